@@ -1,0 +1,24 @@
+"""Where sessions are kept: in memory, in SQLite or in Redis."""
+
+from heelwork.stores.base import REVISION_LENGTH, Record, Store, StoreUnavailable
+
+__all__ = ["REVISION_LENGTH", "Record", "Store", "StoreUnavailable", "open_store"]
+
+
+def open_store(url: str) -> Store:
+    """The store that a URL names. It connects on first use. Errors never quote the URL, which may hold a password."""
+    scheme, separator, rest = url.partition("://")
+    if url == "memory://":
+        from heelwork.stores.memory import MemoryStore
+
+        return MemoryStore()
+    if separator and scheme == "sqlite":
+        from heelwork.stores.sqlite import SqliteStore
+
+        return SqliteStore.at(rest)
+    if separator and scheme.partition("+")[0] in ("redis", "rediss"):
+        from heelwork.stores.redis import RedisStore
+        from heelwork.stores.redis_url import link_to
+
+        return RedisStore(link_to(url))
+    raise ValueError("A store URL is memory://, sqlite:///FILE, or starts with redis:// or rediss:// (TLS).")
