@@ -1,0 +1,64 @@
+"""What the measures need of a runtime."""
+
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bench.dialogue import START, TURNS, Json, WrongResultError
+
+MEMORY = "memory://"
+
+
+@dataclass(frozen=True)
+class Setup:
+    store: str
+    # A trial wants default settings, calls that can overlap and a slow back end. Otherwise, the fastest settings.
+    trial: bool = False
+
+    @property
+    def draft_seconds(self) -> float:
+        return 0.05 if self.trial else 0
+
+
+class Played(NamedTuple):
+    cpu_seconds: float
+    sessions: list[str]
+
+
+class Contender(ABC):
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @abstractmethod
+    async def call(self, arguments: Json) -> Json:
+        """One turn, with the arguments and the reply of the flow's tool."""
+
+    @abstractmethod
+    async def state(self, session: str) -> Json:
+        """The session's answers and results, by field."""
+
+    @abstractmethod
+    async def drafts(self) -> int:
+        """How many drafts the insurer has made in this trial."""
+
+    @abstractmethod
+    async def rename_step(self) -> None:
+        """Deploy, on the same store, a version in which the step that asks for the pet's name is called otherwise."""
+
+    @abstractmethod
+    async def aclose(self) -> None: ...
+
+    async def play(self, dialogues: int) -> Played:
+        """Hold whole dialogues, one after another, and count the CPU time of the process that serves them."""
+        began = time.process_time()
+        sessions = [await self._hold_dialogue() for _ in range(dialogues)]
+        return Played(time.process_time() - began, sessions)
+
+    async def _hold_dialogue(self) -> str:
+        session: str = (await self.call(dict(START)))["sessionId"]
+        for updates, status in TURNS:
+            reply = await self.call({"action": "continue", "sessionId": session, "stateUpdates": updates})
+            if reply["status"] != status:
+                raise WrongResultError(f"{updates} gave {reply}")
+        return session

@@ -1,0 +1,46 @@
+"""The 14-turn Swedish dog quote, and what must be true after it."""
+
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+DOG: Json = {
+    "country": "SWE",
+    "animalType": "dog",
+    "petName": "Bosse",
+    "isMixedBreed": False,
+    "isCurrentlyInsured": "no",
+    "breed": "Labrador Retriever",
+    "gender": "male",
+    "isNeutered": False,
+    "birthDate": "2021-04-03",
+    "municipality": "Uppsala",
+}
+START: Json = {"action": "start", "intent": "Insure a dog"}
+
+
+class Turn(NamedTuple):
+    updates: Json
+    status: str
+
+
+# The turns that follow START. The last answer brings up the summary.
+TURNS = [
+    *(Turn({name: value}, "widget" if name == "municipality" else "interrupt") for name, value in DOG.items()),
+    Turn({"confirmed": True}, "widget"),
+    Turn({"pricingAction": "adjust", "copay": 0.15}, "widget"),
+    Turn({"pricingAction": "done"}, "complete"),
+]
+LENGTH = 1 + len(TURNS)
+FINISHED = DOG | {"breedId": "DogBreed-labrador-retriever", "confirmed": True, "copay": 0.15, "currency": "SEK"}
+
+
+class WrongResultError(Exception):
+    """A runtime did not hold the dialogue, so its figures would mean nothing."""
+
+
+def check(state: Json) -> None:
+    wrong = [name for name, value in FINISHED.items() if state.get(name) != value]
+    wrong += [name for name in ("draftId", "quoteUrl", "price") if not state.get(name)]
+    if wrong:
+        raise WrongResultError(f"{', '.join(wrong)} wrong in {state}")

@@ -1,0 +1,1 @@
+"""The quote as each peer would have it written."""
