@@ -93,7 +93,8 @@ class RedisServer:
     def _answers(self) -> bool:
         if self._process.poll() is not None:
             raise RuntimeError((self._folder / "redis.log").read_text())
-        return self.client.ping()
+        # Another test's server may have taken the port since it was chosen.
+        return self.client.ping() and self.client.info("server")["process_id"] == self._process.pid
 
     def __enter__(self) -> Self:
         return self.start()

@@ -5,6 +5,7 @@ import os
 
 import pytest
 from fakeredis import FakeAsyncRedis, FakeServer
+from redis.asyncio import BlockingConnectionPool
 
 from heelwork.stores import REVISION_LENGTH, Record, open_store
 from heelwork.stores.redis import RedisStore
@@ -29,7 +30,8 @@ async def store(request, tmp_path):
         case "sqlite":
             store = open_store(f"sqlite:///{tmp_path}/sessions.db")
         case "fakeredis":
-            store = RedisStore(ServerLink(FakeAsyncRedis(server=FakeServer(), protocol=2).connection_pool))
+            fake = FakeAsyncRedis(server=FakeServer(), protocol=2, connection_pool_class=BlockingConnectionPool)
+            store = RedisStore(ServerLink(fake.connection_pool))
         case "redis":
             store = open_store(request.getfixturevalue("redis_server").url)
     await store.ping()

@@ -76,8 +76,8 @@ class RedisStore:
         return as_record(answer)
 
     async def delete(self, *keys: str) -> None:
-        if keys:
-            await self._call("DEL", *(RECORD + key for key in keys))
+        for key in keys:
+            await self._call("DEL", RECORD + key)
 
     async def enlist(self, name: str, member: str, ttl: float | None) -> None:
         await self._call("EVALSHA", ENLIST, 1, SET + name, member, *(() if ttl is None else (milliseconds(ttl),)))

@@ -1,10 +1,12 @@
 """How a command reaches Redis: one server, the master that Sentinels name, or a Cluster."""
 
 import asyncio
-from typing import Any, Protocol
+from contextlib import suppress
+from typing import Any, Protocol, cast
 
 from redis.asyncio import BlockingConnectionPool, ConnectionPool, RedisCluster, Sentinel, SentinelConnectionPool
-from redis.exceptions import ReadOnlyError
+from redis.asyncio.connection import AbstractConnection
+from redis.exceptions import ReadOnlyError, RedisError
 
 Argument = str | bytes | int
 
@@ -17,37 +19,61 @@ class Link(Protocol):
 
 
 class ServerLink:
+    """Talks to the pool's connections directly, past the client's per-command retries, callbacks and metrics."""
+
     def __init__(self, pool: ConnectionPool) -> None:
         self._pool = pool
+        # A visit to the pool costs two conditions, two locks and an event, so a connection returns only when wanted.
+        self._idle: list[AbstractConnection] = []
+        self._waiting = 0
 
     async def send(self, *command: Argument) -> Any:
-        connection = await self._pool.get_connection()
+        connection = self._idle.pop() if self._idle else await self._borrow()
         try:
+            await self._pool.ensure_connection(connection)
             await connection.send_command(*command)
-            return await connection.read_response()
+            return await connection.read_response()  # If cancelled it disconnects, so no late answer is misread.
         except ReadOnlyError:
-            await connection.disconnect(nowait=True)
+            await connection.disconnect(nowait=True)  # The host's name may lead to the new master by now.
             raise
         finally:
-            await self._pool.release(connection)
+            if self._may_keep():
+                self._idle.append(connection)
+            else:
+                await self._pool.release(connection)
 
     async def close(self) -> None:
-        await self._pool.disconnect()
+        with suppress(RedisError):
+            await self._pool.disconnect()
+
+    def _may_keep(self) -> bool:
+        return not self._waiting
+
+    async def _borrow(self) -> AbstractConnection:
+        self._waiting += 1
+        try:
+            return cast(AbstractConnection, await self._pool.get_connection())  # type: ignore[no-untyped-call]
+        finally:
+            self._waiting -= 1
 
 
-class BlockingSentinelPool(SentinelConnectionPool, BlockingConnectionPool):
+class BlockingSentinelPool(SentinelConnectionPool, BlockingConnectionPool):  # type: ignore[misc]
     """redis-py's own pool for Sentinel raises when it is full."""
 
 
 class SentinelLink(ServerLink):
-    def __init__(self, sentinel: Sentinel, pool: ConnectionPool) -> None:
-        super().__init__(pool)
+    def __init__(self, sentinel: Sentinel, master: str, **settings: Any) -> None:
+        super().__init__(BlockingSentinelPool(master, sentinel, **settings))  # type: ignore[no-untyped-call]
         self._sentinel = sentinel
 
     async def close(self) -> None:
         await super().close()
         for client in self._sentinel.sentinels:
-            await client.aclose()
+            with suppress(RedisError):
+                await client.aclose()
+
+    def _may_keep(self) -> bool:
+        return False  # The pool is what closes the connections to a former master.
 
 
 class ClusterLink:
@@ -60,4 +86,5 @@ class ClusterLink:
             return await self._cluster.execute_command(*command)
 
     async def close(self) -> None:
-        await self._cluster.aclose()
+        with suppress(RedisError):
+            await self._cluster.aclose()

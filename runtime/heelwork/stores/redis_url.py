@@ -13,7 +13,7 @@ from redis.asyncio.cluster import ClusterNode
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from heelwork.stores.redis_links import BlockingSentinelPool, ClusterLink, Link, SentinelLink, ServerLink
+from heelwork.stores.redis_links import ClusterLink, Link, SentinelLink, ServerLink
 
 Address = tuple[str, int]
 Settings = dict[str, Any]
@@ -72,9 +72,7 @@ def sentinel(hosts: list[Address], path: str, settings: Settings, login: Setting
     # A silent Sentinel must leave time to ask the next.
     brisk = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
     sentinels = Sentinel(hosts, sentinel_kwargs=settings | login | brisk)
-    return SentinelLink(
-        sentinels, BlockingSentinelPool(unquote(name), sentinels, db=database(db), timeout=None, **settings)
-    )
+    return SentinelLink(sentinels, unquote(name), db=database(db), timeout=None, **settings)
 
 
 def cluster(hosts: list[Address], path: str, settings: Settings) -> Link:
