@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from redis_servers import RedisServer
+from scenario import Scenario, write_flow
 
 
 @pytest.fixture
@@ -27,3 +28,18 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     if os.environ.get("CI") == "true" and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nCI=true, so skipped tests fail the run.", red=True)
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture
+def scenario(tmp_path):
+    """Makes a Scenario from a flow's text, or from its folder."""
+    made = []
+
+    def make(flow, actions=None, **stubs):
+        folder = write_flow(tmp_path / f"flow{len(made)}", flow, actions) if isinstance(flow, str) else flow
+        made.append(Scenario(folder, **stubs))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()

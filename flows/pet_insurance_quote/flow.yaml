@@ -55,6 +55,7 @@ fields:
     question: What breed is {petName}?
     hint: In the user's own words and language.
   breedId:
+    label: ""
     when: not isMixedBreed
   mixedBreed:
     when: isMixedBreed
@@ -78,8 +79,10 @@ fields:
         label: Second breed
         hint: Optional.
       breed1Id:
+        label: ""
         when: mixedBreed.knowsBreeds
       breed2Id:
+        label: ""
         when: mixedBreed.knowsBreeds
       weight:
         when: not mixedBreed.knowsBreeds and animalType == 'dog' and country == 'GER'
@@ -145,7 +148,8 @@ fields:
   confirmed:
     type: boolean
     hint: The user's answer to the summary.
-  draftId: {}
+  draftId:
+    label: ""
   quoteUrl:
     label: Your quote
 
@@ -178,6 +182,7 @@ fields:
     label: Price a month
   currency:
     enum: [SEK, EUR]
+    label: ""
   pricingAction:
     enum: [adjust, done]
     labels: {adjust: Adjust, done: Choose this cover}

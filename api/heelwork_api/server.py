@@ -1,0 +1,45 @@
+"""What every route works with."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+
+from pydantic_core import from_json
+from starlette.requests import Request
+from starlette.responses import Response
+
+from heelwork.engine.errors import CallError, http_status
+from heelwork.engine.session import encode
+from heelwork.paths import Json
+from heelwork.runtime import Runtime, service_of
+from heelwork.service import Service
+from heelwork_api.access import Gate
+from heelwork_api.settings import Settings
+
+
+@dataclass
+class Server:
+    runtime: Runtime
+    settings: Settings
+    gate: Gate
+    lifespans: list[Callable[[], AbstractAsyncContextManager[object]]] = field(default_factory=list)
+    """Entered while the app runs. An app that is mounted in another is never told that it does."""
+
+    @property
+    def service(self) -> Service:
+        return service_of(self.runtime)
+
+    async def read_json(self, request: Request) -> Json:
+        body, most = bytearray(), self.service.limits.body
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > most:
+                raise CallError("too_large", f"A call is at most {most} bytes.")
+        try:
+            return from_json(body.removeprefix(b"\xef\xbb\xbf"))
+        except ValueError as error:
+            raise CallError("invalid_call", f"The body must be JSON: {error}.") from None
+
+
+def respond(reply: dict[str, Json]) -> Response:
+    return Response(encode(reply), http_status(reply), media_type="application/json")

@@ -1,0 +1,136 @@
+"""A tool call's arguments, as models really send them."""
+
+import math
+from typing import NamedTuple
+
+from pydantic_core import from_json
+
+from heelwork.engine.errors import CallError
+from heelwork.engine.session import canonical, digest
+from heelwork.paths import Json
+
+ACTIONS = ("start", "continue", "reset")
+_ENVELOPE = {"action", "intent", "context", "stateUpdates", "sessionId", "forget", "skip", "pauseId"}
+_MAX_NOTE = 2000
+
+
+class Limits(NamedTuple):
+    body: int = 256 * 1024
+    """Bytes in a call, and in a back end's answer."""
+    nesting: int = 32
+    session: int = 1024 * 1024
+
+
+class Call(NamedTuple):
+    action: str
+    session_id: str = ""
+    updates: tuple[tuple[str, Json], ...] = ()
+    forget: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    pause_id: str = ""
+    intent: str = ""
+    context: str = ""
+
+    @property
+    def has_updates(self) -> bool:
+        return bool(self.updates or self.forget or self.skip)
+
+    def digest(self) -> str:
+        """The same for a repeat of this call."""
+        return digest([self.action, self.session_id, self.updates, self.forget, self.skip, self.pause_id], 8)
+
+
+def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008
+    arguments = unpacked(arguments)
+    if not isinstance(arguments, dict):
+        raise CallError("invalid_call", "Send a JSON object with an action: start, continue or reset.")
+    check_size(arguments, limits)
+    action = arguments.get("action")
+    if not isinstance(action, str) or (action := action.strip().lower()) not in ACTIONS:
+        raise CallError("invalid_call", "action must be start, continue or reset.")
+    call = Call(
+        action,
+        "" if action == "start" else _text(arguments, "sessionId"),
+        _updates(arguments, limits),
+        _paths(arguments, "forget"),
+        _paths(arguments, "skip"),
+        _text(arguments, "pauseId"),
+        _note(arguments.get("intent")),
+        _note(arguments.get("context")),
+    )
+    if action != "start" and not call.session_id:
+        raise CallError("invalid_call", f"{action} needs the sessionId of the last reply. Without one, call start.")
+    if action == "reset" and not call.has_updates:
+        raise CallError("invalid_call", "reset needs stateUpdates or forget. To begin again, call start.")
+    return call
+
+
+def check_size(value: Json, limits: Limits) -> None:
+    try:
+        text = canonical(value)
+    except (TypeError, ValueError, RecursionError):
+        raise CallError("invalid_call", "The call must be plain JSON, in valid Unicode.") from None
+    if len(text) > limits.body:
+        raise CallError("too_large", f"A call is at most {limits.body} bytes.")
+    if text.count(b"[") + text.count(b"{") > limits.nesting and _deeper(value, limits.nesting):
+        raise CallError("too_large", f"A call nests at most {limits.nesting} levels deep.")
+
+
+def unpacked(value: Json) -> Json:
+    """An object or an array that came as a JSON string; any other value as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        try:
+            return from_json(value)
+        except (ValueError, TypeError):
+            pass
+    return value
+
+
+def unstated(value: Json) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def finite(value: Json) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def _deeper(value: Json, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    return not levels or any(
+        _deeper(item, levels - 1) for item in (value.values() if isinstance(value, dict) else value)
+    )
+
+
+def _updates(arguments: dict[str, Json], limits: Limits) -> tuple[tuple[str, Json], ...]:
+    given = arguments.get("stateUpdates")
+    if isinstance(given, str):
+        given = None if given.strip() in ("", "null") else unpacked(given)
+        check_size(given, limits)
+    if not isinstance(given, dict) and given not in (None, []):
+        raise CallError("invalid_call", 'stateUpdates must be an object, such as {"field": "value"}.')
+    beside = [(name.removeprefix("stateUpdates."), value) for name, value in arguments.items() if name not in _ENVELOPE]
+    stated = [update for update in (*(given or {}).items(), *beside) if not unstated(update[1])]
+    return tuple(sorted(stated, key=lambda update: update[0]))
+
+
+def _paths(arguments: dict[str, Json], name: str) -> tuple[str, ...]:
+    if (paths := arguments.get(name)) is None:
+        return ()
+    paths = [paths] if isinstance(paths := unpacked(paths), str) else paths
+    if not isinstance(paths, list) or not all(path is None or isinstance(path, str) for path in paths):
+        raise CallError("invalid_call", f"{name} must be a list of field paths.")
+    return tuple(sorted({path.strip() for path in paths if not unstated(path)}))
+
+
+def _text(arguments: dict[str, Json], name: str) -> str:
+    value = arguments.get(name)
+    if value is not None and not isinstance(value, str):
+        raise CallError("invalid_call", f"{name} must be text, exactly as the last reply gave it.")
+    return value.strip() if value else ""
+
+
+def _note(value: Json) -> str:
+    return "" if value is None else (value if isinstance(value, str) else canonical(value).decode())[:_MAX_NOTE]

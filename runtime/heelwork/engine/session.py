@@ -1,0 +1,145 @@
+"""The session record. It stores facts, never a position: where a session stands follows from walking the flow.
+
+Records are never changed in place, so one can be cached, shared and retried from.
+"""
+
+from binascii import hexlify
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+
+FORMAT = 1
+
+
+class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Run(Fact, frozen=True):
+    """A step's run, or an event. It counts only while `inputs` is the digest of what the step would get now."""
+
+    inputs: str
+    result: dict[str, Any] | None = None
+    edge: str = ""
+    """The `on` edge that its failure takes."""
+    at: int = 0
+    """When it finished, if it can expire."""
+    key: str = ""
+    """The idempotency key, until it has finished."""
+    doubt: bool = False
+    """An attempt may have had its effect without our hearing of it."""
+    seal: dict[str, Any] | None = None
+    """For a `once` step that was sent: every value read on the way to it."""
+
+
+class Consent(Fact, frozen=True, array_like=True):
+    """The answer to a widget, or a person's decision. It counts only while `shown` is the digest of what is shown."""
+
+    shown: str
+    values: dict[str, Any] = {}
+
+
+class Pending(Fact, frozen=True):
+    """Changes that the flow's steps have yet to accept. Taking one out again restores all that it displaced."""
+
+    answers: dict[str, Any] = {}
+    forgotten: tuple[str, ...] = ()
+    consents: dict[str, Consent | None] = {}
+    journal: dict[str, Run] = {}
+
+
+NOTHING = Pending()
+
+
+class Pause(Fact, frozen=True):
+    """What the caller was last shown."""
+
+    id: str
+    step: str
+    shown: str = ""
+    since: int = 0
+    role: str = ""
+
+
+class Ending(Fact, frozen=True):
+    """Enough to stay completed, whatever becomes of the flow."""
+
+    step: str
+    outcome: str
+    result: dict[str, Any]
+    values: dict[str, Any]
+    """Where the state differs from the answers."""
+    closed: bool = False
+    """A person refused: nothing reopens it."""
+
+
+class Rejection(Fact, frozen=True):
+    field: str
+    code: str
+    message: str
+
+
+class LastCall(Fact, frozen=True):
+    digest: str
+    rejected: tuple[Rejection, ...] = ()
+    cleared: tuple[str, ...] = ()
+
+
+class Session(Fact, frozen=True):
+    format: int
+    id: str
+    flow: str
+    version: str
+    today: str
+    owner: str = ""
+    intent: str = ""
+    context: str = ""
+
+    answers: dict[str, Any] = {}
+    """By path. The host's values and each list's length are here too; None is a skipped question."""
+    journal: dict[str, Run] = {}
+    events: dict[str, Run] = {}
+    consents: dict[str, Consent] = {}
+    triggers: dict[str, Any] = {}
+    """The last value of each path that a `resets_with` names."""
+    tally: dict[str, int] = {}
+    """Refused answers by path, and edges taken by id. No correction lowers it."""
+    pending: Pending = NOTHING
+
+    pause: Pause | None = None
+    ending: Ending | None = None
+    last: LastCall | None = None
+    serial: int = 0
+    """Makes each pause's id and each run's key new."""
+    lease: float = 0
+    """Until when a worker may be running a side effect. It only grows, so it also tells whose claim this is."""
+
+    aliases: dict[str, str] = {}
+    """For each name in a rename, the name that this session's digests use."""
+    replays: tuple[str, ...] = ()
+    """Idempotency keys, hashed, whose calls have been applied."""
+    attestations: tuple[str, ...] = ()
+    """Stored with their decision, so that neither can exist alone, until they are filed."""
+
+    @property
+    def pause_id(self) -> str:
+        return self.pause.id if self.pause else ""
+
+    def stated(self) -> dict[str, Any]:
+        """The answers with the pending changes made."""
+        if self.pending is NOTHING:
+            return self.answers
+        answers = dict(self.answers)
+        for path in self.pending.forgotten:
+            answers.pop(path, None)
+        return answers | self.pending.answers
+
+
+canonical = msgspec.json.Encoder(order="sorted").encode
+encode = msgspec.json.Encoder().encode
+decode = msgspec.json.Decoder(Session).decode
+
+
+def digest(value: object, size: int = 12) -> str:
+    return hexlify(blake2b(canonical(value), digest_size=size).digest()).decode()

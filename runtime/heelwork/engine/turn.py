@@ -1,0 +1,315 @@
+"""One call to one session, from its arguments to its reply.
+
+    turn = Turn(flow, session, now)
+    turn.take(call)
+    while isinstance(due := turn.advance(), Effect):
+        turn.claim(due, now)             # store turn.session before a side effect
+        turn.record(due, outcome, now)
+    # `due` is the reply: store turn.session, then send it
+
+Invariants:
+- A change stays pending until the walk pauses. Whoever refuses it, taking it out restores everything.
+- No effect is asked for while any of the call's values is flawed.
+- A run keeps its idempotency key until it has finished or its inputs change.
+"""
+
+from datetime import date
+
+from msgspec.structs import asdict, replace
+
+from heelwork.actions import Context
+from heelwork.engine import facts, replies
+from heelwork.engine.call import Call, Limits
+from heelwork.engine.effects import LEASE_MARGIN, Done, Effect, Failed, Outcome, Refused, UnfitResult, read_results
+from heelwork.engine.errors import CallError
+from heelwork.engine.intake import STALE, Intake
+from heelwork.engine.renames import adopt, closing_gaps, without_items
+from heelwork.engine.replies import Reply
+from heelwork.engine.session import NOTHING, LastCall, Pause, Pending, Rejection, Run, Session, digest
+from heelwork.engine.walk import Walk, walk
+from heelwork.flow.expressions import UNDECIDED
+from heelwork.flow.model import Action, Ask, End, Flow, Person, Step, Wait
+
+
+class Turn:
+    def __init__(self, flow: Flow, session: Session, now: float, before: Walk | None = None) -> None:
+        """`before` saves a walk: it is the `walk` of the turn that left the session as it is."""
+        self.flow, self.now = flow, now
+        self.session = adopt(flow, session)
+        self.before = self.walk = before or facts.standing(flow, self.session)
+        self.before.session = self.session
+        self.rejected: list[Rejection] = []
+        self.cleared: dict[str, str] = {}
+        """Why each path lost its value."""
+        self.failure: CallError | None = None
+        self.answers_widget = False
+        self._had, self._answered = self.before.state.in_force(), self.before.state.answers
+        self._call: Call | None = None
+        self._is_repeat = False
+        self._completed = self.session if self.session.ending else None
+        self._edges_taken: set[str] = set()
+
+    def take(self, call: Call, pause_id: str | None = None, limits: Limits = Limits(), *, again: bool = False) -> None:  # noqa: B008
+        """`pause_id` is the pause in force when the call arrived. `again` says that it has been applied before."""
+        last = self.session.last
+        self._is_repeat = bool(last and call.has_updates and last.digest == call.digest())
+        if last and self._is_repeat:
+            self.rejected, self.cleared = list(last.rejected), dict.fromkeys(last.cleared, "")
+        if self._is_repeat or not again:
+            self._call = call
+        if self._is_repeat or again:
+            return
+        seen = call.pause_id or (self.session.pause_id if pause_id is None else pause_id)
+        intake = Intake(self.flow, self.before, call, seen, limits)
+        self.answers_widget = intake.answers_widget
+        self._apply(intake)
+        for rejection in intake.rejected:
+            self._reject(rejection)
+
+    def _apply(self, intake: Intake) -> None:
+        answers, forgotten, consents = intake.answers, intake.forgotten, intake.consents
+        if not (answers or forgotten or consents or intake.removed):
+            return
+        corrects = forgotten or intake.removed or any(path in self._had or path in self._answered for path in answers)
+        if corrects and self.session.pending is not NOTHING:
+            # What an earlier, failed call left pending is the old value that this one corrects.
+            self.session = facts.committed(self.session, self.before)
+        for list_path, removed in intake.removed.items():
+            rename = closing_gaps(list_path, removed)
+            self.cleared |= {path: "removed" for path in self._had if rename(path) is None}
+            self.session = without_items(self.session, list_path, removed, intake.length(self.flow.fields[list_path]))
+            length = answers.get(list_path, intake.length(self.flow.fields[list_path])) - len(removed)
+            answers, self._had, self._answered = (
+                {new: value for path, value in each.items() if (new := rename(path))}
+                for each in (answers | {list_path: length}, self._had, self._answered)
+            )
+            forgotten = [new for path in forgotten if (new := rename(path))]
+            consents = {id: given for id, given in consents.items() if rename(id) == id}
+        old = self.session.pending
+        pending = Pending(old.answers | answers, (*old.forgotten, *forgotten), old.consents | consents, old.journal)
+        self.session = replace(self.session, pending=pending, ending=None)
+
+    def advance(self) -> Effect | Reply:
+        """Walks on until there is an effect to run, or a reply."""
+        while not self.failure:
+            if self._completed and not self._reopens():
+                self.session = replace(self._completed, tally=self.session.tally, replays=self.session.replays)
+                self.walk = self.before
+                break
+            walked = self.walk = walk(self.flow, self.session, self.now)
+            step = walked.step
+            if self._refuse_flawed(walked):
+                continue
+            if self._completed and self._call and self._call.action == "continue":
+                raise CallError("completed", "This session is complete. To change an answer, use action reset.")
+            if walked.fault or step is None:
+                self._fail("flow_failed", walked.fault)
+            elif walked.edge:
+                self._jump(walked, step)
+            elif isinstance(step, Action):
+                return self._effect(walked, step)
+            elif not self._times_out(walked, step):
+                self._commit(walked)
+                self._pause(walked, step)
+                break
+        return self._reply()
+
+    def _reopens(self) -> bool:
+        pending = self.session.pending
+        return bool(pending.answers or pending.forgotten or pending.consents)
+
+    def _refuse_flawed(self, walked: Walk) -> bool:
+        state, pending = walked.state, self.session.pending
+        if not state.flaws:
+            return False
+        given = {
+            *pending.answers,
+            *(path for consent in pending.consents.values() if consent for path in consent.values),
+        }
+        flawed = [path for path in state.flaws if path in given]
+        for path in flawed:
+            self.session = facts.without_change(self.session, path)
+            self._reject(Rejection(path, state.flaws[path].code, state.wording.language.say(state.flaws[path].message)))
+        return bool(flawed)
+
+    def _reject(self, rejection: Rejection) -> None:
+        self.rejected.append(rejection)
+        flow, path = self.walk.flow, rejection.field
+        if rejection.code not in ("invalid", "read_only"):
+            return
+        if rejection.code == "invalid" and path in flow.fields and flow.fields[path].spec.attempts:
+            self.session = replace(self.session, tally=self.session.tally | {path: self.session.tally.get(path, 0) + 1})
+        # "Yes, but change this" is no yes to the old value, even if the change is refused.
+        paths = {path, *flow.groups.get(path, ())}
+        for id, consent in self.session.pending.consents.items():
+            step = flow.step.get(id)
+            if consent and step and id not in self.before.consents and paths & flow.behind(step.uses.reads):
+                voided = replace(consent, shown="")
+                self.session = facts.changed(self.session, consents=self.session.pending.consents | {id: voided})
+
+    def _commit(self, walked: Walk) -> None:
+        for id, consent in self.session.pending.consents.items():
+            step = walked.flow.step.get(id)
+            if (
+                consent
+                and step
+                and step.index >= walked.start
+                and id not in walked.consents
+                and id not in walked.used_up
+            ):
+                message = walked.state.wording.language.say(STALE)
+                self.rejected += [
+                    Rejection(field.path, "stale", message) for field in step.sets[:1] if walked.settles(step, consent)
+                ]
+        self.cleared |= {path: flaw.code for path, flaw in walked.state.flaws.items() if path in self._answered}
+        self.session = facts.committed(self.session, walked)
+        self._completed = None
+
+    def _jump(self, walked: Walk, step: Step) -> None:
+        assert walked.edge
+        if walked.edge.id in self._edges_taken:
+            self._fail("flow_failed", f"The flow loops at step '{step.id}' without pausing.")
+            return
+        self._edges_taken.add(walked.edge.id)
+        self._commit(walked)
+        self.session = facts.after_edge(self.session, walked, step, walked.edge)
+
+    def _times_out(self, walked: Walk, step: Step) -> bool:
+        pause = self.session.pause
+        if not (isinstance(step, Wait) and pause and (pause.step, pause.shown) == (step.id, walked.digest)):
+            return False
+        if self.now < pause.since + step.timeout:
+            return False
+        if walked.edge_from(step, "timeout"):
+            self.session = replace(
+                self.session, events=self.session.events | {step.id: Run(walked.digest, edge="timeout")}
+            )
+        else:
+            self.failure = CallError(
+                "backend_failed", f"The event '{step.event}' has not come in time. It may still come."
+            )
+        return True
+
+    def _pause(self, walked: Walk, step: Step) -> None:
+        session, shown = self.session, "" if isinstance(step, Ask) else walked.digest
+        if isinstance(step, End):
+            self.session = facts.ended(session, walked, step, step.outcome, walked.state.wording.data(step.show))
+        elif isinstance(step, Person) and step.id in walked.consents:
+            self.session = facts.ended(session, walked, step, "refused", {}, closed=True)
+        elif not session.pause or (session.pause.step, session.pause.shown) != (step.id, shown):
+            since = int(self.now) if isinstance(step, Person | Wait) else 0
+            role = step.role if isinstance(step, Person) else ""
+            pause = Pause(digest([session.id, session.serial], 4), step.id, shown, since, role)
+            self.session = replace(session, pause=pause, serial=session.serial + 1)
+
+    def _fail(self, code: str, message: str) -> None:
+        self.failure = CallError(code, message)
+        self.session = replace(self.session, pause=None)
+
+    def _effect(self, walked: Walk, step: Action) -> Effect:
+        session, run = self.session, walked.run_of(step)
+        if run is None or not run.key:
+            run = Run(walked.digest, key=digest([session.id, session.serial, step.id, walked.digest], 16))
+            self.session = replace(session, serial=session.serial + 1)
+        context = Context(run.key, walked.state.wording.language.code, date.fromisoformat(session.today))
+        return Effect(step, walked.state, context, run)
+
+    def claim(self, effect: Effect, now: float) -> None:
+        """Notes that an attempt is about to be made. From here on it is in doubt, until `record` knows better."""
+        step, run = effect.step, effect.run
+        if step.pure:
+            return
+        seal = self.walk.seal() if step.once and run.seal is None else run.seal
+        self.session = facts.with_run(self.session, step, replace(run, doubt=True, seal=seal))
+        self.session = replace(self.session, lease=now + step.timeout + LEASE_MARGIN)
+        self._remember()
+
+    def record(self, effect: Effect, outcome: Outcome, now: float) -> None:
+        step, claimed = effect.step, self.session.pending.journal.get(effect.step.id)
+        run = claimed if claimed and not step.pure else effect.run
+        self.session = replace(self.session, lease=0)
+        finished = Run(run.inputs, at=int(now) + 1 if step.expires else 0)
+        if isinstance(outcome, Done):
+            try:
+                result = read_results(step, outcome.answer, self.walk.state)
+                self.session = facts.with_run(self.session, step, replace(finished, result=result, seal=run.seal))
+                return
+            except UnfitResult as error:
+                outcome = Failed(f"gave a result that cannot be used: {error}".rstrip("."))
+        # No answer to a later attempt says what became of an earlier one.
+        in_doubt = not step.pure and (effect.run.doubt or (isinstance(outcome, Failed) and not outcome.definite))
+        stays_locked = in_doubt and run.seal is not None
+        if not stays_locked:
+            run = replace(run, doubt=in_doubt, seal=None)
+        self.session = facts.with_run(self.session, step, run)
+        if isinstance(outcome, Refused):
+            if not stays_locked and self._withdraw(step, outcome):
+                return
+            outcome = Failed("was refused", 422)
+        edge = next((name for name in outcome.edges if self.walk.edge_from(step, name)), None)
+        if edge and not stays_locked:
+            self.session = facts.with_run(self.session, step, replace(finished, edge=edge))
+        else:
+            doubt = " It may have taken effect, so its answers stay locked." if stays_locked else ""
+            self._fail(outcome.code, f"Step '{step.id}' {outcome.reason}.{doubt}")
+
+    def _withdraw(self, step: Action, refusal: Refused) -> bool:
+        """Takes back the answer that a step refused. False if there is none to take back."""
+        state, pending = self.walk.state, self.session.pending
+        named = self.walk.flow.meant(step, refusal.field)
+        message = state.masked(state.wording.language.say(refusal.message, **refusal.values))
+        answered = [field for field in named if field.writable and field.path not in state.sealed]
+        consents = {
+            setter.id: None for field in answered for setter in field.setters if setter.id in self.walk.consents
+        }
+        paths = [field.path for field in answered if field.path in state.answers or (field.setters and consents)]
+        changes = [path for path in paths if path in pending.answers]
+        if paths:
+            self.session = facts.with_run(self.session, step, None)
+            for path in changes:
+                self.session = facts.without_change(self.session, path)
+            if not changes:
+                forgotten = (*pending.forgotten, *paths)
+                self.session = facts.changed(self.session, forgotten=forgotten, consents=pending.consents | consents)
+        for path in changes or paths or [field.path for field in named[:1]]:
+            self._reject(Rejection(path, "invalid", message))
+        return bool(paths)
+
+    def _remember(self) -> list[str]:
+        """Works out what was cleared, and keeps it with what was rejected for a retry of this call."""
+        state, stated = self.walk.state, self.session.stated()
+        fields, values = state.flow.fields, state.values
+
+        def is_lost(path: str) -> bool:
+            if path not in fields or self.cleared.get(path) == "removed":
+                return path in self.cleared
+            fell_back = not fields[path].setters and (path in self._answered or path in self.cleared)
+            gone = values[path] is None or values[path] is UNDECIDED
+            return fields[path].origin != "list" and (
+                gone or (fell_back and (path not in stated or path in state.flaws))
+            )
+
+        erased = [path for path, value in self._answered.items() if value is not None and stated.get(path) is None]
+        cleared = [path for path in dict.fromkeys([*self._had, *erased, *self.cleared]) if is_lost(path)]
+        if call := self._call:
+            last = LastCall(call.digest(), tuple(self.rejected), tuple(cleared)) if call.has_updates else None
+            self.session = replace(self.session, last=last)
+        return cleared
+
+    def _reply(self) -> Reply:
+        cleared = self._remember()
+        self.cleared = {path: self.cleared.get(path) or "withdrawn" for path in cleared}
+        session, walked = self.session, self.walk
+        if self.failure:
+            reply = self.failure.reply()
+        elif session.ending:
+            reply = replies.completed(walked.state.wording, session.ending)
+        else:
+            assert walked.step and session.pause
+            reply = replies.paused(walked, walked.step, session.pause, self.rejected, self._is_repeat)
+        reply["sessionId"] = session.id
+        if self.rejected:
+            reply["rejected"] = list(map(asdict, dict.fromkeys(self.rejected)))
+        if cleared:
+            reply["cleared"] = cleared
+        return reply

@@ -1,0 +1,106 @@
+"""Finds the field that each of a call's keys means, however it is nested or dotted."""
+
+import copy
+import re
+from collections.abc import Callable, Iterable
+
+from heelwork.engine.call import unpacked, unstated
+from heelwork.flow.model import Field, Flow
+from heelwork.paths import Json, dig, nearest, same
+
+Keys = tuple[str, ...]
+Reject = Callable[..., None]
+_MAX_UNKNOWN = 50
+
+
+class Updates:
+    """A call's values by leaf path. `flow` is as loaded, so each list's item 0 stands for all."""
+
+    def __init__(self, flow: Flow, reject: Reject) -> None:
+        self.flow, self.reject = flow, reject
+        self.pieces: dict[str, list[tuple[Keys, Json]]] = {}
+        """Each spelling of a field's value, or of a part of it."""
+        self.emptied: set[str] = set()
+        """Lists that were given as []."""
+        self._unknown = 0
+
+    def add_all(self, updates: Iterable[tuple[str, Json]]) -> None:
+        for key, value in updates:
+            self._add(split(key), value)
+
+    def field(self, path: str) -> Field | None:
+        return self.flow.fields.get(self.shape(path))
+
+    def shape(self, path: str) -> str:
+        return re.sub(r"\.[0-9]{1,4}(?=\.|$)", ".0", path, count=1) if self.flow.lists else path
+
+    def unknown(self, path: str) -> None:
+        self._unknown += 1
+        if self._unknown > _MAX_UNKNOWN:
+            return
+        known = [each.path for each in self.flow.fields.values() if each.writable]
+        name = path[:80] if self.flow.spec.keep_intent else "?"
+        self.reject(name, "unknown_field", "There is no such field. The nearest is {name}.", name=nearest(path, known))
+
+    def _add(self, names: Keys, value: Json) -> None:
+        if unstated(value):
+            return
+        for length in range(1, min(len(names), 50) + 1):
+            path = ".".join(names[:length])
+            if (field := self.field(path)) and field.origin != "list":
+                self.pieces.setdefault(path, []).append((names[length:], value))
+                return
+        path, value = ".".join(names), unpacked(value)
+        if self.shape(path) not in self.flow.groups:
+            self.unknown(path)
+        elif isinstance(value, dict):
+            for key, item in sorted(value.items()):
+                self._add(names + split(key), item)
+        elif isinstance(value, list) and path in self.flow.fields:
+            self.emptied.update([path] if not value else [])
+            for index, item in enumerate(value):
+                self._add((*names, str(index)), item)
+        else:
+            leaves = [self.flow.fields[leaf] for leaf in self.flow.groups[self.shape(path)]]
+            names_within = ", ".join(leaf.path.rpartition(".")[2] for leaf in leaves if leaf.writable)
+            self.reject(path, "invalid", "Give its parts by name: {names}.", names=names_within)
+
+
+def split(key: str) -> Keys:
+    names = re.sub(r"\[([0-9]+)\]", r".\1", key.strip()).split(".")
+    return tuple((name.lstrip("0") or "0") if name.isdecimal() else name for name in names)
+
+
+def merged(current: Json, pieces: list[tuple[Keys, Json]]) -> Json:
+    """An object or array with these parts changed. Raises ValueError if two disagree, IndexError if one is nowhere."""
+    leaves = sorted((leaf for keys, value in pieces for leaf in _leaves(keys, value)), key=_position)
+    root = {"": copy.deepcopy(current)}
+    for keys, value in leaves:
+        _put(root, ("", *keys), copy.deepcopy(value))
+    if not all(same(dig(root[""], keys), value) for keys, value in leaves):
+        raise ValueError
+    return root[""]
+
+
+def _position(leaf: tuple[Keys, Json]) -> list[tuple[int, str]]:
+    return [(len(key), key) for key in leaf[0]]
+
+
+def _leaves(keys: Keys, value: Json) -> Iterable[tuple[Keys, Json]]:
+    if isinstance(value, dict):
+        return [leaf for key, item in value.items() if not unstated(item) for leaf in _leaves((*keys, key), item)]
+    return [(keys, value)]
+
+
+def _put(node: Json, keys: Keys, value: Json) -> None:
+    key: Json = keys[0]
+    if isinstance(node, list):
+        if not key.isdecimal() or len(key) > 6 or (key := int(key)) > len(node):
+            raise IndexError
+        node.extend([None] * (key == len(node)))
+    if len(keys) == 1:
+        node[key] = value
+        return
+    if not isinstance(child := node[key] if isinstance(node, list) else node.get(key), dict | list):
+        child = node[key] = [] if keys[1].isdecimal() else {}
+    _put(child, keys[1:], value)

@@ -1,0 +1,95 @@
+"""Puts a flow together from its spec."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
+
+from heelwork.flow.faults import Faults, Place
+from heelwork.flow.fields import compile_field
+from heelwork.flow.model import OUTCOMES, Flow, Selection
+from heelwork.flow.scope import Scope
+from heelwork.flow.soundness import check_comparisons, check_steps
+from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec
+from heelwork.flow.steps import StepCompiler, each_spec
+from heelwork.paths import Json
+
+FindFunction = Callable[[str, Place], Callable[..., Json] | None]
+
+
+def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: Json) -> Flow:
+    """The flow with one item in each list. `facts` are the parts of a Flow that come from its folder."""
+    implied = _imply(spec)
+
+    def unrolled(sizes: Mapping[str, int], scope: Scope) -> Flow:
+        scope.declare(spec.fields, sizes, None)
+        fields = {path: compile_field(path, each, implied.get(each.name, {})) for path, each in scope.declared.items()}
+        compiler = StepCompiler(spec.steps, fields, scope)
+        flow = Flow(
+            id=spec.flow,
+            spec=spec,
+            fields=fields,
+            groups={name: tuple(paths) for name, paths in scope.groups.items()},
+            steps=compiler.steps,
+            another=compiler.another,
+            everything=Selection(scope.part(path, path) for path in fields),
+            resize=resize,
+            **facts,
+        )
+        _order(flow, scope.faults)
+        flow.read_early = _read_early(flow)
+        return flow
+
+    @lru_cache(64)
+    def resize(lengths: tuple[int, ...]) -> Flow:
+        sizes = {each.path: length for each, length in zip(loaded.lists, lengths, strict=True)}
+        return unrolled(sizes, Scope(Faults(), find_function))
+
+    scope = Scope(faults, find_function)
+    loaded = unrolled({}, scope)
+    check_comparisons(loaded, scope.comparisons, faults)
+    check_steps(loaded, faults)
+    return loaded
+
+
+def _imply(spec: FlowSpec) -> dict[str, dict[str, Json]]:
+    """Keywords that go without saying. A person's outcome needs no declaration at all."""
+    implied: dict[str, dict[str, Json]] = {}
+    for step in each_spec(spec.steps):
+        match step:
+            case ConfirmSpec(confirm=name) | EachSpec(another=str(name)):
+                implied[name] = {"type": "boolean"}
+            case PersonSpec(person=name):
+                implied[name] = {"enum": list(OUTCOMES)}
+                if name not in spec.fields and "." not in name:
+                    outcome = spec.fields[name] = FieldSpec.model_validate({})
+                    outcome._node = step._node
+    return implied
+
+
+def _order(flow: Flow, faults: Faults) -> None:
+    needs = {path: sorted(field.needs) for path, field in flow.fields.items()}
+    while True:
+        try:
+            flow.order = tuple(flow.fields[path] for path in TopologicalSorter(needs).static_order())
+            break
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            chain = " depends on ".join(flow.fields[path].name for path in cycle)
+            faults.add(flow.fields[cycle[0]].spec.at("when"), f"a cycle, {chain}: remove one of these dependencies")
+            needs[cycle[0]].remove(cycle[1])
+    rank = {field.path: index for index, field in enumerate(flow.order)}
+    affects = {path: {path} for path in rank}
+    for field in reversed(flow.order):
+        field.affects = tuple(flow.fields[path] for path in sorted(affects[field.path], key=rank.__getitem__))
+        for path in needs[field.path]:
+            affects[path] |= affects[field.path]
+
+
+def _read_early(flow: Flow) -> frozenset[str]:
+    read: set[str] = set()
+    early: set[str] = set()
+    for step in flow.steps:
+        read |= flow.behind(step.when.reads if step.when else ())
+        early |= read.intersection(field.path for field in step.asks)
+        read |= flow.behind(step.uses.reads.union(*(field.needs for field in step.asks + step.sets)))
+    return frozenset(early)

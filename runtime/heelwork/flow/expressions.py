@@ -1,0 +1,224 @@
+"""Conditions and other expressions: a subset of Python, compiled to closures over a session's values.
+
+Logic has three values. What reads a value that is still to come is UNDECIDED, unless the rest settles it.
+An unset value is null, and so is arithmetic that has no answer; null is neither less nor more than anything.
+"""
+
+import ast
+import enum
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Protocol, TypeAlias
+
+from heelwork.paths import Json
+
+
+class _Undecided(enum.Enum):
+    UNDECIDED = enum.auto()
+
+
+UNDECIDED = _Undecided.UNDECIDED
+MAX_LENGTH = 1000
+
+Values: TypeAlias = Mapping[str, Json]
+Evaluate: TypeAlias = Callable[[Values], Json]
+
+
+@dataclass(frozen=True, slots=True)
+class Expression:
+    source: str
+    evaluate: Evaluate
+    reads: frozenset[str]
+
+
+class ExpressionError(Exception):
+    pass
+
+
+class Names(Protocol):
+    def resolve(self, path: str) -> Expression:
+        """Raises ExpressionError for an unknown path."""
+
+    def compared(self, path: str, literal: Json, exact: bool) -> None:
+        """Raises ExpressionError if the path can never be compared with this value, or equal it if `exact`."""
+
+
+def compile_expression(source: str, names: Names, *, condition: bool = False) -> Expression:
+    """A condition gives exactly True, False or UNDECIDED."""
+    if len(source) > MAX_LENGTH:
+        raise ExpressionError(f"an expression is at most {MAX_LENGTH} characters")
+    compiler = _Compiler(names)
+    try:
+        tree = ast.parse(" ".join(source.strip().splitlines()), mode="eval").body
+        evaluate = compiler.truth(tree) if condition else compiler.value(tree)
+    except (SyntaxError, ValueError, RecursionError):
+        fix = "compare with ==, join with and, or, not, and quote text"
+        raise ExpressionError(f"'{source}' is not an expression: {fix}") from None
+    return Expression(source, evaluate, frozenset(compiler.reads))
+
+
+def all_of(conditions: Sequence[Expression]) -> Expression | None:
+    if len(conditions) < 2:
+        return conditions[0] if conditions else None
+    source = " and ".join(f"({each.source})" if " or " in each.source else each.source for each in conditions)
+    evaluate = _junction([each.evaluate for each in conditions], decisive=False)
+    return Expression(source, evaluate, frozenset().union(*(each.reads for each in conditions)))
+
+
+def path_of(node: ast.expr) -> str | None:
+    if isinstance(node, ast.Name):
+        return None if node.id in _CONSTANTS else node.id
+    if isinstance(node, ast.Attribute) and (parent := path_of(node.value)):
+        return f"{parent}.{node.attr}"
+    return None
+
+
+def _add(a: Json, b: Json) -> Json:
+    if isinstance(a, str) and isinstance(b, int):
+        return (date.fromisoformat(a) + timedelta(b)).isoformat()
+    return a + b
+
+
+def _subtract(a: Json, b: Json) -> Json:
+    if isinstance(a, str):
+        return (date.fromisoformat(a) - date.fromisoformat(b)).days if isinstance(b, str) else _add(a, -b)
+    return a - b
+
+
+def _years(earlier: str, later: str) -> int:
+    return int(later[:4]) - int(earlier[:4]) - (later[4:] < earlier[4:])
+
+
+def _contained(item: Json, whole: Json) -> bool:
+    return whole is not None and item in whole
+
+
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_FUNCTIONS: dict[tuple[str, int], Callable[..., Json]] = {
+    ("len", 1): lambda value: 0 if value is None else len(value),
+    ("years", 2): _years,
+}
+# A unary plus raises for text and lists, which keeps * and % to numbers.
+_OPERATORS: dict[type[ast.AST], Callable[[Json, Json], Json]] = {
+    ast.Add: _add,
+    ast.Sub: _subtract,
+    ast.Mult: lambda a, b: +a * +b,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: lambda a, b: +a % b,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Is: operator.eq,
+    ast.IsNot: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: _contained,
+    ast.NotIn: lambda item, whole: not _contained(item, whole),
+}
+_NO_ANSWER = (TypeError, ValueError, ArithmeticError)
+
+
+class _Compiler:
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self.reads: set[str] = set()
+
+    def truth(self, node: ast.expr) -> Evaluate:
+        match node:
+            case ast.BoolOp(op, parts):
+                return _junction([self.truth(part) for part in parts], decisive=isinstance(op, ast.Or))
+            case ast.Compare(left, ops, rights):
+                links = list(map(self.comparison, [left, *rights], ops, rights))
+                return links[0] if len(links) == 1 else _junction(links, decisive=False)
+            case ast.UnaryOp(ast.Not(), operand):
+                inner = self.value(operand)
+                return lambda values: result if (result := inner(values)) is UNDECIDED else not result
+        inner = self.value(node)
+        return lambda values: result if (result := inner(values)) is UNDECIDED else bool(result)
+
+    def value(self, node: ast.expr) -> Evaluate:
+        if path := path_of(node):
+            named = self.names.resolve(path)
+            self.reads |= named.reads
+            return named.evaluate
+        if (constant := _literal(node)) is not UNDECIDED:
+            return lambda _: constant
+        match node:
+            case ast.BoolOp() | ast.Compare() | ast.UnaryOp(ast.Not()):
+                return self.truth(node)
+            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+                return _binary(_OPERATORS[type(op)], self.value(left), self.value(right), None)
+            case ast.UnaryOp(ast.USub(), operand):
+                return _applied(operator.neg, [self.value(operand)])
+            case ast.List(items) | ast.Tuple(items):
+                return _applied(lambda *values: list(values), list(map(self.value, items)))
+            case ast.Call(ast.Name(name), arguments, []) if (name, len(arguments)) in _FUNCTIONS:
+                return _applied(_FUNCTIONS[name, len(arguments)], list(map(self.value, arguments)))
+            case ast.IfExp(test, then, otherwise):
+                holds, yes, no = self.truth(test), self.value(then), self.value(otherwise)
+                return lambda values: way if (way := holds(values)) is UNDECIDED else (yes if way else no)(values)
+        allowed = "paths, literals, comparisons, and, or, not, arithmetic, len(x) and years(from, to)"
+        raise ExpressionError(f"'{ast.unparse(node)}' is not allowed: an expression has {allowed}")
+
+    def comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Evaluate:
+        evaluate = _binary(_OPERATORS[type(op)], self.value(left), self.value(right), False)
+        membership = isinstance(op, ast.In | ast.NotIn)
+        exact = not isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        for subject, other in ((left, right), (right, left)):
+            if (path := path_of(subject)) and (literal := _literal(other)) is not UNDECIDED:
+                for value in literal if membership and isinstance(literal, list) else [literal]:
+                    self.names.compared(path, value, exact)
+        return evaluate
+
+
+def _literal(node: ast.expr) -> Json:
+    match node:
+        case ast.Constant(None | str() | int() | float() as value):
+            return value
+        case ast.Name(name) if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        case ast.List(items) | ast.Tuple(items) if UNDECIDED not in (values := list(map(_literal, items))):
+            return values
+    return UNDECIDED
+
+
+def _junction(parts: list[Evaluate], decisive: bool) -> Evaluate:
+    def evaluate(values: Values) -> Json:
+        verdict: Json = not decisive
+        for part in parts:
+            result = part(values)
+            if result is decisive:
+                return decisive
+            if result is UNDECIDED:
+                verdict = UNDECIDED
+        return verdict
+
+    return evaluate
+
+
+def _binary(function: Callable[[Json, Json], Json], left: Evaluate, right: Evaluate, no_answer: Json) -> Evaluate:
+    def evaluate(values: Values) -> Json:
+        a, b = left(values), right(values)
+        if a is UNDECIDED or b is UNDECIDED:
+            return UNDECIDED
+        try:
+            return function(a, b)
+        except _NO_ANSWER:
+            return no_answer
+
+    return evaluate
+
+
+def _applied(function: Callable[..., Json], parts: list[Evaluate]) -> Evaluate:
+    def evaluate(values: Values) -> Json:
+        arguments = [part(values) for part in parts]
+        try:
+            return UNDECIDED if UNDECIDED in arguments else function(*arguments)
+        except _NO_ANSWER:
+            return None
+
+    return evaluate

@@ -1,0 +1,142 @@
+"""Compiles declared fields."""
+
+import re
+from dataclasses import replace
+
+from jsonschema_rs import Draft202012Validator, ValidationError, Validator
+
+from heelwork.flow.expressions import Expression, all_of
+from heelwork.flow.model import Check, Field, Origin, Rules
+from heelwork.flow.scope import Declared, Scope
+from heelwork.flow.spec import CaseSpec, FieldSpec
+from heelwork.paths import Json
+
+MAX_ITEMS = 20
+_ANYTHING = Draft202012Validator({})
+_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
+_OF_A_GROUP = {"fields", "type", "when", "keep", "resets_with", "private", "origin", "was", "label", "hint"}
+_OF_A_GROUP |= {"title", "description", "required", "minItems", "maxItems"}
+
+
+def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Field:
+    """`implied` holds keywords that follow from the field's use, such as the type of a confirmation."""
+    lineage = declared.lineage
+    spec, scope = lineage[-1]
+    for group, _ in lineage if declared.is_list else lineage[:-1]:
+        for key in sorted(group.model_fields_set - _OF_A_GROUP):
+            scope.faults.add(group.at(key), f"'{key}' is for a single value: move it to one of the nested fields")
+    origin: Origin = "host" if any(each.origin for each, _ in lineage) else "list" if declared.is_list else "answer"
+    rules = _count(spec, scope) if declared.is_list else _rules(scope, spec, spec, implied)
+    overridden = any(case.keywords().keys() & spec.keywords().keys() or case.choices for case in spec.cases)
+    field = Field(
+        path=path,
+        name=declared.name,
+        spec=spec,
+        when=all_of([when for each, at in lineage if (when := at.condition(each.when, each.at("when")))]),
+        rules=rules,
+        loose=replace(rules, choices=None, validator=_ANYTHING) if rules.choices or overridden else rules,
+        cases=tuple(_rules(scope, spec, case, implied) for case in spec.cases),
+        resets_with=tuple(p for each, at in lineage for p in at.paths(each.resets_with, each, "resets_with").values()),
+        currency=_currency(spec, scope),
+        parse=scope.find_function(spec.parse, spec.at("parse")) if spec.parse else None,
+        keep=any(each.keep for each, _ in lineage),
+        private=any(each.private for each, _ in lineage),
+        origin=origin,
+        owner=scope.item[0] if scope.item else None,
+        was=_earlier_names(declared),
+    )
+    variants = (field.rules, *field.cases)
+    deciding = [field.when, *(part for rules in variants for part in (rules.when, rules.default_from, rules.choices))]
+    field.needs = frozenset(filter(None, (*field.resets_with, field.owner))).union(*(e.reads for e in deciding if e))
+    return field
+
+
+def _earlier_names(declared: Declared) -> tuple[str, ...]:
+    """A `was` is a whole path or a sibling's name, and renames all that is nested under it."""
+    names = declared.name.split(".")
+    return tuple(
+        ".".join([*parents, old, *names[depth + 1 :]])
+        for depth, (spec, _) in enumerate(declared.lineage)
+        for old in spec.was
+        for parents in ([[], names[:depth]] if depth and "." not in old else [[]])
+    )
+
+
+def _rules(scope: Scope, field: FieldSpec, case: CaseSpec, implied: dict[str, Json]) -> Rules:
+    def owner(key: str) -> CaseSpec:
+        return field if getattr(case, key) is None else case
+
+    def expression(key: str) -> Expression | None:
+        source = getattr(owner(key), key)
+        return None if source is None else scope.expression(source, owner(key).at(key))
+
+    schema = implied | field.keywords() | case.keywords()
+    if "type" not in schema and (kind := _type_of(schema, field, case)):
+        schema["type"] = kind
+    default = owner("default").default
+    if schema.get("type") == "string":
+        # `enum: [1, 2]` and `default: 2` are how people type text that looks like a number.
+        default = _as_text(default)
+        schema |= {"enum": list(map(_as_text, schema["enum"]))} if "enum" in schema else {}
+    validator = _validator(schema, case, scope)
+    if default is not None and not validator.is_valid(default) and (case is not field or not field.cases):
+        problem = next(validator.iter_errors(default)).message
+        scope.faults.add(owner("default").at("default"), f"the default breaks the field's own rules: {problem}")
+    return Rules(
+        when=None if case is field else scope.condition(case.when, case.at("when")),
+        schema=schema,
+        validator=validator,
+        question=scope.text(owner("question").question, owner("question").at("question")),
+        hint=owner("hint").hint or schema.get("description"),
+        default=default,
+        default_from=expression("default_from"),
+        choices=expression("choices"),
+        checks=tuple(
+            Check(that, message)
+            for check in (field.check if case is field else field.check + case.check)
+            if (that := scope.condition(check.that, check.at("that")))
+            and (message := scope.text(check.message, check.at("message")))
+        ),
+        place=case.at(),
+    )
+
+
+def _type_of(schema: dict[str, Json], field: FieldSpec, case: CaseSpec) -> str | None:
+    """Text, unless the field's values or cases show another type. None if they show several."""
+    if "items" in schema or "properties" in schema:
+        return "array" if "items" in schema else "object"
+    kinds = {_TYPES.get(type(value)) for value in schema.get("enum", [])}
+    if case is field and not kinds:
+        kinds = {each.type or _type_of(each.keywords(), field, each) for each in field.cases}
+    if kinds == {"integer", "number"}:
+        return "number"
+    if not kinds and (field.choices or case.choices):
+        return None
+    return kinds.pop() if len(kinds) == 1 else None if kinds else "string"
+
+
+def _as_text(value: Json) -> Json:
+    return str(value) if type(value) is int else value
+
+
+def _validator(schema: dict[str, Json], spec: CaseSpec, scope: Scope) -> Validator:
+    try:
+        return Draft202012Validator(schema, validate_formats=True, offline=True)
+    except ValidationError as error:
+        scope.faults.add(spec.at(*error.instance_path), f"not valid JSON Schema: {error.message}")
+        return _ANYTHING
+
+
+def _count(spec: FieldSpec, scope: Scope) -> Rules:
+    least, most = spec.minItems or 0, MAX_ITEMS if spec.maxItems is None else spec.maxItems
+    if not 0 <= least <= most <= 100:
+        scope.faults.add(spec.at(), "a list needs 0 <= minItems <= maxItems <= 100")
+    schema = {"type": "integer", "maximum": most}
+    return Rules(None, schema, _validator(schema, spec, scope), None, spec.hint, least, None, None, (), spec.at())
+
+
+def _currency(spec: FieldSpec, scope: Scope) -> Expression | None:
+    if spec.currency is None:
+        return None
+    source = repr(spec.currency) if re.fullmatch("[A-Z]{3}", spec.currency) else spec.currency
+    return scope.expression(source, spec.at("currency"))

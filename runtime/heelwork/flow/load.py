@@ -1,0 +1,123 @@
+"""Loads flow folders."""
+
+import hashlib
+import json
+import sys
+import traceback
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from heelwork import bundled
+from heelwork.flow.build import build
+from heelwork.flow.catalogues import load_languages
+from heelwork.flow.faults import Faults, FlowError, Place, unknown
+from heelwork.flow.model import LOCALE, Flow
+from heelwork.flow.parse import Parser
+from heelwork.flow.spec import FlowSpec
+from heelwork.paths import Json
+
+FLOW_FILE = "flow.yaml"
+
+
+def load_flows(*paths: str | PathLike[str]) -> list[Flow]:
+    """Loads each flow folder, or folder of them; with no path, the bundled flows. Raises FlowError."""
+    faults = Faults()
+    flows: dict[str, Flow] = {}
+    for folder in flow_folders([Path(path) for path in paths], faults):
+        try:
+            flow = load_flow(folder)
+        except FlowError as error:
+            faults += error.faults
+            continue
+        if (first := flows.setdefault(flow.id, flow)) is not flow:
+            faults.add(flow.spec.at("flow"), f"'{flow.id}' is also the id of {first.folder}: rename one")
+    faults.check()
+    return list(flows.values())
+
+
+def flow_folders(paths: list[Path], faults: Faults) -> list[Path]:
+    folders: dict[Path, Path] = {}
+    for path in paths or [bundled.FLOWS]:
+        # A bundled flow may be named by its id.
+        home = path.parent if path.name == FLOW_FILE else path if path.exists() else bundled.FLOWS / path
+        patterns = (FLOW_FILE, f"*/{FLOW_FILE}", f"flows/*/{FLOW_FILE}")
+        files = next(filter(None, (sorted(home.glob(pattern)) for pattern in patterns)), [])
+        if not files:
+            faults.add(Place(path), f"no flow here: name a folder with a {FLOW_FILE}, or a folder of such folders")
+        folders |= {file.parent.resolve(): file.parent for file in files}
+    return list(folders.values())
+
+
+def load_flow(folder: Path) -> Flow:
+    faults = Faults()
+    parser, actions = Parser(faults), _Actions(faults)
+    spec = parser.flow(folder / FLOW_FILE)
+    if spec is None:
+        raise FlowError(faults)
+    locale = spec.fields.get(LOCALE)
+    languages = load_languages(spec.flow, folder, [spec.language, *map(str, (locale and locale.enum) or [])], faults)
+    if spec.language not in languages:
+        faults.add(spec.at("language"), f"unknown language '{spec.language}': use a code such as en or sv")
+    content = json.dumps(parser.documents, ensure_ascii=False) + "".join(
+        actions.source(document.place.file.parent) for document in parser.documents
+    )
+    version = hashlib.sha256(content.encode()).hexdigest()[:12]
+    flow = build(
+        spec, actions.find, faults, folder=folder, version=version, zone=_zone(spec, faults), languages=languages
+    )
+    faults.check()
+    return flow
+
+
+def _zone(spec: FlowSpec, faults: Faults) -> ZoneInfo:
+    try:
+        return ZoneInfo(spec.timezone)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        faults.add(spec.at("timezone"), unknown("time zone", spec.timezone, available_timezones()))
+        return ZoneInfo("UTC")
+
+
+class _Actions:
+    """Finds a function in the actions.py beside the file that names it."""
+
+    def __init__(self, faults: Faults) -> None:
+        self.faults = faults
+        self.modules: dict[Path, ModuleType | None] = {}
+
+    def source(self, folder: Path) -> str:
+        file = folder / "actions.py"
+        return file.read_text("utf-8-sig", "replace") if file.is_file() else ""
+
+    def find(self, name: str, place: Place) -> Callable[..., Json] | None:
+        file = place.file.parent / "actions.py"
+        if not file.is_file():
+            self.faults.add(place, f"there is no {file}: add it, with a function {name}")
+            return None
+        if file not in self.modules:
+            self.modules[file] = self._run(file)
+        if (module := self.modules[file]) is None:
+            return None
+        functions = {key: value for key, value in vars(module).items() if callable(value)}
+        if name not in functions:
+            own = [key for key, value in functions.items() if value.__module__ == module.__name__]
+            self.faults.add(place, unknown("function", name, own))
+        return functions.get(name)
+
+    def _run(self, file: Path) -> ModuleType | None:
+        # Compiled from the source each time: cached bytecode can miss an edit made within the same second.
+        module = ModuleType(f"heelwork_actions_{hashlib.sha256(bytes(file.resolve())).hexdigest()[:12]}")
+        module.__file__ = str(file.resolve())
+        sys.modules[module.__name__] = module
+        try:
+            exec(compile(file.read_bytes(), module.__file__, "exec"), vars(module))
+        except Exception as error:
+            lines = [
+                frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == module.__file__
+            ]
+            line = lines[-1] if lines else getattr(error, "lineno", 0)
+            self.faults.add(Place(file, line or 0), f"importing it raised {type(error).__name__}: {error}")
+            return None
+        return module

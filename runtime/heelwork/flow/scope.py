@@ -1,0 +1,184 @@
+"""What names mean at one point of a flow. Inside a list's item, `drivers.name` is that item's."""
+
+import keyword
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
+from pathlib import Path
+
+from heelwork.flow.expressions import UNDECIDED, Expression, ExpressionError, Values, compile_expression
+from heelwork.flow.faults import Faults, Place, unknown
+from heelwork.flow.model import Part, Selection, Text
+from heelwork.flow.spec import FieldSpec, Spec
+from heelwork.language import PLACEHOLDER
+from heelwork.paths import Json, dig, nest
+
+TODAY, SESSION_ID = "today", "sessionId"
+_BROKEN = Expression("", lambda _: UNDECIDED, frozenset())
+
+
+@dataclass
+class Declared:
+    """A leaf or a list, before it is compiled."""
+
+    name: str
+    lineage: "list[tuple[FieldSpec, Scope]]"
+    """From the outermost field that holds it, to itself."""
+
+    @property
+    def is_list(self) -> bool:
+        return self.lineage[-1][0].fields is not None
+
+
+@dataclass
+class Scope:
+    faults: Faults
+    find_function: Callable[[str, Place], Callable[..., Json] | None]
+    declared: dict[str, Declared] = field(default_factory=dict)
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    comparisons: list[tuple[Place, str, Json, bool]] = field(default_factory=list)
+    """Paths compared with literals; they are judged once all fields are compiled."""
+    item: tuple[str, int] | None = None
+    place: Place = Place(Path())  # noqa: RUF009
+
+    def inside(self, list_path: str, index: int) -> "Scope":
+        return replace(self, item=(list_path, index))
+
+    def declare(self, fields: Mapping[str, FieldSpec | None], sizes: Mapping[str, int], above: Declared | None) -> None:
+        prefix, lineage = (f"{above.name}.", above.lineage) if above else ("", [])
+        for key, spec in fields.items():
+            if spec is None:
+                continue
+            if not re.fullmatch(r"[^\W\d][\w-]*", key) or (not above and key in (TODAY, SESSION_ID)):
+                self.faults.add(
+                    spec.at(), f"'{key}' cannot name a field: use letters, digits and _, and nest with `fields`"
+                )
+                continue
+            self._declare(Declared(prefix + key, [*lineage, (spec, self)]), sizes)
+
+    def _declare(self, declared: Declared, sizes: Mapping[str, int]) -> None:
+        spec, path = declared.lineage[-1][0], self.concrete(declared.name)
+        if spec.fields is None or spec.type == "array":
+            self.declared[path] = declared
+            for dot in re.finditer(r"\.", path):
+                self.groups.setdefault(path[: dot.start()], []).append(path)
+        if spec.fields is None:
+            return
+        if spec.type != "array":
+            self.declare(spec.fields, sizes, declared)
+        elif self.item:
+            self.faults.add(spec.at(), "a list's item cannot hold a list of fields: use `items` for a plain array")
+        else:
+            self.groups.setdefault(declared.name, [])
+            for index in range(sizes.get(declared.name, 1)):
+                self.inside(declared.name, index).declare(spec.fields, sizes, declared)
+
+    def concrete(self, name: str) -> str:
+        if self.item and name.startswith(f"{self.item[0]}."):
+            return f"{self.item[0]}.{self.item[1]}{name[len(self.item[0]) :]}"
+        return name
+
+    def leaves(self, name: str) -> dict[str, str]:
+        """The fields at or under a name, each by its path as seen from here. Raises ExpressionError if none."""
+        path = self.concrete(name)
+        if self.item and name == self.item[0]:
+            path = f"{name}.{self.item[1]}"
+        if (path not in self.declared and path not in self.groups) or re.search(r"\.\d", name):
+            raise ExpressionError(self._unknown(name))
+        paths = [path] * (path in self.declared) + self.groups.get(path, [])
+        return {name + leaf[len(path) :]: leaf for leaf in paths}
+
+    def _unknown(self, name: str) -> str:
+        names = {each.name for each in self.declared.values()}
+        if name in names:
+            return f"'{name}' belongs to a list's item: use it inside `each`"
+        return unknown("path", name, sorted(names | {name.rpartition(".")[0] for name in names} - {""}))
+
+    def paths(self, names: list[str], spec: Spec, *keys: str) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for index, name in enumerate(names):
+            try:
+                found |= self.leaves(name)
+            except ExpressionError as error:
+                self.faults.add(spec.at(*keys, index), str(error))
+        return found
+
+    def resolve(self, path: str) -> Expression:
+        if path in (TODAY, SESSION_ID):
+            return Expression(path, itemgetter(path), frozenset())
+        holder, *keys = self._holder(path)
+        parts = self._parts(holder)
+        if keys:
+            whole = parts[0].expression.evaluate
+            return Expression(path, lambda values: _within(whole(values), keys), parts.reads)
+        if len(parts) == 1 and parts[0].name == path:
+            return parts[0].expression
+        return Expression(path, lambda values: _assembled(parts, values, path), parts.reads)
+
+    def _holder(self, path: str) -> list[str]:
+        """Splits a path that leads into a field of type object: the field, then the keys."""
+        names = path.split(".")
+        for length in range(1, len(names)):
+            holder = self.declared.get(self.concrete(name := ".".join(names[:length])))
+            if holder and holder.lineage[-1][0].type == "object":
+                return [name, *names[length:]]
+        return [path]
+
+    def _parts(self, name: str) -> Selection:
+        return Selection(self.part(seen, path) for seen, path in self.leaves(name).items())
+
+    def part(self, name: str, path: str) -> Part:
+        read = (lambda values: _empty_items(values[path])) if self.declared[path].is_list else itemgetter(path)
+        return Part(name, Expression(name, read, frozenset([path])), path)
+
+    def compared(self, path: str, literal: Json, exact: bool) -> None:
+        self.comparisons.append((self.place, self.concrete(path), literal, exact))
+
+    def expression(self, source: str, place: Place, *, condition: bool = False) -> Expression:
+        try:
+            return compile_expression(source, replace(self, place=place), condition=condition)
+        except ExpressionError as error:
+            reserved = [
+                word for word in re.findall(r"\w+", source) if keyword.iskeyword(word) and word in self.declared
+            ]
+            self.faults.add(place, f"'{reserved[0]}' is a reserved word: rename the field" if reserved else str(error))
+            return _BROKEN
+
+    def condition(self, source: str | None, place: Place) -> Expression | None:
+        return None if source is None else self.expression(source, place, condition=True)
+
+    def selection(self, picks: list[str] | dict[str, str], spec: Spec, key: str) -> Selection:
+        if isinstance(picks, dict):
+            return Selection(part for name in picks for part in self._named(name, picks[name], spec.at(key, name)))
+        return Selection(
+            part for index, name in enumerate(picks) for part in self._named(name, name, spec.at(key, index))
+        )
+
+    def _named(self, name: str, source: str, place: Place) -> list[Part]:
+        if self.concrete(source) in self.declared or self.concrete(source) in self.groups:
+            return [part._replace(name=name + part.name[len(source) :]) for part in self._parts(source)]
+        return [Part(name, self.expression(source, place), None)]
+
+    def text(self, source: str | None, place: Place) -> Text | None:
+        if source is None:
+            return None
+        slots = [
+            Part(name, self.expression(name, place), path if (path := self.concrete(name)) in self.declared else None)
+            for name in dict.fromkeys(PLACEHOLDER.findall(source))
+        ]
+        return Text(source, Selection(slots), place)
+
+
+def _empty_items(count: Json) -> Json:
+    return [{} for _ in range(count)] if isinstance(count, int) else count
+
+
+def _within(value: Json, keys: list[str]) -> Json:
+    return value if value is UNDECIDED else dig(value, keys)
+
+
+def _assembled(parts: Selection, values: Values, path: str) -> Json:
+    if any(part.expression.evaluate(values) is UNDECIDED for part in parts):
+        return UNDECIDED
+    return dig(nest(parts.pick(values)), path.split("."))

@@ -1,0 +1,299 @@
+"""Compiles the tree of steps into one list."""
+
+import inspect
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from heelwork.flow import spec as specs
+from heelwork.flow.expressions import Expression
+from heelwork.flow.faults import Place, unknown
+from heelwork.flow.model import (
+    LOCALE,
+    Ask,
+    Call,
+    Confirm,
+    Edge,
+    End,
+    Field,
+    Goto,
+    Group,
+    Http,
+    Origin,
+    Person,
+    Selection,
+    Step,
+    Text,
+    Wait,
+    Widget,
+)
+from heelwork.flow.scope import Scope
+from heelwork.paths import Json
+
+SUMMARY_TOOL = "show_summary"
+ENVIRONMENT = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_REQUEST = re.compile(r"(GET|POST|PUT|PATCH|DELETE) +((?:https?://|\$\{)\S+)", re.IGNORECASE)
+_EDGES = {
+    Ask: ("attempts|empty", "attempts or empty"),
+    Call: ("failure", "failure"),
+    Http: ("failure|[45](xx|[0-9][0-9])", "failure, a status such as 404, 4xx or 5xx"),
+    Person: ("refused", "refused"),
+    Wait: ("timeout", "timeout"),
+}
+
+
+def each_spec(steps: list[specs.StepSpec]) -> Iterator[specs.StepSpec]:
+    for step in steps:
+        yield step
+        if isinstance(step, specs.GroupSpec):
+            yield from each_spec(step.steps)
+
+
+class StepCompiler:
+    def __init__(self, top: list[specs.StepSpec], fields: dict[str, Field], scope: Scope) -> None:
+        self.fields, self.faults = fields, scope.faults
+        self.steps: list[Step] = []
+        self.another: dict[str, str] = {}
+        self._scopes: list[Scope] = []
+        self._top = top
+        self._ids = self._name_steps(top)
+        self._add_all(top, scope)
+        self._index = {step.id: step.index for step in self.steps}
+        for step, at in zip(self.steps, self._scopes, strict=True):
+            self._link(step, at)
+
+    def _name_steps(self, top: list[specs.StepSpec]) -> dict[int, str]:
+        """A step without an id is named by what it does, so that adding or moving others leaves its name alone."""
+        taken: Counter[str] = Counter()
+        for spec in each_spec(top):
+            if spec.id and (taken[spec.id] or not re.fullmatch(r"[\w-]+", spec.id)):
+                self.faults.add(spec.at("id"), f"'{spec.id}' must be one word that no other step has as its id")
+            taken[spec.id or ""] += 1
+        ids = {}
+        for spec in each_spec(top):
+            name = _default_id(spec)
+            taken[name] += spec.id is None
+            ids[id(spec)] = spec.id or (name if taken[name] == 1 else f"{name}#{taken[name]}")
+        return ids
+
+    def _add_all(self, steps: list[specs.StepSpec], scope: Scope) -> None:
+        for spec in steps:
+            base = self._base(self._ids[id(spec)], spec, scope)
+            self._add(self._step(spec, scope, base), scope)
+
+    def _base(self, name: str, spec: specs.StepSpec, scope: Scope) -> dict[str, Json]:
+        index, when = len(self.steps), scope.condition(spec.when, spec.at("when"))
+        return {
+            "id": _of_item(name, scope),
+            "spec": spec,
+            "index": index,
+            "after": index + 1,
+            "when": when,
+            "needs": (),
+        }
+
+    def _add(self, step: Step, scope: Scope) -> None:
+        self.steps.append(step)
+        self._scopes.append(scope)
+        for field in step.asks:
+            field.askers += 1
+        for field in step.sets:
+            field.setters += (step,)
+        if isinstance(step.spec, specs.EachSpec) and isinstance(step, Group):
+            self._unroll(step, step.spec, scope)
+        elif isinstance(step.spec, specs.GroupSpec) and isinstance(step, Group):
+            self._add_all(step.spec.steps, scope)
+        step.after = len(self.steps)
+
+    def _unroll(self, step: Group, spec: specs.EachSpec, scope: Scope) -> None:
+        if not step.asks or step.asks[0].origin != "list" or scope.item:
+            self.faults.add(spec.at("each"), "`each` takes a list (`type: array` with `fields`), outside any other")
+            return
+        count = step.asks[0]
+        index = 0
+        while f"{count.path}.{index}" in scope.groups:
+            self._add_all(spec.steps, scope.inside(count.path, index))
+            index += 1
+        if spec.another and (another := self._one(spec.another, spec, "another", scope)):
+            self.another[another.path] = count.path
+            room = index < count.rules.schema["maximum"]
+            base = self._base(f"ask {another.path}", spec, scope)
+            base["when"] = Expression(f"len({count.path}) < maxItems", lambda _: room, frozenset([count.path]))
+            self._add(Ask(**base, asks=(another,)), scope)
+
+    def _step(self, spec: specs.StepSpec, scope: Scope, base: dict[str, Json]) -> Step:
+        match spec:
+            case specs.AskSpec():
+                return Ask(**base, asks=self._many(spec.ask, spec, "ask", scope))
+            case specs.CallSpec():
+                return self._call(spec, scope, base | self._action(spec, scope, retries=0))
+            case specs.HttpSpec():
+                return self._http(spec, scope, base | self._action(spec, scope, retries=2))
+            case specs.ConfirmSpec():
+                sets = self._set_one(spec.confirm, "widget", spec, "confirm", scope)
+                if sets and sets[0].rules.schema.get("type") != "boolean":
+                    self.faults.add(spec.at("confirm"), f"'{spec.confirm}' must have `type: boolean`")
+                until = scope.part(spec.confirm, sets[0].path).expression if sets else None
+                return Confirm(**base, **_showing(spec, scope), sets=sets, tool=SUMMARY_TOOL, until=until)
+            case specs.WidgetSpec():
+                if spec.until and not spec.field:
+                    self.faults.add(spec.at("until"), "`until` needs a `field` that answers the widget")
+                sets = self._set_one(spec.field, "widget", spec, "field", scope)
+                until = scope.condition(spec.until, spec.at("until"))
+                return Widget(**base, **_showing(spec, scope), sets=sets, tool=spec.widget, until=until)
+            case specs.PersonSpec():
+                sets = self._set_one(spec.person, "result", spec, "person", scope)
+                sets += self._set_one(spec.record, "result", spec, "record", scope)
+                return Person(**base, **_showing(spec, scope), sets=sets, role=spec.role, deadline=spec.deadline)
+            case specs.WaitSpec():
+                text = scope.text(spec.text, spec.at("text"))
+                return Wait(**base, **self._results(spec, scope), event=spec.wait, timeout=spec.timeout, text=text)
+            case specs.EndSpec():
+                result, text = scope.selection(spec.result, spec, "result"), scope.text(spec.text, spec.at("text"))
+                final = spec.when is None and any(spec is each for each in self._top)
+                return End(**base, show=result, uses=result, text=text, outcome=spec.end, final=final)
+            case specs.GotoSpec():
+                return Goto(**base)
+            case specs.EachSpec():
+                return Group(**base, asks=self._many([spec.each], spec, "each", scope)[:1])
+        return Group(**base)
+
+    def _many(self, names: list[str], spec: specs.Spec, key: str, scope: Scope) -> tuple[Field, ...]:
+        fields = [self.fields[path] for path in scope.paths(names, spec, key).values()]
+        if key != "each" and (lists := [field.name for field in fields if field.origin == "list"]):
+            self.faults.add(spec.at(key), f"'{lists[0]}' is a list: go through its items with `each`")
+        return tuple(fields)
+
+    def _one(self, name: str, spec: specs.Spec, key: str, scope: Scope) -> Field | None:
+        fields = self._many([name], spec, key, scope)
+        if len(fields) > 1:
+            self.faults.add(spec.at(key), f"'{name}' has nested fields: name a single one")
+        return fields[0] if fields else None
+
+    def _set_one(self, name: str | None, by: Origin, spec: specs.Spec, key: str, scope: Scope) -> tuple[Field, ...]:
+        field = self._one(name, spec, key, scope) if name else None
+        return (self._set(field, by, spec.at(key)),) if field else ()
+
+    def _set(self, field: Field, by: Origin, place: Place) -> Field:
+        if field.origin not in ("answer", "list", by):
+            self.faults.add(place, f"'{field.name}' already comes from a {field.origin}: use another field")
+        field.origin = by
+        return field
+
+    def _results(self, spec: specs.ActionSpec | specs.WaitSpec, scope: Scope) -> dict[str, Json]:
+        sources = spec.sets if isinstance(spec.sets, dict) else {name: name for name in spec.sets}
+        picks = {}
+        for name, source in sources.items():
+            for field in self._many([name], spec, "sets", scope):
+                self._set(field, "result", spec.at("sets"))
+                within = field.name.removeprefix(name)
+                picks[field.path] = tuple(re.findall(r"[^.\[\]]+", source + within))
+        return {"sets": tuple(self.fields[path] for path in picks), "picks": picks}
+
+    def _action(self, spec: specs.ActionSpec, scope: Scope, retries: int) -> dict[str, Json]:
+        if spec.once and (spec.pure or spec.expires):
+            self.faults.add(spec.at("once"), "a `once` step has a side effect for good: remove `pure` and `expires`")
+        inputs = scope.selection(spec.inputs, spec, "with")
+        return self._results(spec, scope) | {
+            "inputs": inputs,
+            "uses": _binding(inputs),
+            "timeout": spec.timeout,
+            "retries": retries if spec.retries is None else spec.retries,
+            "pure": spec.pure,
+            "once": spec.once,
+            "expires": spec.expires,
+        }
+
+    def _call(self, spec: specs.CallSpec, scope: Scope, base: dict[str, Json]) -> Call:
+        function = scope.find_function(spec.call, spec.at("call"))
+        if function:
+            parameters = inspect.signature(function).parameters.values()
+            given = {part.name.partition(".")[0] for part in base["inputs"]}
+            named = {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
+            if not any(each.kind is each.VAR_KEYWORD for each in parameters):
+                for name in sorted(given - named.keys()):
+                    self.faults.add(spec.at("with"), f"{spec.call}() has no parameter '{name}': add it")
+            for name in sorted(named.keys() - given - {"context"}):
+                if named[name].default is inspect.Parameter.empty:
+                    self.faults.add(spec.at("call"), f"{spec.call}() needs '{name}': add it to `with`")
+        return Call(**base, function=function or dict)
+
+    def _http(self, spec: specs.HttpSpec, scope: Scope, base: dict[str, Json]) -> Http:
+        place, request = spec.at("http"), _REQUEST.fullmatch(spec.http.strip())
+        if not request:
+            self.faults.add(place, "write a method and an address, such as POST ${SHOP_URL}/orders")
+        method, address = request.groups() if request else ("GET", "")
+        bare = ENVIRONMENT.sub("ENV", address)
+        if "{" in bare.replace("://", "").partition("/")[0] or "{" in bare.partition("?")[2]:
+            self.faults.add(place, "a {path} may only stand in the URL's path: use `query` for parameters")
+        if method.upper() == "GET" and spec.inputs:
+            self.faults.add(spec.at("with"), "a GET has no body: use `query`")
+        slots = text.slots if (text := scope.text(bare, place)) else Selection()
+        query = scope.selection(spec.query, spec, "query")
+        base["uses"] = _binding(base["inputs"], _marked("url", slots), _marked("query", query))
+        return Http(**base, method=method.upper(), url=Text(address, slots, place), query=query, headers=spec.headers)
+
+    def _link(self, step: Step, scope: Scope) -> None:
+        spec = step.spec
+        step.needs = tuple(self._find(name, spec.at("needs"), scope) or "" for name in spec.needs)
+        if isinstance(spec, specs.GotoSpec):
+            self._edge(step, "goto", spec, spec.at("goto"), scope)
+        elif isinstance(spec, specs.BranchingSpec):
+            pattern, allowed = _EDGES[type(step)]
+            for name, edge in spec.on.items():
+                if not re.fullmatch(pattern, name):
+                    self.faults.add(spec.at("on", name), f"this step cannot end in '{name}': use {allowed}")
+                self._edge(step, name, edge, spec.at("on", name), scope)
+
+    def _edge(self, step: Step, name: str, spec: specs.EdgeSpec | str, place: Place, scope: Scope) -> None:
+        edge = specs.EdgeSpec(goto=spec) if isinstance(spec, str) else spec
+        paths: list[str] = []
+        steps: list[str] = []
+        for each in edge.forget:
+            is_path = scope.concrete(each) in scope.declared or scope.concrete(each) in scope.groups
+            if not is_path and (found := self._find(each, None, scope)):
+                steps.append(found)
+            else:
+                paths += scope.paths([each], edge, "forget").values()
+        steps += [setter.id for path in paths for setter in self.fields[path].setters]
+        if any(self.fields[path].origin == "host" for path in paths):
+            self.faults.add(place, "a value from the host is fixed for the session: remove it from `forget`")
+        if target := self._find(edge.goto, place, scope):
+            index = self._index[target]
+            back = index <= step.index
+            step.edges[name] = Edge(f"{step.id}>{name}", index, back, tuple(paths), tuple(steps), edge.max, place)
+            if back and not edge.forget:
+                self.faults.add(place, "this jump leads back and would never pause: `forget` an answer or a result")
+
+    def _find(self, name: str, place: Place | None, scope: Scope) -> str | None:
+        found = next((each for each in (_of_item(name, scope), name) if each in self._index), None)
+        if place and not found:
+            self.faults.add(place, unknown("step", name, [each for each in self._index if each.isidentifier()]))
+        return found
+
+
+def _default_id(spec: specs.StepSpec) -> str:
+    verb = next(verb for verb, kind in specs.STEPS.items() if type(spec) is kind)
+    subject = getattr(spec, verb)
+    if verb in ("call", "http", "confirm", "widget", "person", "wait", "end"):
+        return str(subject)
+    return verb if verb == "steps" else f"{verb} {' '.join(subject) if verb == 'ask' else subject}"
+
+
+def _of_item(name: str, scope: Scope) -> str:
+    return f"{name}@{scope.item[0]}.{scope.item[1]}" if scope.item else name
+
+
+def _showing(spec: specs.ShowingSpec, scope: Scope) -> dict[str, Json]:
+    show, text = scope.selection(spec.show, spec, "show"), scope.text(spec.text, spec.at("text"))
+    only_in_text = Selection(part for part in text.slots if not part.expression.reads <= show.reads) if text else ()
+    return {"show": show, "text": text, "uses": _binding(show, Selection(only_in_text))}
+
+
+def _marked(mark: str, selection: Selection) -> Selection:
+    return Selection(part._replace(name=f"{mark}:{part.name}") for part in selection)
+
+
+def _binding(*selections: Selection) -> Selection:
+    """Changing the language voids no confirmation and repeats no step."""
+    return Selection(part for selection in selections for part in selection if part.path != LOCALE)

@@ -1,0 +1,64 @@
+"""One language of one flow: its translations, and how it writes money, numbers and dates."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from functools import lru_cache
+
+from babel import Locale, dates, lists, numbers
+
+PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.]*)\}")
+
+
+class Language:
+    def __init__(self, code: str, messages: Mapping[str, str]) -> None:
+        self.code = code
+        self.locale = Locale.parse(code)
+        self.messages = messages
+
+    def say(self, message: str, /, **values: object) -> str:
+        """Translates, then fills placeholders in one pass, so that a value is never read as a template."""
+        text = self.messages.get(message, message)
+        return PLACEHOLDER.sub(lambda slot: str(values.get(slot[1], slot[0])), text) if values else text
+
+    def either(self, options: list[str]) -> str:
+        return lists.format_list(options, "or", self.locale)
+
+    def number(self, value: float) -> str:
+        return _number(value, self.code)
+
+    def percent(self, share: float) -> str:
+        return _percent(share, self.code)
+
+    def money(self, minor_units: float, currency: str) -> str:
+        return _money(minor_units, currency, self.code)
+
+    def date(self, iso: str) -> str:
+        return _date(iso, self.code)
+
+
+# Babel parses its pattern for every value, and a flow shows the same few values again and again.
+
+
+@lru_cache(1024)
+def _number(value: float, code: str) -> str:
+    # Four digits stay ungrouped: they are as often a year as an amount.
+    grouped = abs(value) >= 10_000
+    return numbers.format_decimal(value, locale=code, decimal_quantization=False, group_separator=grouped)
+
+
+@lru_cache(1024)
+def _percent(share: float, code: str) -> str:
+    return numbers.format_percent(share, locale=code, decimal_quantization=False)
+
+
+@lru_cache(1024)
+def _money(minor_units: float, currency: str, code: str) -> str:
+    amount = Decimal(str(minor_units)).scaleb(-numbers.get_currency_precision(currency))
+    return numbers.format_currency(amount, currency, locale=code)
+
+
+@lru_cache(1024)
+def _date(iso: str, code: str) -> str:
+    return dates.format_date(date.fromisoformat(iso), "long", code)

@@ -1,0 +1,46 @@
+"""Dot-paths, and the nested JSON that they address."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from rapidfuzz import fuzz, process
+
+Json: TypeAlias = Any
+
+
+def nest(flat: Mapping[str, Json]) -> dict[str, Json]:
+    """Turns {"a.b": 1} into {"a": {"b": 1}}. A list must come before the paths of its items."""
+    tree: dict[str, Json] = {}
+    for path, value in flat.items():
+        *parents, name = path.split(".")
+        node = tree
+        for parent in parents:
+            node = node[int(parent)] if isinstance(node, list) else node.setdefault(parent, {})
+        node[name] = value
+    return tree
+
+
+def dig(tree: Json, names: Iterable[str]) -> Json:
+    """What is at these keys and indexes, or None."""
+    for name in names:
+        if isinstance(tree, dict):
+            tree = tree.get(name)
+        elif isinstance(tree, list) and name.isdecimal() and int(name) < len(tree):
+            tree = tree[int(name)]
+        else:
+            return None
+    return tree
+
+
+def same(a: Json, b: Json) -> bool:
+    """Equality as JSON has it: true is not 1."""
+    return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
+
+
+def nearest(name: str, known: Iterable[str], cutoff: int = 0) -> str | None:
+    match = process.extractOne(name[:100], list(known), scorer=_likeness, processor=str.lower, score_cutoff=cutoff)
+    return match[0] if match else None
+
+
+def _likeness(name: str, path: str, **_: object) -> float:
+    return max(fuzz.ratio(name, path), fuzz.ratio(name, path.rpartition(".")[2]) - 1)

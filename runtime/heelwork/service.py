@@ -1,0 +1,116 @@
+"""A session as its caller meets it: called, read and erased. Failures are raised as CallError."""
+
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+
+from msgspec.structs import replace
+
+from heelwork.driver import Driver, Perform, unknown_session
+from heelwork.engine import facts, replies
+from heelwork.engine.call import Call, Limits, read_call
+from heelwork.engine.errors import CallError
+from heelwork.engine.renames import adopt
+from heelwork.engine.replies import Reply
+from heelwork.engine.session import Session
+from heelwork.engine.turn import Turn
+from heelwork.engine.walk import Walk
+from heelwork.flow.model import Flow
+from heelwork.ledger import Entry, Ledger
+from heelwork.paths import Json, nest, same
+from heelwork.replays import MAX_PER_SESSION, Replays
+from heelwork.stores import Store
+
+Host = Mapping[str, Json] | None
+
+
+class Service:
+    def __init__(
+        self, flows: Iterable[Flow], store: Store, limits: Limits, clock: Callable[[], float], perform: Perform
+    ) -> None:
+        self.flows = {flow.id: flow for flow in flows}
+        self.store, self.limits, self.clock = store, limits, clock
+        self.ledger = Ledger(store, self.flows, limits.session, clock)
+        self.driver = Driver(self.ledger, perform, clock)
+
+    def flow(self, id: str) -> Flow:
+        if id not in self.flows:
+            raise CallError("unknown_flow", "There is no such flow.")
+        return self.flows[id]
+
+    def flow_of(self, session: Session) -> Flow:
+        if session.flow not in self.flows:
+            raise unknown_session()
+        return self.flows[session.flow]
+
+    async def call(self, flow_id: str, arguments: Json, caller: str, host: Host, idempotency_key: str | None) -> Reply:
+        flow, call = self.flow(flow_id), read_call(arguments, self.limits)
+        id = call.session_id or secrets.token_urlsafe(16)
+        if not idempotency_key:
+            return await self._call(flow, call, id, caller, host, None)
+        replays = Replays(self.store, caller, idempotency_key, flow.spec.ttl)
+        replay = await replays.open([flow_id, arguments, host], "" if call.session_id else id)
+        if replay.reply is not None:
+            return replay.reply
+        try:
+            reply = await self._call(flow, call, replay.session_id or id, caller, host, replays.name)
+        except CallError as error:
+            # Kept without the session's id: no session lists this record, so erasing one would not remove it.
+            reply = error.reply()
+        return await replays.close(reply)
+
+    async def _call(self, flow: Flow, call: Call, id: str, caller: str, host: Host, replay: str | None) -> Reply:
+        guess = self.ledger.guess(id)
+        if call.action == "start":
+            first: Entry | None = Entry(None, facts.new_session(flow, id, self.clock(), call, caller, host))
+        else:
+            first = guess or await self.ledger.load(id)
+        if first and (first.session.flow, first.session.owner) != (flow.id, caller):
+            raise unknown_session()
+        given = facts.host_values(flow, host) if host else {}
+        dropped: tuple[str, ...] = ()
+
+        def begin(entry: Entry, arrived_at: str, stored: Turn | None) -> Turn:
+            nonlocal dropped
+            turn = Turn(flow, entry.session, self.clock(), entry.walk)
+            if any(not same(value, turn.session.answers.get(path)) for path, value in given.items()):
+                raise CallError("forbidden", "This session was started with other values from the host.")
+            applied = replay in entry.session.replays
+            if replay and not applied:
+                replays = (*entry.session.replays, replay)
+                dropped = replays[:-MAX_PER_SESSION]
+                turn.session = replace(turn.session, replays=replays[-MAX_PER_SESSION:])
+            turn.take(call, arrived_at, self.limits, again=applied or stored is not None)
+            if stored:
+                turn.rejected, turn.cleared = stored.rejected, turn.cleared | stored.cleared
+            return turn
+
+        reply = await self.driver.drive(first, begin, guessed=guess is not None)
+        if dropped:
+            await self.store.delete(*dropped)
+        return reply
+
+    async def standing(self, id: str, caller: str | None) -> Walk:
+        """Where a session stands. Without a caller, whoever owns it."""
+        return self.stand(await self._owned(id, caller))
+
+    def stand(self, session: Session) -> Walk:
+        flow = self.flow_of(session)
+        return facts.standing(flow, adopt(flow, session))
+
+    async def read(self, id: str, caller: str) -> Reply:
+        walked = await self.standing(id, caller)
+        flow = walked.flow
+        state = {
+            path: value for path, value in flow.everything.pick(walked.state.values).items() if path not in flow.private
+        }
+        return {"sessionId": id, "flow": flow.id, "state": nest(state), "reply": replies.current(walked)}
+
+    async def erase(self, id: str, caller: str) -> Reply:
+        await self.ledger.erase(await self._owned(id, caller))
+        return {"sessionId": id, "erased": True}
+
+    async def _owned(self, id: str, caller: str | None) -> Session:
+        entry = await self.ledger.load(id)
+        if entry is None or (caller is not None and entry.session.owner != caller):
+            raise unknown_session()
+        return entry.session
