@@ -128,12 +128,12 @@ def _widget(walk: Walk, step: Widget, repeat: bool) -> Reply:
 def _waiting(wording: Wording, step: Step) -> Reply:
     assert isinstance(step, Person | Wait)
     role = step.role if isinstance(step, Person) else "service"
-    usual = "A person will look at this next." if isinstance(step, Person) else "We are waiting for an answer."
+    usual = wording.language.say("We are waiting for an answer." if role == "service" else "A person will look at this.")
     return {
         "status": "waiting",
         "step": step.id,
         "role": role,
-        "text": wording.say(step.text) if step.text else wording.language.say(usual),
+        "text": wording.say(step.text) if step.text else usual,
         "nextStep": "Nothing that you send can answer this: tell the user, and call continue later for news.",
     }
 

@@ -1,0 +1,34 @@
+"""Everything that the engine says to a person is in Heelwork's own catalogues."""
+
+import ast
+import re
+
+import pytest
+
+from docs import ROOT
+from heelwork.flow.catalogues import read_catalogue
+from heelwork.language import PLACEHOLDER
+
+ENGINE = ROOT / "runtime/heelwork/engine"
+SAYS = re.compile(r"(say|_?reject|Refuse|Flaw|_KEYWORDS\.get)$")
+
+
+def messages():
+    found = set()
+    for name in ("intake", "updates", "wording", "state", "replies", "turn", "lists"):
+        if not (ENGINE / f"{name}.py").exists():
+            continue
+        tree = ast.parse((ENGINE / f"{name}.py").read_text("utf-8"))
+        said = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and SAYS.search(ast.unparse(node.func))]
+        tables = [node for node in tree.body if isinstance(node, ast.Assign)]
+        texts = [node.value for each in said + tables for node in ast.walk(each) if isinstance(node, ast.Constant)]
+        found |= {text for text in texts if isinstance(text, str) and re.match(r"[A-Z][a-z ]|\{", text)}
+    return found
+
+
+@pytest.mark.parametrize("code", ["sv", "fr", "de"])
+def test_each_message_is_translated_with_its_placeholders(code):
+    catalogue = read_catalogue(ROOT / "locales" / code / "LC_MESSAGES/heelwork.po")
+    assert catalogue.keys() == messages()
+    for source, translation in catalogue.items():
+        assert sorted(PLACEHOLDER.findall(source)) == sorted(PLACEHOLDER.findall(translation))
