@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from heelwork.flow.faults import FlowError
     from heelwork.flow.load import load_flows
     from heelwork.runtime import Runtime
+    from heelwork.standards.tools import tool_definition
 
-__all__ = ["Context", "FlowError", "Refuse", "Runtime", "load_flows"]
+__all__ = ["Context", "FlowError", "Refuse", "Runtime", "load_flows", "tool_definition"]
 
 _HOMES = {
     "Context": "actions",
@@ -17,6 +18,7 @@ _HOMES = {
     "Refuse": "actions",
     "Runtime": "runtime",
     "load_flows": "flow.load",
+    "tool_definition": "standards.tools",
 }
 
 
