@@ -1,0 +1,1 @@
+// The renderer inside an MCP host.
