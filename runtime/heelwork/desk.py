@@ -1,22 +1,30 @@
 """A session as others meet it: people who decide, and systems that post events. Failures are raised as CallError."""
 
+import asyncio
 from collections.abc import Callable, Collection
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from heelwork.engine import outside
 from heelwork.engine.call import check_size
+from heelwork.engine.errors import CallError
 from heelwork.engine.replies import Reply
+from heelwork.engine.session import Session
 from heelwork.engine.turn import Turn
+from heelwork.engine.walk import Walk
+from heelwork.flow.model import Person
 from heelwork.ledger import Entry, inbox_entry, inbox_name
 from heelwork.paths import Json
 from heelwork.service import Service
+from heelwork.sheets import sheets
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 _LISTING_GRACE = 60
+_AT_ONCE = 16
 
 
 class Desk:
@@ -24,18 +32,40 @@ class Desk:
         self._service, self._signing_key = service, signing_key
 
     async def inbox(self, roles: Collection[str]) -> Reply:
-        service, items = self._service, []
+        items = []
         for name in map(inbox_name, set(roles)):
-            for member in await service.store.members(name):
-                id, _, since = member.split()
-                entry = await service.ledger.load(id)
-                if not entry or inbox_entry(entry.session) != (name, member):
-                    # Left by a crash or a lost race, unless its session is being written just now.
-                    if service.clock() > int(since) + _LISTING_GRACE:
-                        await service.store.delist(name, member)
-                elif entry.session.flow in service.flows:
-                    items.append(outside.inbox_item(service.stand(entry.session), service.clock()))
-        return {"items": sorted(filter(None, items), key=lambda item: (item["since"], item["sessionId"]))}
+            members = await self._service.store.members(name)
+            for start in range(0, len(members), _AT_ONCE):
+                items += await asyncio.gather(*(self._item(name, each) for each in members[start : start + _AT_ONCE]))
+        # A session that has just been paused afresh may be another role's now, or be listed twice.
+        mine = {item["sessionId"]: item for item in items if item and item["role"] in roles}
+        return {"items": sorted(mine.values(), key=itemgetter("since", "sessionId"))}
+
+    async def _item(self, name: str, member: str) -> Reply | None:
+        service = self._service
+        id, _, since = member.split()
+        try:
+            entry = await service.ledger.load(id)
+            if not entry or inbox_entry(entry.session) != (name, member):
+                # Left by a crash or a lost race, unless its session is being written just now.
+                if service.clock() > int(since) + _LISTING_GRACE:
+                    await service.store.delist(name, member)
+                return None
+            walked = await self._up_to_date(entry.session)
+        except CallError:
+            return None  # Another server's flow, or a later format: it must not hide the other items.
+        step, item = outside.waiting_person(walked), outside.inbox_item(walked, service.clock())
+        return item | {"sheets": list(sheets(walked, step))} if step and item else None
+
+    async def _up_to_date(self, session: Session) -> Walk:
+        """Mends what a crash or a new version of the flow left behind: the session's caller may never come back."""
+        service = self._service
+        await service.ledger.file_attestations(session)
+        walked = service.stand(session)
+        if isinstance(walked.step, Person) and not walked.edge and not outside.waiting_person(walked):
+            await self._drive(session.id, lambda turn: None, waits=False)
+            return await service.standing(session.id, None)
+        return walked
 
     async def decide(
         self, id: str, pause_id: str, outcome: str, person: str, roles: Collection[str], record: Json
@@ -68,3 +98,14 @@ class Desk:
             return turn
 
         return await service.driver.drive(await service.ledger.load(id), begin, waits=waits)
+
+
+async def sheet(service: Service, id: str, name: str, roles: Collection[str]) -> bytes:
+    """A table that an inbox item shows, as CSV."""
+    walked = await service.standing(id, None)
+    step = outside.waiting_person(walked)
+    if step is None or step.role not in roles:
+        raise CallError("forbidden", "This session is not waiting for a person in this key's roles.")
+    if name not in (shown := sheets(walked, step)):
+        raise CallError("invalid_call", f"There is no such sheet. This step shows: {', '.join(shown) or 'none'}.")
+    return shown[name].csv()
