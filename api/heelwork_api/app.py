@@ -1,21 +1,27 @@
 """The FastAPI app."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
+from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 
-from heelwork.engine.errors import CallError
-from heelwork.runtime import Runtime, as_call_error
-from heelwork.stores import StoreUnavailable
+from heelwork.runtime import Runtime, service_of
 from heelwork_api.access import Gate
+from heelwork_api.edge import Edge, unroutable
+from heelwork_api.keys import Key
 from heelwork_api.routes import calls, discovery, health, pages, people, tools
-from heelwork_api.server import Server, respond
+from heelwork_api.server import Server
 from heelwork_api.settings import Settings
 
 
-def build_app(runtime: Runtime, settings: Settings) -> FastAPI:
-    server = Server(runtime, settings, Gate())
+def build_app(runtime: Runtime, settings: Settings, run_keys: Iterable[Key] = (), *, local: bool = False) -> FastAPI:
+    """A `local` app answers only to loopback's names. One that is mounted cannot know its names, and is not."""
+    server = Server(runtime, settings, Gate(service_of(runtime), settings, run_keys))
+    server.service.driver.observers.append(server.metrics.observe)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -25,10 +31,23 @@ def build_app(runtime: Runtime, settings: Settings) -> FastAPI:
                 await stack.enter_async_context(each())
             yield
 
-    async def failed(_: Request, error: Exception) -> Response:
-        return respond(as_call_error(error).reply())
-
-    app = FastAPI(title="Heelwork", lifespan=lifespan, exception_handlers={CallError: failed, StoreUnavailable: failed})
+    app = FastAPI(
+        title="Heelwork",
+        version=version("heelwork"),
+        lifespan=lifespan,
+        redoc_url=None,
+        exception_handlers={HTTPException: unroutable, RequestValidationError: unroutable},
+    )
     for module in (calls, tools, people, discovery, health, pages):
         module.add_routes(app, server)
+    app.add_middleware(Edge, server=server, local=local)
+    if settings.origin:
+        # Added last, so that it is outermost and a page can read errors too.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.origin,
+            allow_methods=("GET", "POST", "DELETE"),
+            allow_headers=("*",),
+            expose_headers=("Retry-After",),
+        )
     return app

@@ -13,7 +13,8 @@ from heelwork.engine.session import encode
 from heelwork.paths import Json
 from heelwork.runtime import Runtime, service_of
 from heelwork.service import Service
-from heelwork_api.access import Gate
+from heelwork_api.access import Gate, seconds_left_in_window
+from heelwork_api.metrics import Metrics
 from heelwork_api.settings import Settings
 
 
@@ -22,6 +23,7 @@ class Server:
     runtime: Runtime
     settings: Settings
     gate: Gate
+    metrics: Metrics = field(default_factory=Metrics)
     lifespans: list[Callable[[], AbstractAsyncContextManager[object]]] = field(default_factory=list)
     """Entered while the app runs. An app that is mounted in another is never told that it does."""
 
@@ -42,4 +44,9 @@ class Server:
 
 
 def respond(reply: dict[str, Json]) -> Response:
-    return Response(encode(reply), http_status(reply), media_type="application/json")
+    status, headers = http_status(reply), None
+    if status == 401:
+        headers = {"WWW-Authenticate": "Bearer"}
+    elif status == 429:
+        headers = {"Retry-After": str(seconds_left_in_window())}
+    return Response(encode(reply), status, headers, "application/json")

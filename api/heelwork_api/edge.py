@@ -1,0 +1,83 @@
+"""The one middleware that every request passes: it checks the Host, turns any failure into a reply, and measures."""
+
+import logging
+from time import perf_counter
+from urllib.parse import urlsplit
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from heelwork.engine.errors import CallError
+from heelwork.runtime import as_call_error
+from heelwork_api.server import Server, respond
+from heelwork_api.settings import is_loopback
+
+_METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+
+log = logging.getLogger("heelwork")
+
+
+class Edge:
+    def __init__(self, app: ASGIApp, server: Server, local: bool) -> None:
+        self._app, self._server, self._local = app, server, local
+        self._public_host = urlsplit(server.settings.public_url or "").hostname
+        self._last_good_host: bytes | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        began, status = perf_counter(), 0
+
+        async def noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            if self._local:
+                self._check_host(scope)
+            await self._app(scope, receive, noting_status)
+        except ClientDisconnect:
+            return None
+        except Exception as error:
+            if status:
+                raise
+            await respond(as_call_error(error).reply())(scope, receive, noting_status)
+        return self._record(scope, status, perf_counter() - began)
+
+    def _check_host(self, scope: Scope) -> None:
+        """A foreign site can point its own name at 127.0.0.1, and so become this server's origin."""
+        host = next((value for name, value in scope["headers"] if name == b"host"), b"localhost")
+        if host == self._last_good_host:
+            return
+        text = host.decode("latin-1").lower()
+        name = (text if text.endswith("]") else text.rpartition(":")[0] or text).strip("[]")
+        if not (is_loopback(name) or name == self._public_host):
+            raise CallError("forbidden", "This server answers only as localhost. Behind a proxy, set --public-url.")
+        self._last_good_host = host
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        # The route's pattern, since the path itself may hold a session's id.
+        route = getattr(scope.get("route"), "path", "other")
+        method = scope["method"] if scope["method"] in _METHODS else "other"
+        self._server.metrics.latency(method, route, status).observe(seconds)
+        if self._server.settings.access_log:
+            details = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
+            if (flow := scope.get("path_params", {}).get("flow")) in self._server.service.flows:
+                details["flow"] = flow
+            log.info("request", extra={"details": details})
+
+
+async def unroutable(_: Request, error: Exception) -> Response:
+    """FastAPI's own refusals, in the shape of every other error."""
+    status, headers = (error.status_code, error.headers or {}) if isinstance(error, HTTPException) else (400, {})
+    message = {
+        404: "There is no such route. /openapi.json lists them.",
+        405: f"This route does not take that method. Use {headers.get('Allow', 'another')}.",
+    }.get(status, "The request does not fit this route. /openapi.json describes it.")
+    response = respond(CallError("invalid_call", message).reply())
+    response.status_code = status
+    response.headers.update(headers)
+    return response
