@@ -7,6 +7,7 @@ from heelwork import Runtime, load_flows
 from heelwork.backends import Backends
 from heelwork.engine.call import Limits
 from heelwork.engine.effects import Done, Failed, Refused
+from heelwork.flow.model import Flow
 from heelwork.stores.memory import MemoryStore
 
 NOW = 1_780_000_000.0  # 2026-05-28
@@ -43,15 +44,16 @@ class Scenario:
     run, the last for all further ones. A step without a stub really runs.
     """
 
-    def __init__(self, folder, **stubs):
+    def __init__(self, flow, **stubs):
         self.now, self.stubs, self.sent, self.id, self.reply = NOW, stubs, [], None, None
         self.store = MemoryStore(lambda: self.now)
         self.loop = asyncio.new_event_loop()
         self.backends = Backends([], Limits())
-        self.deploy(folder)
+        self.deploy(flow)
 
-    def deploy(self, folder):
-        (self.flow,) = load_flows(folder)
+    def deploy(self, flow):
+        """Takes a flow, or its folder."""
+        (self.flow,) = [flow] if isinstance(flow, Flow) else load_flows(flow)
         self.runtime = Runtime([self.flow], self.store, _clock=lambda: self.now, _perform=self._perform)
 
     async def _perform(self, effect):
@@ -94,6 +96,10 @@ class Scenario:
     @property
     def state(self):
         return self.run(self.runtime.session(self.id))["state"]
+
+    @property
+    def current(self):
+        return self.run(self.runtime.session(self.id))["reply"]
 
     def inputs(self, step):
         return [inputs for name, inputs, _ in self.sent if name == step]

@@ -194,7 +194,7 @@ def test_a_catalogue_has_every_text_and_keeps_its_placeholders(locale):
     refusals = {n.args[1].value for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) == "Refuse"}
     with (ROOT / "locales" / locale / "LC_MESSAGES" / "pet_insurance_quote.po").open("rb") as file:
         messages = [message for message in read_po(file, abort_invalid=True) if message.id]
-    assert {message.id for message in messages} == {*texts(FLOW), *refusals}
+    assert {message.id for message in messages} == {*texts(FLOW), *refusals} - {""}
     for message in messages:
         assert message.string and not message.fuzzy
         assert set(re.findall("{.*?}", message.string)) == set(re.findall("{.*?}", message.id))

@@ -8,6 +8,7 @@ from heelwork.engine.call import finite, unstated
 from heelwork.engine.session import Run
 from heelwork.engine.state import State
 from heelwork.engine.values import read
+from heelwork.flow.expressions import Values
 from heelwork.flow.model import Action, Field, Receiving
 from heelwork.paths import Json, dig, nest
 
@@ -73,10 +74,11 @@ def read_results(step: Receiving, answer: Json, state: State) -> dict[str, Json]
         keys = step.picks[field.path]
         dotted = dig(answer, [".".join(keys)])
         found[field] = answer if bare else dig(answer, keys) if dotted is None else dotted
-    return checked(found, state)
+    return checked(found, state, {})
 
 
-def checked(found: dict[Field, Json], state: State) -> dict[str, Json]:
+def checked(found: dict[Field, Json], state: State, beside: Values) -> dict[str, Json]:
+    """`beside` holds the step's other results, for the fields' checks to read."""
     # A system writes numbers and dates the same way whatever the user's language.
     english = state.flow.language("en")
     results = {}
@@ -91,8 +93,9 @@ def checked(found: dict[Field, Json], state: State) -> dict[str, Json]:
         results[field.path], flaw = state.judge(field, rules, read(value, rules.schema, english))
         if flaw:
             raise UnfitResult(f"'{field.name}' does not fit. {flaw.message}")
+    values = {**state.values, **beside, **results}
     for field in found:
         rules = state.rules.get(field.path, field.rules)
-        if rules.checks and field.path in results and (flaw := state.failed_check(rules, state.values | results)):
+        if field.path in results and (flaw := state.failed_check(rules, values)):
             raise UnfitResult(f"'{field.name}' does not fit. {flaw.message}")
     return results

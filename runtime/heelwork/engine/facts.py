@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from heelwork.engine.call import Call, unstated
 from heelwork.engine.errors import CallError
 from heelwork.engine.renames import renames
-from heelwork.engine.session import FORMAT, NOTHING, Ending, Pending, Run, Session
+from heelwork.engine.session import FORMAT, NOTHING, Ending, Run, Session
 from heelwork.engine.values import read
 from heelwork.engine.walk import Walk, walk
 from heelwork.flow.expressions import UNDECIDED, Values
@@ -66,9 +66,16 @@ def with_run(session: Session, step: Step, run: Run | None) -> Session:
     return changed(session, journal=journal | {step.id: run} if run else journal)
 
 
-def without_change(session: Session, path: str) -> Session:
-    pending: Pending = session.pending
+def without_change(session: Session, flow: Flow, path: str) -> Session:
+    pending = session.pending
     answers = {each: value for each, value in pending.answers.items() if each != path}
+    if (owner := flow.fields[path].owner) in answers:
+        # An item that only refused values began is not added.
+        had = session.answers.get(owner, flow.fields[owner].rules.default)
+        while answers[owner] > had and not any(each.startswith(f"{owner}.{answers[owner] - 1}.") for each in answers):
+            answers[owner] -= 1
+        if answers[owner] == had:
+            del answers[owner]
     consents = {id: given for id, given in pending.consents.items() if not (given and path in given.values)}
     return changed(session, answers=answers, consents=consents)
 

@@ -19,10 +19,8 @@ from heelwork.paths import Json
 
 def waiting_person(walked: Walk) -> Person | None:
     """The person's step that the session waits at, if what it would show is what its pause showed."""
-    step, pause = walked.step, walked.session.pause
-    return (
-        step if isinstance(step, Person) and pause and (pause.step, pause.shown) == (step.id, walked.digest) else None
-    )
+    step = walked.step
+    return step if isinstance(step, Person) and walked.is_shown() and step.id not in walked.consents else None
 
 
 def inbox_item(walked: Walk, now: float) -> dict[str, Json] | None:
@@ -66,7 +64,8 @@ def _record(walked: Walk, step: Person, outcome: str, record: Json) -> dict[str,
         raise CallError("invalid_call", "This step takes no record.")
     field = step.sets[1]
     try:
-        return checked({field: field.parse(record) if field.parse and record is not None else record}, walked.state)
+        record = field.parse(record) if field.parse and record is not None else record
+        return checked({field: record}, walked.state, {step.sets[0].path: outcome})
     except Refuse as refusal:
         reason = walked.state.wording.language.say(refusal.message, **refusal.values)
     except UnfitResult as error:

@@ -80,7 +80,7 @@ def closing_gaps(list_path: str, removed: list[int]) -> Rename:
 def without_items(session: Session, list_path: str, removed: list[int], length: int) -> Session:
     rename = closing_gaps(list_path, removed)
     session = _renamed(session, rename, rename)
-    return replace(session, answers=session.answers | {list_path: length - len(removed)})
+    return replace(session, answers=session.answers | {list_path: length})
 
 
 def _renamed(session: Session, path: Rename, step: Rename) -> Session:

@@ -32,7 +32,7 @@ def current(walk: Walk) -> Reply:
         reply = CallError("flow_failed", walk.fault).reply()
     elif isinstance(step, Ask) and not walk.edge:
         reply = paused(walk, step, session.pause or Pause("", step.id))
-    elif step and session.pause and (session.pause.step, session.pause.shown) == (step.id, walk.digest):
+    elif step and session.pause and walk.is_shown():
         reply = paused(walk, step, session.pause)
     else:
         reply = CallError("backend_failed", "The session has a step still to finish. A bare continue goes on.").reply()
@@ -127,8 +127,10 @@ def _widget(walk: Walk, step: Widget, repeat: bool) -> Reply:
 
 def _waiting(wording: Wording, step: Step) -> Reply:
     assert isinstance(step, Person | Wait)
-    role = step.role if isinstance(step, Person) else "service"
-    usual = wording.language.say("We are waiting for an answer." if role == "service" else "A person will look at this.")
+    if isinstance(step, Person):
+        role, usual = step.role, wording.language.say("A person will look at this.")
+    else:
+        role, usual = "service", wording.language.say("We are waiting for an answer.")
     return {
         "status": "waiting",
         "step": step.id,

@@ -28,7 +28,7 @@ from heelwork.engine.replies import Reply
 from heelwork.engine.session import NOTHING, LastCall, Pause, Pending, Rejection, Run, Session, digest
 from heelwork.engine.walk import Walk, walk
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Action, Ask, End, Flow, Person, Step, Wait
+from heelwork.flow.model import Action, End, Flow, Person, Step, Wait
 
 
 class Turn:
@@ -77,16 +77,18 @@ class Turn:
         for list_path, removed in intake.removed.items():
             rename = closing_gaps(list_path, removed)
             self.cleared |= {path: "removed" for path in self._had if rename(path) is None}
-            self.session = without_items(self.session, list_path, removed, intake.length(self.flow.fields[list_path]))
-            length = answers.get(list_path, intake.length(self.flow.fields[list_path])) - len(removed)
+            field = self.flow.fields[list_path]
+            old, new = intake.length(field), answers.get(list_path, intake.length(field))
+            old, length = (max(each - len(removed), field.rules.default) for each in (old, new))
+            self.session = without_items(self.session, list_path, removed, old)
             answers, self._had, self._answered = (
                 {new: value for path, value in each.items() if (new := rename(path))}
                 for each in (answers | {list_path: length}, self._had, self._answered)
             )
             forgotten = [new for path in forgotten if (new := rename(path))]
             consents = {id: given for id, given in consents.items() if rename(id) == id}
-        old = self.session.pending
-        pending = Pending(old.answers | answers, (*old.forgotten, *forgotten), old.consents | consents, old.journal)
+        was = self.session.pending
+        pending = Pending(was.answers | answers, (*was.forgotten, *forgotten), was.consents | consents, was.journal)
         self.session = replace(self.session, pending=pending, ending=None)
 
     def advance(self) -> Effect | Reply:
@@ -128,7 +130,7 @@ class Turn:
         }
         flawed = [path for path in state.flaws if path in given]
         for path in flawed:
-            self.session = facts.without_change(self.session, path)
+            self.session = facts.without_change(self.session, walked.flow, path)
             self._reject(Rejection(path, state.flaws[path].code, state.wording.language.say(state.flaws[path].message)))
         return bool(flawed)
 
@@ -163,6 +165,7 @@ class Turn:
                 ]
         self.cleared |= {path: flaw.code for path, flaw in walked.state.flaws.items() if path in self._answered}
         self.session = facts.committed(self.session, walked)
+        walked.state.answers = self.session.answers
         self._completed = None
 
     def _jump(self, walked: Walk, step: Step) -> None:
@@ -176,7 +179,7 @@ class Turn:
 
     def _times_out(self, walked: Walk, step: Step) -> bool:
         pause = self.session.pause
-        if not (isinstance(step, Wait) and pause and (pause.step, pause.shown) == (step.id, walked.digest)):
+        if not (isinstance(step, Wait) and pause and walked.is_shown()):
             return False
         if self.now < pause.since + step.timeout:
             return False
@@ -191,15 +194,14 @@ class Turn:
         return True
 
     def _pause(self, walked: Walk, step: Step) -> None:
-        session, shown = self.session, "" if isinstance(step, Ask) else walked.digest
+        session = self.session
         if isinstance(step, End):
             self.session = facts.ended(session, walked, step, step.outcome, walked.state.wording.data(step.show))
         elif isinstance(step, Person) and step.id in walked.consents:
             self.session = facts.ended(session, walked, step, "refused", {}, closed=True)
-        elif not session.pause or (session.pause.step, session.pause.shown) != (step.id, shown):
+        elif not walked.is_shown():
             since = int(self.now) if isinstance(step, Person | Wait) else 0
-            role = step.role if isinstance(step, Person) else ""
-            pause = Pause(digest([session.id, session.serial], 4), step.id, shown, since, role)
+            pause = Pause(digest([session.id, session.serial], 4), step.id, walked.digest, since, walked.role)
             self.session = replace(session, pause=pause, serial=session.serial + 1)
 
     def _fail(self, code: str, message: str) -> None:
@@ -245,7 +247,7 @@ class Turn:
         if isinstance(outcome, Refused):
             if not stays_locked and self._withdraw(step, outcome):
                 return
-            outcome = Failed("was refused", 422)
+            outcome = Failed("refused a value, so a bare continue will not help: correct it with action reset", 422)
         edge = next((name for name in outcome.edges if self.walk.edge_from(step, name)), None)
         if edge and not stays_locked:
             self.session = facts.with_run(self.session, step, replace(finished, edge=edge))
@@ -267,7 +269,7 @@ class Turn:
         if paths:
             self.session = facts.with_run(self.session, step, None)
             for path in changes:
-                self.session = facts.without_change(self.session, path)
+                self.session = facts.without_change(self.session, self.walk.flow, path)
             if not changes:
                 forgotten = (*pending.forgotten, *paths)
                 self.session = facts.changed(self.session, forgotten=forgotten, consents=pending.consents | consents)

@@ -126,7 +126,7 @@ class Walk:
         return not self.fault
 
     def _ask(self, step: Ask) -> Move:
-        fields = self.open_fields(step)
+        fields, self.digest = self.open_fields(step), ""
         if step.edges:
             if any(map(self.is_exhausted, fields)) and (edge := self.edge_from(step, "attempts")):
                 return edge
@@ -251,6 +251,15 @@ class Walk:
             if rules and is_answer and in_force and (flaw := state.failed_check(rules, state.values)):
                 return {field.path: flaw}
         return {}
+
+    def is_shown(self) -> bool:
+        """Whether the session's last pause was at this step, with what it would show now."""
+        step, pause = self.step, self.session.pause
+        return bool(step and pause and (pause.step, pause.shown, pause.role) == (step.id, self.digest, self.role))
+
+    @property
+    def role(self) -> str:
+        return self.step.role if isinstance(self.step, Person) else ""
 
     def settles(self, step: Step, consent: Consent) -> bool:
         """Whether this answer would have let the walk pass, had it counted."""

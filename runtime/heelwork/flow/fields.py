@@ -6,6 +6,7 @@ from dataclasses import replace
 from jsonschema_rs import Draft202012Validator, ValidationError, Validator
 
 from heelwork.flow.expressions import Expression, all_of
+from heelwork.flow.faults import FlowError
 from heelwork.flow.model import Check, Field, Origin, Rules
 from heelwork.flow.scope import Declared, Scope
 from heelwork.flow.spec import CaseSpec, FieldSpec
@@ -25,6 +26,8 @@ def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Fi
     for group, _ in lineage if declared.is_list else lineage[:-1]:
         for key in sorted(group.model_fields_set - _OF_A_GROUP):
             scope.faults.add(group.at(key), f"'{key}' is for a single value: move it to one of the nested fields")
+    if spec.enum_from:
+        _fill_enum(spec, spec.enum_from, scope)
     origin: Origin = "host" if any(each.origin for each, _ in lineage) else "list" if declared.is_list else "answer"
     rules = _count(spec, scope) if declared.is_list else _rules(scope, spec, spec, implied)
     overridden = any(case.keywords().keys() & spec.keywords().keys() or case.choices for case in spec.cases)
@@ -49,6 +52,25 @@ def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Fi
     deciding = [field.when, *(part for rules in variants for part in (rules.when, rules.default_from, rules.choices))]
     field.needs = frozenset(filter(None, (*field.resets_with, field.owner))).union(*(e.reads for e in deciding if e))
     return field
+
+
+def _fill_enum(spec: FieldSpec, name: str, scope: Scope) -> None:
+    place, spec.enum_from = spec.at("enum_from"), None
+    if not (function := scope.find_function(name, place)):
+        return
+    try:
+        values = list(function())
+    except FlowError as error:
+        scope.faults += error.faults
+    except Exception as error:
+        scope.faults.add(place, f"{name}() raised {type(error).__name__}: {error}")
+    else:
+        if not values:
+            scope.faults.add(place, f"{name}() gave no value: a field needs at least one")
+        elif spec.type == "array":
+            spec.items = (spec.items or {}) | {"enum": values}
+        else:
+            spec.enum = values
 
 
 def _earlier_names(declared: Declared) -> tuple[str, ...]:

@@ -113,6 +113,9 @@ class _Actions:
         sys.modules[module.__name__] = module
         try:
             exec(compile(file.read_bytes(), module.__file__, "exec"), vars(module))
+        except FlowError as error:
+            self.faults += error.faults
+            return None
         except Exception as error:
             lines = [
                 frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == module.__file__

@@ -118,6 +118,8 @@ class FieldSpec(CaseSpec):
     """Nested fields. With `type: array`, the fields of each item of a list."""
     cases: list[CaseSpec] = []
     """The first case whose `when` holds, or that has none, is added to the field."""
+    enum_from: str | None = None
+    """A function of actions.py, called when the flow loads, that gives the `enum`; in an array, that of its items."""
     label: str | None = None
     """The field's name in summaries, translated. An empty label keeps an id or a code out of their text."""
     labels: dict[str, str] = {}
