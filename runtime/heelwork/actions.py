@@ -12,6 +12,17 @@ class Refuse(Exception):
         self.field, self.message, self.values = field, message, values
 
 
+class Unavailable(Exception):
+    """The action's own back end failed. `reason` reaches the caller, after "Step 'name' ".
+
+    `definite` says that the attempt certainly had no effect, and that another would fail too.
+    """
+
+    def __init__(self, reason: str = "could not reach its back end", *, definite: bool = False) -> None:
+        super().__init__(reason)
+        self.reason, self.definite = reason, definite
+
+
 @dataclass(frozen=True, slots=True)
 class Context:
     """Given to an action that has a parameter named `context`."""
@@ -20,3 +31,5 @@ class Context:
     """The idempotency key: the same whenever this run of the step is sent again."""
     locale: str
     today: date
+    intent: str = ""
+    """What the caller said at `start`."""

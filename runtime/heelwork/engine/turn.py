@@ -213,7 +213,8 @@ class Turn:
         if run is None or not run.key:
             run = Run(walked.digest, key=digest([session.id, session.serial, step.id, walked.digest], 16))
             self.session = replace(session, serial=session.serial + 1)
-        context = Context(run.key, walked.state.wording.language.code, date.fromisoformat(session.today))
+        locale = walked.state.wording.language.code
+        context = Context(run.key, locale, date.fromisoformat(session.today), session.intent)
         return Effect(step, walked.state, context, run)
 
     def claim(self, effect: Effect, now: float) -> None:
@@ -245,6 +246,10 @@ class Turn:
             run = replace(run, doubt=in_doubt, seal=None)
         self.session = facts.with_run(self.session, step, run)
         if isinstance(outcome, Refused):
+            if not stays_locked and self.walk.edge_from(step, "refused"):
+                self.session = facts.with_run(self.session, step, replace(finished, edge="refused"))
+                self._report(outcome, [field.path for field in self.walk.flow.meant(step, outcome.field)])
+                return
             if not stays_locked and self._withdraw(step, outcome):
                 return
             outcome = Failed("refused a value, so a bare continue will not help: correct it with action reset", 422)
@@ -259,7 +264,6 @@ class Turn:
         """Takes back the answer that a step refused. False if there is none to take back."""
         state, pending = self.walk.state, self.session.pending
         named = self.walk.flow.meant(step, refusal.field)
-        message = state.masked(state.wording.language.say(refusal.message, **refusal.values))
         answered = [field for field in named if field.writable and field.path not in state.sealed]
         consents = {
             setter.id: None for field in answered for setter in field.setters if setter.id in self.walk.consents
@@ -273,9 +277,14 @@ class Turn:
             if not changes:
                 forgotten = (*pending.forgotten, *paths)
                 self.session = facts.changed(self.session, forgotten=forgotten, consents=pending.consents | consents)
-        for path in changes or paths or [field.path for field in named[:1]]:
-            self._reject(Rejection(path, "invalid", message))
+        self._report(refusal, changes or paths or [field.path for field in named[:1]])
         return bool(paths)
+
+    def _report(self, refusal: Refused, paths: list[str]) -> None:
+        state = self.walk.state
+        message = state.masked(state.wording.language.say(refusal.message, **refusal.values))
+        for path in paths:
+            self._reject(Rejection(path, "invalid", message))
 
     def _remember(self) -> list[str]:
         """Works out what was cleared, and keeps it with what was rejected for a retry of this call."""

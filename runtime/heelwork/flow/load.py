@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from heelwork import bundled
 from heelwork.flow.build import build
 from heelwork.flow.catalogues import load_languages
+from heelwork.flow.document import Map
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.model import LOCALE, Flow
 from heelwork.flow.parse import Parser
@@ -20,6 +21,7 @@ from heelwork.flow.spec import FlowSpec
 from heelwork.paths import Json
 
 FLOW_FILE = "flow.yaml"
+_CODE_AND_DATA = (".py", ".json", ".toml", ".csv")
 
 
 def load_flows(*paths: str | PathLike[str]) -> list[Flow]:
@@ -61,15 +63,22 @@ def load_flow(folder: Path) -> Flow:
     languages = load_languages(spec.flow, folder, [spec.language, *map(str, (locale and locale.enum) or [])], faults)
     if spec.language not in languages:
         faults.add(spec.at("language"), f"unknown language '{spec.language}': use a code such as en or sv")
-    content = json.dumps(parser.documents, ensure_ascii=False) + "".join(
-        actions.source(document.place.file.parent) for document in parser.documents
-    )
-    version = hashlib.sha256(content.encode()).hexdigest()[:12]
+    version = _version(parser.documents)
     flow = build(
         spec, actions.find, faults, folder=folder, version=version, zone=_zone(spec, faults), languages=languages
     )
     faults.check()
     return flow
+
+
+def _version(documents: list[Map]) -> str:
+    """A digest of the flow's files, without their comments, and of the code and data beside them."""
+    digest = hashlib.sha256(json.dumps(documents).encode())
+    for folder in dict.fromkeys(document.place.file.parent for document in documents):
+        for file in sorted(folder.iterdir()):
+            if file.suffix in _CODE_AND_DATA and file.is_file():
+                digest.update(file.read_text("utf-8-sig", "replace").encode())
+    return digest.hexdigest()[:12]
 
 
 def _zone(spec: FlowSpec, faults: Faults) -> ZoneInfo:
@@ -86,10 +95,6 @@ class _Actions:
     def __init__(self, faults: Faults) -> None:
         self.faults = faults
         self.modules: dict[Path, ModuleType | None] = {}
-
-    def source(self, folder: Path) -> str:
-        file = folder / "actions.py"
-        return file.read_text("utf-8-sig", "replace") if file.is_file() else ""
 
     def find(self, name: str, place: Place) -> Callable[..., Json] | None:
         file = place.file.parent / "actions.py"

@@ -35,8 +35,8 @@ ENVIRONMENT = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _REQUEST = re.compile(r"(GET|POST|PUT|PATCH|DELETE) +((?:https?://|\$\{)\S+)", re.IGNORECASE)
 _EDGES = {
     Ask: ("attempts|empty", "attempts or empty"),
-    Call: ("failure", "failure"),
-    Http: ("failure|[45](xx|[0-9][0-9])", "failure, a status such as 404, 4xx or 5xx"),
+    Call: ("failure|refused", "failure or refused"),
+    Http: ("failure|refused|[45](xx|[0-9][0-9])", "failure, refused, a status such as 404, 4xx or 5xx"),
     Person: ("refused", "refused"),
     Wait: ("timeout", "timeout"),
 }
