@@ -1,0 +1,52 @@
+"""Runs one attempt at an effect: a function of actions.py, or a request to a back end.
+
+The driver decides whether there is another attempt, and the engine whether an answer fits its fields.
+"""
+
+import asyncio
+import os
+from collections.abc import Iterable
+
+from heelwork.backends.environment import Environment
+from heelwork.backends.functions import Functions
+from heelwork.backends.requests import Requests
+from heelwork.engine.call import Limits, check_size
+from heelwork.engine.effects import Done, Effect, Failed, Outcome
+from heelwork.engine.errors import CallError
+from heelwork.flow.faults import Faults
+from heelwork.flow.model import Call, Flow, Http
+
+
+class Backends:
+    def __init__(self, flows: Iterable[Flow], limits: Limits) -> None:
+        """Reads the environment now, and raises FlowError for each request that it could never make."""
+        self._limits = limits
+        environment = Environment(os.environ)
+        self._functions = Functions(environment)
+        self._requests = Requests(environment, self._functions, limits.body)
+        faults = Faults()
+        for step in (step for flow in flows for step in flow.steps if isinstance(step, Http)):
+            for problem in self._requests.problems(step):
+                faults.add(step.place, problem)
+        faults.check()
+
+    async def __call__(self, effect: Effect) -> Outcome:
+        step = effect.step
+        try:
+            async with asyncio.timeout(step.timeout):
+                if isinstance(step, Http):
+                    outcome = await self._requests.send(step, effect)
+                else:
+                    assert isinstance(step, Call)
+                    outcome = await self._functions.call(step, effect)
+            if isinstance(outcome, Done):
+                check_size(outcome.answer, self._limits)
+        except TimeoutError:
+            return Failed("timed out", passing=True)
+        except CallError:
+            return Failed("gave an answer that is too large or too deep")
+        return outcome
+
+    async def close(self) -> None:
+        self._functions.close()
+        await self._requests.close()
