@@ -13,6 +13,7 @@ from heelwork.runtime import Runtime, service_of
 from heelwork_api.access import Gate
 from heelwork_api.edge import Edge, unroutable
 from heelwork_api.keys import Key
+from heelwork_api.openapi import Api, operation_id
 from heelwork_api.routes import calls, discovery, health, pages, people, tools
 from heelwork_api.server import Server
 from heelwork_api.settings import Settings
@@ -31,11 +32,16 @@ def build_app(runtime: Runtime, settings: Settings, run_keys: Iterable[Key] = ()
                 await stack.enter_async_context(each())
             yield
 
-    app = FastAPI(
+    app = Api(
         title="Heelwork",
+        description="A model calls one tool for each flow, and the server decides what comes next.",
         version=version("heelwork"),
         lifespan=lifespan,
         redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=operation_id,
+        # FastAPI's own spans and logs would hold paths, and so session ids.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: unroutable, RequestValidationError: unroutable},
     )
     for module in (calls, tools, people, discovery, health, pages):

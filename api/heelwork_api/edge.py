@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from heelwork.engine.errors import CallError
@@ -70,12 +71,16 @@ class Edge:
             log.info("request", extra={"details": details})
 
 
-async def unroutable(_: Request, error: Exception) -> Response:
+async def unroutable(request: Request, error: Exception) -> Response:
     """FastAPI's own refusals, in the shape of every other error."""
-    status, headers = (error.status_code, error.headers or {}) if isinstance(error, HTTPException) else (400, {})
+    status, headers = (error.status_code, dict(error.headers or {})) if isinstance(error, HTTPException) else (400, {})
+    if status == 405:
+        # The router names the methods of only the first route with this path.
+        routes = [route for route in request.app.routes if route.matches(request.scope)[0] is Match.PARTIAL]
+        headers["Allow"] = ", ".join(sorted({method for route in routes for method in route.methods})) or "GET"
     message = {
         404: "There is no such route. /openapi.json lists them.",
-        405: f"This route does not take that method. Use {headers.get('Allow', 'another')}.",
+        405: f"This route does not take that method. Use {headers.get('Allow')}.",
     }.get(status, "The request does not fit this route. /openapi.json describes it.")
     response = respond(CallError("invalid_call", message).reply())
     response.status_code = status

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import logging
 import os
+import signal
 import socket
 import sys
 import tempfile
@@ -53,6 +54,8 @@ def launch(settings: Settings) -> None:
         if warning:
             log.warning(warning)
         if settings.workers == 1:
+            # uvicorn raises its signal again once it has shut down, and that was no failure.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
             with suppress(KeyboardInterrupt):
                 uvicorn.Server(config).run([listener])
         else:

@@ -23,8 +23,14 @@ class JsonLines(logging.Formatter):
         return json.dumps(line)
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Of uvicorn's running commentary, only a worker's death and the start of a shutdown matter."""
+    return record.levelno > logging.INFO or record.getMessage().endswith(("died", "Shutting down"))
+
+
 def log_config(level: str) -> dict[str, Any]:
     """The level is Heelwork's own. Below a warning, libraries log addresses and bodies, and so answers."""
+    filters = [] if level == "debug" else [_is_news]
     return {
         "version": 1,
         "disable_existing_loggers": False,
@@ -33,6 +39,6 @@ def log_config(level: str) -> dict[str, Any]:
         "root": {"handlers": ["stderr"], "level": "ERROR" if level == "error" else "WARNING"},
         "loggers": {
             "heelwork": {"level": level.upper()},
-            "uvicorn.error": {"level": "INFO" if level == "debug" else level.upper()},
+            "uvicorn.error": {"level": "INFO" if level == "debug" else level.upper(), "filters": filters},
         },
     }

@@ -1,14 +1,18 @@
 """Prometheus metrics. Every label is a name from a flow's file or from the code, never text that a caller sent."""
 
 import os
+import re
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from heelwork.engine.replies import Reply
+from heelwork.engine.session import Session
 from heelwork.engine.turn import Turn
+from heelwork.engine.walk import Walk
 
+_INDEX = re.compile(r"\.[0-9]+(?=\.|$)")
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
 
@@ -28,7 +32,7 @@ class Metrics:
         )
         turns = counter("turns", "Stored turns, by their reply's status or error code.", "flow", "status")
         refusals = counter("refusals", "Values that were not taken.", "flow", "field", "code")
-        arrivals = counter("step_arrivals", "Times that a session paused or ended at a step.", "flow", "step")
+        arrivals = counter("step_arrivals", "Times that a session paused, failed or ended at a step.", "flow", "step")
         departures = counter("step_departures", "Times that a session moved on from a step.", "flow", "step")
         # Looking labels up costs more than counting.
         self.latency, self._turns, self._refusals = cache(latency.labels), cache(turns.labels), cache(refusals.labels)
@@ -37,6 +41,16 @@ class Metrics:
     def observe(self, turn: Turn, reply: Reply) -> None:
         flow = turn.flow.id
         self._turns(flow, reply.get("code") or reply["status"]).inc()
+        for rejection in reply.get("rejected", ()):
+            # As loaded, each list has one item.
+            field = turn.flow.fields.get(_INDEX.sub(".0", rejection["field"]))
+            self._refusals(flow, field.name if field else "(other)", rejection["code"]).inc()
+        left, reached = _position(turn.before.session, turn.before), _position(turn.session, turn.walk)
+        if left != reached:
+            if left:
+                self._departures(flow, left).inc()
+            if reached:
+                self._arrivals(flow, reached).inc()
 
     def exposition(self) -> bytes:
         """Of all workers, where there are several."""
@@ -45,3 +59,10 @@ class Metrics:
         registry = CollectorRegistry()
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return generate_latest(registry)
+
+
+def _position(session: Session, walked: Walk) -> str:
+    """The step that a session rests at, the same for every item of a list. Empty for one that has yet to begin."""
+    if rest := session.ending or session.pause:
+        return rest.step.partition("@")[0]
+    return walked.step.id.partition("@")[0] if session.serial and walked.step else ""

@@ -23,9 +23,9 @@ class Settings(BaseSettings):
 
     paths: Annotated[list[Path], NoDecode] = []
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: int = Field(default=8000, ge=0, le=65535)
     store: str = DEFAULT_STORE
-    workers: int = Field(1, ge=1, le=256)
+    workers: int = Field(default=1, ge=1, le=256)
     public: bool = False
 
     keys: Path | None = None
@@ -33,14 +33,14 @@ class Settings(BaseSettings):
     """The flows that visitors may call without a key."""
     origin: Annotated[list[str], NoDecode] = []
     """The sites, besides the server's own, whose pages may call it."""
-    rate_limit: int = Field(6000, ge=0)
+    rate_limit: int = Field(default=6000, ge=0)
     """Requests a minute for each key; 0 is no limit."""
-    visitor_rate_limit: int = Field(120, ge=1)
+    visitor_rate_limit: int = Field(default=120, ge=1)
     """Requests a minute for each visitor's address."""
 
-    max_body: int = Field(Limits().body, ge=1)
-    max_nesting: int = Field(Limits().nesting, ge=2, le=128)
-    max_session: int = Field(Limits().session, ge=1)
+    max_body: int = Field(default=Limits().body, ge=1)
+    max_nesting: int = Field(default=Limits().nesting, ge=2, le=128)
+    max_session: int = Field(default=Limits().session, ge=1)
 
     public_url: str | None = None
     """The address at which others reach this server, without a final slash."""
