@@ -4,19 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from heelwork.actions import Context, Refuse
+    from heelwork.actions import Context, Refuse, Unavailable
     from heelwork.flow.faults import FlowError
     from heelwork.flow.load import load_flows
     from heelwork.runtime import Runtime
     from heelwork.standards.tools import tool_definition
 
-__all__ = ["Context", "FlowError", "Refuse", "Runtime", "load_flows", "tool_definition"]
+__all__ = ["Context", "FlowError", "Refuse", "Runtime", "Unavailable", "load_flows", "tool_definition"]
 
 _HOMES = {
     "Context": "actions",
     "FlowError": "flow.faults",
     "Refuse": "actions",
     "Runtime": "runtime",
+    "Unavailable": "actions",
     "load_flows": "flow.load",
     "tool_definition": "standards.tools",
 }

@@ -1,0 +1,74 @@
+"""What the commands that run flows in their own process have in common."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from asyncio import Runner
+
+    from heelwork.flow.model import Flow
+    from heelwork.runtime import Runtime
+
+FlowArgument = Annotated[Path, typer.Argument(metavar="FLOW", help="A flow's folder, or a bundled flow's id.")]
+StoreOption = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="sqlite:///FILE, redis://... or memory://. Default: that of heelwork serve."),
+]
+HostOption = Annotated[
+    str | None,
+    typer.Option(metavar="JSON", envvar="HEELWORK_FROM_HOST", help="An object with the `from: host` values."),
+]
+
+
+def one_flow(path: Path) -> "Flow":
+    from heelwork import load_flows
+
+    flows = load_flows(path)
+    if len(flows) > 1:
+        sys.exit(f"{path} holds several flows: name one of {', '.join(str(flow.folder) for flow in flows)}")
+    return flows[0]
+
+
+def host_values(text: str | None) -> dict[str, Any] | None:
+    from heelwork.engine.call import unpacked
+
+    values = unpacked(text)
+    if values is not None and not isinstance(values, dict):
+        sys.exit('--from-host takes a JSON object, such as {"customerId": "C-1"}')
+    return values
+
+
+@contextmanager
+def running(flows: "list[Flow]", store: str | None) -> "Iterator[tuple[Runtime, Runner]]":
+    """A runtime with a server's store and limits, and its event loop. It exits at once if the store cannot be used."""
+    from asyncio import Runner
+
+    from pydantic import ValidationError
+
+    from heelwork.runtime import Runtime
+    from heelwork.stores import StoreUnavailable, open_store
+    from heelwork_api.keys import complaints
+    from heelwork_api.settings import Settings
+
+    options: dict[str, Any] = {"store": store} if store else {}
+    try:
+        settings = Settings(**options)
+        opened = open_store(settings.store)
+    except ValidationError as error:
+        sys.exit("\n".join(f"HEELWORK_{name.upper()}: {text}" if name else text for name, text in complaints(error)))
+    except ValueError as error:
+        sys.exit(f"--store: {error}")
+    runtime = Runtime(flows, opened, **settings.model_dump(include={"max_body", "max_nesting", "max_session"}))
+    with Runner() as runner:
+        try:
+            runner.run(opened.ping())
+            yield runtime, runner
+        except StoreUnavailable as error:
+            sys.exit(f"--store: {error}\nName another store, or memory:// to keep nothing.")
+        finally:
+            runner.run(runtime.close())

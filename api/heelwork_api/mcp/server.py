@@ -1,0 +1,137 @@
+"""Each flow as an MCP tool, over Streamable HTTP or stdio. The server keeps nothing between requests."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
+
+from heelwork.engine.call import unpacked
+from heelwork.engine.replies import Reply
+from heelwork.engine.session import encode
+from heelwork.paths import Json
+from heelwork.runtime import Runtime, service_of
+from heelwork.standards.tools import tool_definition
+from heelwork_api.access import Caller
+from heelwork_api.mcp.confirm import Confirming, can_ask
+from heelwork_api.mcp.displays import Displays
+from heelwork_api.web import mcp_app
+
+Context = ServerRequestContext[Any, Any]
+
+_CALLER = "heelwork.caller"
+_ENVELOPE = 16 * 1024
+"""Room for JSON-RPC around the arguments, so that the runtime's own limit is the one that a model meets."""
+
+
+class FlowServer:
+    def __init__(self, runtime: Runtime, host: Mapping[str, Json] | None = None) -> None:
+        """`host` holds the `from: host` values for stdio. Over HTTP they come with each request."""
+        self._runtime, self._service = runtime, service_of(runtime)
+        self._local = Caller("agent", host=host)
+        self._displays = Displays(runtime)
+        definitions = [tool_definition(flow) | {"_meta": mcp_app.TOOL_META} for flow in self._service.flows.values()]
+        self._tools = [types.Tool.model_validate(each) for each in definitions + self._displays.definitions()]
+        self.sdk: Server[Any] = Server(
+            "heelwork",
+            version=version("heelwork"),
+            get_tool_input_schema=lambda _: None,  # No argument travels in a header, so there is none to check.
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_read_resource=self._read_resource,
+        )
+        self.sdk.extensions[mcp_app.EXTENSION] = {}
+        self.sdk.middleware.append(_unpack_arguments)
+
+    async def serve_stdio(self) -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await self.sdk.run(incoming, outgoing, self.sdk.create_initialization_options())
+
+    async def serve_request(self, caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:
+        """One HTTP request, whose caller and origin the gate has admitted."""
+        # A manager for each request: one for all would need the lifespan, which a mounted app does not get.
+        manager = StreamableHTTPSessionManager(
+            self.sdk, json_response=True, stateless=True, max_request_body_size=self._service.limits.body + _ENVELOPE
+        )
+        async with manager.run():
+            await manager.handle_request({**scope, _CALLER: caller}, receive, send)
+
+    async def _list_tools(self, _: Context, __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=self._tools)
+
+    async def _call_tool(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        caller: Caller = context.request.scope[_CALLER] if context.request else self._local
+        arguments = params.arguments or {}
+        if params.name in self._displays:
+            return _result(await self._displays.show(params.name, arguments, caller.id))
+        confirming = Confirming(self._runtime, params.name, caller)
+        if params.request_state is None:
+            reply = await self._runtime.call(
+                params.name, arguments, caller=caller.id, host=caller.host, idempotency_key=_idempotency_key(context)
+            )
+        else:
+            reply = await confirming.resume(params)
+        has_app = _has_app(context)
+        # An app asks on its own card.
+        outcome = await confirming.ask(context, params, reply) if can_ask(context) and not has_app else reply
+        if isinstance(outcome, types.InputRequiredResult):
+            return outcome
+        meta = None if has_app is False else await mcp_app.result_meta(self._service, outcome, caller.id)
+        return _result(outcome, meta)
+
+    async def _list_resources(self, _: Context, __: object) -> types.ListResourcesResult:
+        app = types.Resource(uri=mcp_app.URI, name="chat", mime_type=mcp_app.MIME_TYPE, _meta=mcp_app.RESOURCE_META)
+        return types.ListResourcesResult(resources=[app])
+
+    async def _read_resource(self, _: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        if params.uri != mcp_app.URI:
+            raise MCPError(types.INVALID_PARAMS, f"There is no such resource. The only one is {mcp_app.URI}.")
+        page = types.TextResourceContents(
+            uri=mcp_app.URI,
+            mime_type=mcp_app.MIME_TYPE,
+            text=mcp_app.html(self._service.flows.values()),
+            _meta=mcp_app.RESOURCE_META,
+        )
+        return types.ReadResourceResult(contents=[page])
+
+
+async def _unpack_arguments(ctx: Context, call_next: CallNext) -> HandlerResult:
+    """Arguments that are no object would be a protocol error, which hosts do not show to the model."""
+    if ctx.method == "tools/call" and ctx.params and not isinstance(sent := ctx.params.get("arguments"), dict):
+        arguments = unpacked(sent)
+        ctx = replace(ctx, params={**ctx.params, "arguments": arguments if isinstance(arguments, dict) else {}})
+    return await call_next(ctx)
+
+
+def _idempotency_key(context: Context) -> str | None:
+    own = (context.meta or {}).get(mcp_app.IDEMPOTENCY_KEY)
+    if isinstance(own, str):
+        return own
+    return context.request.headers.get("idempotency-key") if context.request else None
+
+
+def _has_app(context: Context) -> bool | None:
+    """Whether the client draws MCP Apps. None if it has not said: a stateless 2025 call carries no capabilities."""
+    if (context.meta or {}).get(mcp_app.VIEW):
+        return True
+    capabilities = context.session.client_capabilities
+    return None if capabilities is None else mcp_app.EXTENSION in (capabilities.extensions or {})
+
+
+def _result(reply: Reply, meta: dict[str, Json] | None = None) -> types.CallToolResult:
+    # The same JSON twice, since hosts pass on only one of the two.
+    return types.CallToolResult(
+        content=[types.TextContent(text=encode(reply).decode())],
+        structured_content=reply,
+        is_error=reply.get("status") == "error",
+        _meta=meta,
+    )

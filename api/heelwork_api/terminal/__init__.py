@@ -1,0 +1,1 @@
+"""`heelwork chat`: a flow in the terminal, for a person alone or through a model."""

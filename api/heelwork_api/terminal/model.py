@@ -1,0 +1,118 @@
+"""A tool-calling loop on any endpoint that speaks OpenAI's Chat Completions."""
+
+import os
+import sys
+from asyncio import Runner
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import openai
+
+from heelwork.engine.call import unpacked
+from heelwork.engine.replies import Reply
+from heelwork.engine.session import encode
+from heelwork.flow.model import Flow
+from heelwork.paths import Json
+from heelwork.runtime import Runtime
+from heelwork.standards.tools import tool_definition
+from heelwork_api.terminal.console import Console, printable
+
+MAX_ROUNDS = 10
+"""Model calls for one line of the user's. A model that is stuck in a loop costs money."""
+
+_INSTRUCTIONS = (
+    "You help the user through a procedure, by calling the tool and following the nextStep of each reply. "
+    "Pass on only what the user has said, and speak their language."
+)
+
+
+class ModelChat:
+    def __init__(
+        self, runtime: Runtime, runner: Runner, flow: Flow, host: Mapping[str, Json] | None, console: Console
+    ) -> None:
+        self.runtime, self.runner, self.flow, self.host, self.console = runtime, runner, flow, host, console
+        self.tools: list[Any] = [tool_definition(flow, "openai")]
+        self.messages: list[Any] = [{"role": "system", "content": _INSTRUCTIONS}]
+        self.used: Counter[str] = Counter()
+        self.pause_id: str | None = None
+
+    def run(self, model: str, base_url: str | None) -> None:
+        key = os.environ.get("OPENAI_API_KEY")
+        if not (key or base_url or os.environ.get("OPENAI_BASE_URL")):
+            sys.exit("set OPENAI_API_KEY, or name another endpoint with --base-url")
+        if base_url and not base_url.startswith(("http://", "https://")):
+            sys.exit("--base-url takes an address, such as http://localhost:11434/v1")
+        self.console.write(self.flow.spec.title or self.flow.id, bold=True, underline=True)
+        self.console.write(f"You are talking to {model}. /quit leaves.", dim=True)
+        try:
+            # Local servers need no key, but the SDK does.
+            with openai.OpenAI(base_url=base_url, api_key=key or "none") as client:
+                while (line := self.console.read()).lower() != "/quit":
+                    if line:
+                        self._turn(client, model, line)
+        except EOFError:
+            pass
+        except openai.OpenAIError as error:
+            sys.exit(printable(f"the model's endpoint failed: {str(error)[:500]}"))
+        finally:
+            self.console.write(self._totals(), dim=True)
+
+    def _turn(self, client: openai.OpenAI, model: str, line: str) -> None:
+        self.messages.append({"role": "user", "content": line})
+        for _ in range(MAX_ROUNDS):
+            message = self._complete(client, model)
+            calls = [call for call in message.tool_calls or () if call.type != "custom"]
+            said = {"role": "assistant", "content": message.content or ""}
+            # Calls go back as they came: some endpoints sign them.
+            self.messages.append(
+                said | ({"tool_calls": [call.to_dict(warnings=False) for call in calls]} if calls else {})
+            )
+            if text := message.content or message.refusal:
+                self.console.write(str(text))
+            if not calls:
+                return
+            seen = self.pause_id if len(calls) > 1 else None
+            for call in calls:
+                reply = self._call(call.function.name, call.function.arguments, seen)
+                self.messages.append({"role": "tool", "tool_call_id": call.id, "content": encode(reply).decode()})
+        self.console.warn(f"The model has made {MAX_ROUNDS} rounds of calls without asking you. It is your turn.")
+
+    def _complete(self, client: openai.OpenAI, model: str) -> openai.types.chat.ChatCompletionMessage:
+        try:
+            completion = client.chat.completions.create(model=model, messages=self.messages, tools=self.tools)
+            message = completion.choices[0].message
+        except (AttributeError, LookupError, TypeError, ValueError):
+            # The SDK does not check what it is sent.
+            raise openai.OpenAIError("its answer is no chat completion; does the address end in /v1?") from None
+        self.used["model calls"] += 1
+        if usage := completion.usage:
+            self.used.update({"input": usage.prompt_tokens or 0, "output": usage.completion_tokens or 0})
+        return message
+
+    def _call(self, name: str, sent: Json, seen: str | None) -> Reply:
+        """`seen` binds parallel calls to the pause that the model knew, so that none answers what another raised."""
+        self.console.write(f"  → {name} {sent}", fg="cyan")
+        arguments = unpacked(sent)
+        if seen and isinstance(arguments, dict) and not arguments.get("pauseId"):
+            arguments = arguments | {"pauseId": seen}
+        reply = self.runner.run(self.runtime.call(name, arguments, host=self.host))
+        self.console.write(f"  ← {_outline(reply)}", fg="cyan")
+        self.used["tool calls"] += 1
+        self.pause_id = reply.get("pauseId", self.pause_id)
+        return reply
+
+    def _totals(self) -> str:
+        used = self.used
+        tokens = f"{used['input']} in, {used['output']} out" if "input" in used else "not reported"
+        return f"Model calls: {used['model calls']}. Tool calls: {used['tool calls']}. Tokens: {tokens}."
+
+
+def _outline(reply: Reply) -> str:
+    about = [each["field"] for each in reply.get("questions", [reply]) if "field" in each]
+    parts = {
+        reply["status"]: about or [reply.get(key) for key in ("outcome", "error", "step", "tool") if key in reply],
+        "rejected": [f"{each['field']} ({each['code']})" for each in reply.get("rejected", ())],
+        "cleared": reply.get("cleared"),
+    }
+    return "; ".join(f"{name}: {', '.join(items)}" for name, items in parts.items() if items)
