@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
 
 from heelwork.runtime import Runtime, service_of
 from heelwork_api.access import Gate
@@ -46,7 +47,8 @@ def build_app(runtime: Runtime, settings: Settings, run_keys: Iterable[Key] = ()
     )
     for module in (calls, tools, people, discovery, health, pages):
         module.add_routes(app, server)
-    app.add_middleware(Edge, server=server, local=local)
+    call = next(route for route in app.routes if isinstance(route, Route) and route.name == "call_flow")
+    app.add_middleware(Edge, server=server, local=local, busiest=call)
     if settings.origin:
         # Added last, so that it is outermost and a page can read errors too.
         app.add_middleware(

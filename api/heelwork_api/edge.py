@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Match
+from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from heelwork.engine.errors import CallError
@@ -21,14 +21,16 @@ log = logging.getLogger("heelwork")
 
 
 class Edge:
-    def __init__(self, app: ASGIApp, server: Server, local: bool) -> None:
-        self._app, self._server, self._local = app, server, local
+    def __init__(self, app: ASGIApp, server: Server, local: bool, busiest: Route) -> None:
+        """The `busiest` route is called directly: FastAPI's way to it costs half as much as the turn itself."""
+        self._app, self._server, self._local, self._busiest = app, server, local, busiest
         self._public_host = urlsplit(server.settings.public_url or "").hostname
         self._last_good_host: bytes | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         began, status = perf_counter(), 0
 
         async def noting_status(message: Message) -> None:
@@ -39,14 +41,21 @@ class Edge:
         try:
             if self._local:
                 self._check_host(scope)
-            await self._app(scope, receive, noting_status)
+            match, found = self._busiest.matches(scope)
+            answer = await self._call_directly(scope, receive, found) if match is Match.FULL else self._app
+            await answer(scope, receive, noting_status)
         except ClientDisconnect:
-            return None
+            return
         except Exception as error:
             if status:
                 raise
             await respond(as_call_error(error).reply())(scope, receive, noting_status)
-        return self._record(scope, status, perf_counter() - began)
+        self._record(scope, status, perf_counter() - began)
+
+    async def _call_directly(self, scope: Scope, receive: Receive, found: Scope) -> ASGIApp:
+        scope.update(found, route=self._busiest)
+        response: Response = await self._busiest.endpoint(found["path_params"]["flow"], Request(scope, receive))
+        return response
 
     def _check_host(self, scope: Scope) -> None:
         """A foreign site can point its own name at 127.0.0.1, and so become this server's origin."""

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 
 from pydantic_core import from_json
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from heelwork.engine.errors import CallError, http_status
@@ -32,9 +32,14 @@ class Server:
         return service_of(self.runtime)
 
     async def read_json(self, request: Request) -> Json:
-        body, most = bytearray(), self.service.limits.body
-        async for chunk in request.stream():
-            body += chunk
+        """Reads no further than the limit, whatever Content-Length says. Raises CallError."""
+        body, most, more = bytearray(), self.service.limits.body, True
+        while more:
+            message = await request.receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
             if len(body) > most:
                 raise CallError("too_large", f"A call is at most {most} bytes.")
         try:
