@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 
 from pydantic_core import from_json, to_jsonable_python
 
-from heelwork.actions import Refuse
+from heelwork.actions import Refuse, Unavailable
 from heelwork.backends.environment import Environment
 from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
 from heelwork.engine.session import encode
@@ -35,22 +35,26 @@ class Functions:
         if wants_context:
             arguments.setdefault("context", effect.context)
         try:
-            answer = await self.run(partial(step.function, **arguments))
+            return Done(to_jsonable_python(await self.run(partial(step.function, **arguments))))
         except Refuse as refusal:
             return Refused(str(refusal.field), str(refusal.message), refusal.values)
-        except (Exception, SystemExit) as error:
+        except Unavailable as outage:
+            reason = effect.state.masked(self._environment.masked(outage.reason))
+            return Failed(reason, definite=outage.definite, passing=not outage.definite)
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            # A function may let out the cancellation of a task of its own. Only ours must pass.
+            if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
+                raise
             return self.failed(effect, error)
-        try:
-            return Done(to_jsonable_python(answer))
-        except ValueError:
-            return Failed("returned something that is not JSON", code="flow_failed")
 
     async def run(self, work: Callable[[], Json]) -> Json:
         """An async function runs on the loop, and any other on a thread."""
         if inspect.iscoroutinefunction(work):
             return await work()
         loop = asyncio.get_running_loop()
-        answer = await loop.run_in_executor(self._threads, contextvars.copy_context().run, _on_thread, work)
+        answer, error = await loop.run_in_executor(self._threads, contextvars.copy_context().run, _caught, work)
+        if error:
+            raise error
         return await answer if inspect.isawaitable(answer) else answer
 
     def failed(self, effect: Effect, error: BaseException) -> Failed:
@@ -62,12 +66,12 @@ class Functions:
         self._threads.shutdown(wait=False)
 
 
-def _on_thread(work: Callable[[], Json]) -> Json:
+def _caught(work: Callable[[], Json]) -> tuple[Json, Exception | None]:
+    """A future would lose the traceback of a TimeoutError, and never finish on a StopIteration."""
     try:
-        return work()
-    except StopIteration as error:
-        # A future cannot carry this one: before Python 3.12 it would never finish.
-        raise RuntimeError("the function raised StopIteration") from error
+        return work(), None
+    except Exception as error:
+        return None, error
 
 
 @lru_cache(1024)
