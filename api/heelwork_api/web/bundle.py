@@ -32,6 +32,7 @@ def _joined(file: str, seen: set[str]) -> str:
     return _IMPORT.sub(imported, re.sub(r"^export ", "", read(file), flags=re.MULTILINE))
 
 
+@cache
 def read(file: str) -> str:
     return (FOLDER / file).read_text("utf-8")
 

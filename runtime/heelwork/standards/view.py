@@ -32,14 +32,16 @@ _CATALOGUE = "heelwork.web.po"
 _LINK = re.compile(r"https?://\S+")
 
 
-async def view_after(service: Service, reply: Reply, caller: str) -> View | None:
+async def view_after(service: Service, reply: Reply, caller: str, flow_id: str | None = None) -> View | None:
     """The view that goes with a call's reply. None if the session cannot be read: the reply still stands."""
     if "sessionId" not in reply:
         return None
     try:
-        return view(await service.standing(reply["sessionId"], caller), reply)
+        walk = await service.standing(reply["sessionId"], caller)
     except (CallError, StoreUnavailable):
         return None
+    # An error echoes any id that it was sent, and the caller was admitted to this flow alone.
+    return view(walk, reply) if flow_id in (None, walk.flow.id) else None
 
 
 def view(walk: Walk, reply: Reply | None = None) -> View:
@@ -89,9 +91,9 @@ def tag(language: Language) -> str:
 
 
 def words(language: Language) -> dict[str, str]:
-    """The renderer's own words by their English text. A project's catalogues override them, or add a language."""
+    """The renderer's own words by their English text. For a further language, a project's catalogues give them."""
     own, every = catalogues().get(language.locale.language, {}), set().union(*catalogues().values())
-    return {word: said for word in sorted(every) if (said := language.messages.get(word) or own.get(word))}
+    return {word: said for word in sorted(every) if (said := own.get(word) or language.messages.get(word))}
 
 
 @cache

@@ -1,0 +1,115 @@
+"""What a screen reads: the call and the inbox as everyone gets them, with a view beside each reply and item."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import FastAPI, Query, Request, Response
+from pydantic import BaseModel, ConfigDict
+
+from heelwork.driver import unknown_session
+from heelwork.engine.errors import CallError
+from heelwork.engine.values import read_locale
+from heelwork.flow.model import Flow, Person
+from heelwork.language import Language
+from heelwork.paths import Json
+from heelwork.service import Service
+from heelwork.standards import view as views
+from heelwork_api.openapi import documented
+from heelwork_api.routes.calls import CALL_HEADERS
+from heelwork_api.schemas import Call
+from heelwork_api.server import Server, respond
+from heelwork_api.web import bundle
+
+_MOST_LANGUAGES = 20
+
+
+class Viewed(BaseModel):
+    """A reply's own keys, and its view."""
+
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+    sessionId: str
+    view: dict[str, Json] = {}
+    """What to draw, in the session's language."""
+
+
+def add_routes(app: FastAPI, server: Server) -> None:
+    runtime, service, gate = server.runtime, server.service, server.gate
+
+    @app.post("/v1/views/{flow}", tags=["views"], **documented(Viewed, body=Call, key="agent", headers=CALL_HEADERS))
+    async def call_flow_with_view(flow: str, request: Request) -> Response:
+        """The same call as `POST /v1/flows/{flow}`, for a caller that draws the reply."""
+        caller = await gate.admit(request, "agent", flow)
+        arguments, key = await server.read_json(request), request.headers.get("idempotency-key")
+        reply = await runtime.call(flow, arguments, caller=caller.id, host=caller.host, idempotency_key=key)
+        view = await views.view_after(service, reply, caller.id, flow)
+        return _uncached(reply | {"view": view} if view else reply)
+
+    @app.get("/v1/views/{flow}/{id}", tags=["views"], **documented(Viewed, key="agent"))
+    async def read_view(flow: str, id: str, request: Request) -> Response:
+        """Where a session stands. It runs no step and changes nothing."""
+        walked = await service.standing(id, (await gate.admit(request, "agent", flow)).id)
+        if walked.flow.id != flow:
+            raise unknown_session()
+        return _uncached({"sessionId": id, "view": views.view(walked)})
+
+    @app.get("/web/front", include_in_schema=False)
+    async def front(language: Annotated[list[str], Query(default_factory=list)]) -> Response:
+        response = respond(_front(server, language[:_MOST_LANGUAGES]))
+        # It tells no more than /v1/flows, and an element needs its words even to say that it was turned away.
+        response.headers["Access-Control-Allow-Origin"] = "*"
+        return response
+
+    @app.get("/web/inbox", include_in_schema=False)
+    async def inbox(request: Request) -> Response:
+        reply = await runtime.inbox((await gate.admit(request, "person")).roles)
+        if "items" in reply:
+            reply = {"items": [each for item in reply["items"] if (each := await _with_view(service, item))]}
+        return _uncached(reply)
+
+
+def _uncached(reply: dict[str, Json]) -> Response:
+    response = respond(reply)
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+async def _with_view(service: Service, item: dict[str, Json]) -> dict[str, Json] | None:
+    """None if it has moved on since it was listed: its next step may be another role's to see."""
+    with suppress(CallError):
+        view = views.decision_view(await service.standing(item["sessionId"], None))
+        if view and view["pauseId"] == item["pauseId"]:
+            return item | {"view": view}
+    return None
+
+
+def _front(server: Server, wanted: list[str]) -> dict[str, Json]:
+    """What a page shows before it has a session, in the first of the wanted languages that there are words for."""
+    flows = list(server.service.flows.values())
+    languages = {code: Language(code, {}) for code in ("en", *views.catalogues())}
+    language = languages[_first(wanted, list(languages)) or "en"]
+    return {
+        "language": language.code,
+        "languages": [{"value": code, "tag": code, "label": views.own_name(each)} for code, each in languages.items()],
+        "words": views.words(language),
+        "flows": [_cover(server, flow, _first(wanted, views.locales(flow))) for flow in flows],
+        "inbox": any(isinstance(step, Person) for flow in flows for step in flow.steps),
+    }
+
+
+def _cover(server: Server, flow: Flow, locale: str | None) -> dict[str, Json]:
+    language = flow.language(locale)
+    needs_host = any(not field.spec.optional and field.rules.default is None for field in flow.hosted)
+    return {
+        "id": flow.id,
+        "title": views.title(flow, language),
+        "description": language.say(flow.spec.description),
+        "language": views.tag(language),
+        "locale": locale,
+        "needs": "host" if needs_host else None if server.gate.is_open(flow.id) else "key",
+        "widgets": bool(bundle.widgets_of(flow.folder)),
+    }
+
+
+def _first(wanted: list[str], known: list[str]) -> str | None:
+    return next((code for each in wanted if (code := read_locale(each, known)) in known), None)

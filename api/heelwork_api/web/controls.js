@@ -1,0 +1,100 @@
+// One control for each kind that a view names.
+
+import { button, fill, h, newId } from "./dom.js";
+import { sameValue } from "./drafts.js";
+
+const MOST_CHIPS = 24;
+const TYPES = { date: "date", email: "email", url: "url" };
+
+/** A labelled control. `slot` is {key, label, optional, draft, refusal, onDraft}; `key` finds it again after a redraw. */
+export function labelled(control, slot, t) {
+  const id = newId();
+  const caption = [slot.label, slot.optional && h("span", { class: "optional" }, ` (${t("optional")})`)];
+  const refusal = slot.refusal && h("p", { class: "refusal", id: `${id}-refusal` }, slot.refusal);
+  const state = { "aria-invalid": refusal && "true", "aria-describedby": refusal?.id };
+  const several = SEVERAL[control.kind];
+  if (several && !(control.kind === "choice" && control.options.length > MOST_CHIPS)) {
+    const legend = h("legend", {}, caption);
+    const attributes = { class: `field ${control.kind}`, "data-field": slot.key, "aria-describedby": refusal?.id };
+    return h("fieldset", attributes, legend, several(control, slot, t), refusal);
+  }
+  const entry = (several ? menu : box)(control, slot, { id, "data-key": slot.key, ...state }, t);
+  return h("div", { class: "field", "data-field": slot.key }, h("label", { for: id }, caption), entry, refusal);
+}
+
+export const nothingToChoose = (t) => t("There is nothing to choose from. Try changing an earlier answer.");
+
+function box(control, slot, attributes) {
+  const oninput = (event) => slot.onDraft(event.target.value);
+  const shared = { ...attributes, oninput, autocomplete: control.private ? "off" : null };
+  if (control.kind === "lines" || control.kind === "json") return h("textarea", { ...shared, rows: 5 }, slot.draft);
+  const numeric = ["number", "integer", "money", "percent"].includes(control.kind);
+  // A phone's number pad has no minus sign.
+  const pad = control.kind === "money" || control.minimum >= 0;
+  const inputmode = numeric && pad && (control.kind === "integer" ? "numeric" : "decimal");
+  const max = control.kind === "date" && "9999-12-31";
+  const input = h("input", { ...shared, type: TYPES[control.kind] ?? "text", inputmode, max, value: slot.draft });
+  const unit = control.currency ?? (control.kind === "percent" && "%");
+  if (!unit) return h("div", { class: numeric || max ? "box short" : "box" }, input);
+  input.setAttribute("aria-describedby", `${attributes["aria-describedby"] ?? ""} ${input.id}-unit`.trim());
+  return h("div", { class: "box short" }, input, h("span", { class: "unit", id: `${input.id}-unit` }, unit));
+}
+
+function menu(control, slot, attributes) {
+  const options = control.options.map(({ value, label }) =>
+    h("option", { selected: sameValue(value, slot.draft) }, label),
+  );
+  const onchange = (event) => slot.onDraft(control.options[event.target.selectedIndex - 1]?.value);
+  return h("select", { ...attributes, onchange }, h("option"), options);
+}
+
+function chips(control, slot, t) {
+  if (!control.options.length) return h("p", { class: "muted" }, nothingToChoose(t));
+  const [many, name] = [control.kind === "choices", newId()];
+  const chosen = many ? (slot.draft ?? []) : [slot.draft];
+  const inputs = control.options.map(({ value }, index) => {
+    const checked = chosen.some((each) => sameValue(each, value));
+    return h("input", { type: many ? "checkbox" : "radio", name, checked, "data-key": `${slot.key}:${index}` });
+  });
+  const onchange = () => {
+    const values = control.options.filter((_, index) => inputs[index].checked).map((option) => option.value);
+    slot.onDraft(many ? values : values[0]);
+  };
+  const labels = control.options.map(({ label }, index) => h("label", { class: "chip" }, inputs[index], label));
+  return h("div", { class: "chips", onchange }, labels);
+}
+
+function list(control, slot, t) {
+  const items = slot.draft?.length ? [...slot.draft] : [undefined];
+  const holder = h("div", { class: "items" });
+  const resize = (change) => {
+    change();
+    slot.onDraft([...items]);
+    draw();
+    (holder.querySelector(".item:last-of-type :is(input, select, textarea)") ?? holder.lastChild).focus();
+  };
+  const item = (draft, index) => {
+    const onDraft = (changed) => slot.onDraft([...Object.assign(items, { [index]: changed })]);
+    const label = t("Item {number}", { number: index + 1 });
+    const remove = () => resize(() => items.splice(index, 1));
+    return h(
+      "div",
+      { class: "item" },
+      labelled(control.item, { key: `${slot.key}.${index}`, label, draft, onDraft }, t),
+      button("link", t("Remove"), remove, { "aria-label": t("Remove: {label}", { label }) }),
+    );
+  };
+  const add = button("link", t("Add another"), () => resize(() => items.push(undefined)));
+  const draw = () => fill(holder, items.map(item), items.length < (control.maxItems ?? Infinity) && add);
+  return draw();
+}
+
+function group(control, slot, t) {
+  const drafts = { ...slot.draft };
+  return control.parts.map((part) => {
+    const onDraft = (draft) => slot.onDraft({ ...Object.assign(drafts, { [part.name]: draft }) });
+    return labelled(part, { ...part, key: `${slot.key}.${part.name}`, draft: drafts[part.name], onDraft }, t);
+  });
+}
+
+const SEVERAL = { choice: chips, choices: chips, list, group };

@@ -1,0 +1,31 @@
+// The server's routes, by addresses relative to it, so that it may be mounted under any prefix.
+
+const PATIENCE = 90_000;
+
+/** The server, whose web/ folder the running script came from. */
+export const home = new URL("..", document.currentScript.src);
+
+export function request(address, { body, headers = {} } = {}) {
+  const sending = body && { method: "POST", body: JSON.stringify(body) };
+  const all = { ...headers, ...(body && { "Content-Type": "application/json" }) };
+  return fetch(address, { ...sending, headers: all, signal: AbortSignal.timeout(PATIENCE) });
+}
+
+export const requestJson = async (address, options) => (await request(address, options)).json();
+
+/** The words and the flows' titles, in the first of these languages that the server has. */
+export async function loadFront(server, languages) {
+  const address = new URL("web/front", server);
+  for (const language of languages.filter(Boolean)) address.searchParams.append("language", language);
+  const front = await requestJson(address);
+  if (!front.flows) throw new Error("The server gave no flows.");
+  return front;
+}
+
+export function httpTransport(server, flow) {
+  const address = new URL(`v1/views/${encodeURIComponent(flow)}`, server);
+  return {
+    call: (body, key) => requestJson(address, { body, headers: key ? { "Idempotency-Key": key } : {} }),
+    read: (sessionId) => requestJson(`${address}/${encodeURIComponent(sessionId)}`),
+  };
+}
