@@ -15,7 +15,13 @@ export function caseCard(item, inbox, open) {
     h("h2", { class: "lead", lang: view.language }, view.heading),
     h("span", { class: "muted" }, `${view.title} · ${since}`),
   );
-  const summary = h("summary", {}, name, h("span", { class: "overdue" }, item.overdue && t("Overdue")), icon("arrow"));
+  const summary = h(
+    "summary",
+    {},
+    name,
+    h("span", { class: "overdue" }, item.overdue && t("Overdue")),
+    icon("chevron"),
+  );
   return h("details", { class: "card case", name: "case", open }, summary, new Case(item, inbox).body);
 }
 

@@ -70,7 +70,7 @@ def decision_view(walk: Walk) -> View | None:
     """What the person for whom a session waits is shown. It is not for the session's caller."""
     if (step := waiting_person(walk)) is None:
         return None
-    screen, wording = _Screen(walk, may_correct=False), walk.state.wording
+    screen, wording = _Screen(walk, is_decision=True), walk.state.wording
     return {
         "title": title(walk.flow, wording.language),
         "pauseId": walk.session.pause_id,
@@ -119,9 +119,10 @@ def _languages(flow: Flow) -> list[View]:
 
 
 class _Screen:
-    def __init__(self, walk: Walk, may_correct: bool = True) -> None:
+    def __init__(self, walk: Walk, is_decision: bool = False) -> None:
         self.walk, self.flow, self.state, self.wording = walk, walk.flow, walk.state, walk.state.wording
-        self.may_correct = may_correct and not (walk.session.ending and walk.session.ending.closed)
+        self.is_decision = is_decision
+        self.may_correct = not is_decision and not (walk.session.ending and walk.session.ending.closed)
 
     def card(self) -> View:
         reply, step, ending = replies.current(self.walk), self.walk.step, self.walk.session.ending
@@ -174,6 +175,8 @@ class _Screen:
         field = self.flow.fields[part.path] if part.path else None
         shown = self.wording.rows(Selection([part]))
         label = self.wording.label(re.sub(r"\.\d+", "", part.name), field)
+        if field and not label:
+            return self._sheet(part.name, field)
         if not label or not (shown or (field and self._can_correct(field))):
             return None
         row: View = {"name": part.name, "label": label, "text": shown[0].text if shown else ""}
@@ -182,6 +185,14 @@ class _Screen:
         if field and self._can_correct(field):
             row["input"] = self.input(field)
         return row | ({"item": self._item(field)} if field and field.owner else {})
+
+    def _sheet(self, name: str, field: Field) -> View | None:
+        """An empty label keeps a list of objects out of a summary's text, not out of a decision or a result."""
+        if field.private or not (self.is_decision or self.walk.session.ending):
+            return None
+        structure = self._structure(self.state.values[field.path], self._rules(field).schema)
+        row = {"name": name, "label": self.wording.label(name, None), "text": ""}
+        return row | structure if "entries" in structure else None
 
     def _details(self, value: Json, field: Field | None) -> View:
         """What a value is beyond its line of text."""
