@@ -18,14 +18,14 @@ FLOW = """
       - {call: work, with: [item, pin], sets: [price]}
       - {end: done, result: [item, price]}
 """
+IMPORTS = "import asyncio, datetime, decimal, sys\nfrom heelwork import Refuse, Unavailable"
 HAT = {"item": {"name": "hat"}}
 START = {"action": "start", "stateUpdates": HAT}
 
 
 def acting(scenario, body, kind="def", flow=FLOW, **names):
     """A conversation whose action has this body, and sees these names."""
-    source = f"import asyncio, datetime, decimal, sys\nfrom heelwork.actions import *\n{kind} work(item, pin, context): {body}"
-    chat = scenario(flow, source)
+    chat = scenario(flow, f"{IMPORTS}\n{kind} work(item, pin, context): {body}")
     chat.flow.step["work"].function.__globals__.update(names)
     return chat
 

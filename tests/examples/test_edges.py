@@ -195,3 +195,84 @@ def test_a_refusal_that_leads_back_asks_the_person_anew(scenario):
     assert asked(chat.decide("refused", "manager")) == ["amount"]
     assert chat.say({"amount": 500})["status"] == "waiting"
     assert chat.decide("refused", "manager")["outcome"] == "refused"
+
+
+def test_a_right_guess_beside_a_wrong_one_is_no_way_round_the_limit(code):
+    for guess in range(1230, 1240):
+        code.say({"code": str(guess)}, forget=["code"])
+    assert len(code.sent) == 3
+
+
+def test_an_earlier_wrong_answer_sent_again_counts_again(code):
+    for guess in ("0001", "0002", "0001"):
+        code.say({"code": guess})
+    assert code.reply["outcome"] == "locked_out"
+
+
+def test_an_edge_back_from_too_many_attempts_renews_them_as_often_as_it_may(scenario):
+    again = "attempts: {goto: ask phone, forget: [phone], max: 1}"
+    chat = scenario(CODE.replace("attempts: locked_out", again), check=Refused("code", "Wrong."))
+    chat.start()
+    for guess in range(10):
+        chat.send("reset", {"phone": "1", "code": f"{guess:04}"})
+    assert len(chat.sent) == 6
+    assert chat.reply["status"] != "interrupt", "a locked field must not be asked for ever"
+
+
+def test_an_answer_past_an_edge_is_withdrawn_when_the_step_succeeds(scenario):
+    chat = scenario(
+        """
+        fields: {plate: {}, make: {}, typed: {}}
+        steps:
+          - ask: plate
+          - {id: look_up, http: "GET ${URL}/{plate}", sets: [make], pure: true, on: {404: by_hand}}
+          - goto: done
+          - {id: by_hand, ask: typed}
+          - {end: done, result: [make, typed]}
+        """,
+        look_up=[Failed.of_status(404), {"make": "Kia"}],
+    )
+    assert asked(chat.start({"plate": "A"})) == ["typed"]
+    assert chat.say({"typed": "Saab"})["result"] == {"typed": "Saab"}
+    reply = chat.reset({"plate": "B"})
+    assert (reply["result"], reply["cleared"]) == ({"make": "Kia"}, ["typed"])
+
+
+def test_a_second_once_step_that_is_refused_leaves_the_first_locked(scenario):
+    chat = scenario(
+        """
+        fields: {room: {}, card: {}}
+        steps:
+          - ask: room
+          - {id: hold, http: "POST ${URL}", with: [room], once: true}
+          - {id: pick, ask: card}
+          - {id: pay, http: "POST ${URL}", with: [card], once: true, on: {402: {goto: pick, forget: [card, room]}}}
+          - {end: done, result: [room, card]}
+        """,
+        hold={},
+        pay=[Failed.of_status(402), {}],
+    )
+    assert asked(chat.start({"room": "1", "card": "visa"})) == ["card"]
+    reply = chat.say({"room": "2", "card": "amex"})
+    assert (rejected(reply), reply["result"]) == ({"room": "locked"}, {"room": "1", "card": "amex"})
+    assert len(chat.inputs("hold")) == 1
+
+
+def test_a_refused_correction_does_not_repeat_the_side_effect_before_it(scenario):
+    """The new number's code is sent, the check refuses the number, and the old number comes back."""
+    chat = scenario(
+        """
+        fields: {phone: {}, name: {}}
+        steps:
+          - ask: phone
+          - {id: send, http: "POST ${URL}", with: [phone]}
+          - {id: vet, http: "POST ${URL}", with: [phone], pure: true}
+          - ask: name
+          - end: done
+        """,
+        send={},
+        vet=[{}, Refused("phone", "No.")],
+    )
+    chat.start({"phone": "1"})
+    assert rejected(chat.reset({"phone": "2"})) == {"phone": "invalid"}
+    assert chat.inputs("send") == [{"phone": "1"}, {"phone": "2"}]

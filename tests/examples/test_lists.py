@@ -312,3 +312,68 @@ def test_a_sent_item_is_locked_and_the_list_goes_on(scenario):
     chat.say({"parcels.1.ok": True})
     assert [each["label"] for each in chat.say({"more": False})["result"]["parcels"]] == ["to Oslo", "to Rome"]
     assert len(chat.sent) == 2
+
+
+def test_an_items_condition_and_default_are_its_own(scenario):
+    chat = scenario("""
+        fields:
+          guests:
+            type: array
+            fields:
+              age: {type: integer}
+              parent: {when: guests.age < 18}
+              meal: {cases: [{when: guests.age < 18, enum: [small], default: small}, {enum: [large], default: large}]}
+        steps:
+          - {each: guests, steps: [{ask: guests}]}
+          - {end: done, result: [guests]}
+    """)
+    assert asked(chat.start({"guests": [{"age": 40}, {"age": 9}]})) == ["guests.1.parent"]
+    chat.say({"guests.1.parent": "Ann"})
+    assert chat.reset(forget=["guests.0"])["result"] == {"guests": [{"age": 9, "parent": "Ann", "meal": "small"}]}
+    assert set(chat.reset({"guests.0.age": 19})["cleared"]) == {"guests.0.parent"}
+
+
+def test_a_list_that_stops_applying_is_erased(scenario):
+    flow = DRIVERS.replace("type: array", "type: array\n        when: drives").replace(
+        "more: {}", "more: {when: drives}\n      drives: {type: boolean}"
+    )
+    chat = scenario(
+        flow.replace("- each: drivers", "- ask: drives\n      - when: drives\n        each: drivers"), enrol=badge
+    )
+    chat.start({"drives": True, "drivers": [ANN, BO], "more": False})
+    assert chat.reset({"drives": False})["data"] == {}
+    assert asked(chat.reset({"drives": True})) == ["drivers.0.name", "drivers.0.age"]
+
+
+def test_a_removal_does_not_move_what_resets_an_item(scenario):
+    chat = scenario("""
+        fields:
+          pets: {type: array, fields: {kind: {}, breed: {resets_with: [pets.kind]}}}
+        steps:
+          - {each: pets, steps: [{ask: pets}]}
+          - {end: done, result: [pets]}
+    """)
+    chat.start({"pets": [{"kind": "dog", "breed": "pug"}, {"kind": "cat", "breed": "manx"}]})
+    assert chat.reset(forget=["pets.0"])["result"] == {"pets": [{"kind": "cat", "breed": "manx"}]}
+
+
+def test_an_approval_stays_with_its_item(scenario):
+    chat = scenario("""
+        fields:
+          claims: {type: array, fields: {sum: {type: integer}, approval: {}}}
+        steps:
+          - {each: claims, steps: [{ask: claims.sum}, {person: claims.approval, role: boss, show: [claims.sum]}]}
+          - end: done
+    """)
+    chat.start({"claims": [{"sum": 5}, {"sum": 5}]})
+    chat.decide("done", "boss")
+    assert chat.reset(forget=["claims.0"])["status"] == "waiting"
+
+
+def test_a_removal_is_not_lost_when_a_later_step_fails(scenario):
+    flow = DRIVERS.replace("- {confirm", '- {id: price, http: "POST ${URL}", with: [drivers]}\n      - {confirm')
+    chat = scenario(flow, enrol=badge, price=[{}, Failed.of_status(400), {}])
+    chat.start({"drivers": [ANN, BO, CY], "more": False})
+    assert chat.reset(forget=["drivers.0"])["code"] == "backend_failed"
+    chat.reset(forget=["drivers.0"])
+    assert badges(chat) == [("Bo", "BO"), ("Cy", "CY")]
