@@ -1,0 +1,26 @@
+"""The only ways in which a pack's text enters a flow. Conditions and code never come from a pack."""
+
+import re
+import textwrap
+
+from heelwork.language import PLACEHOLDER
+
+
+def identifier(slug: str) -> str:
+    name = "_".join(re.findall("[a-z0-9]+", slug.lower()))
+    return (name if name[:1].isalpha() else f"the_{name}")[:56]
+
+
+def line(text: object) -> str:
+    return " ".join("".join(char if char.isprintable() else " " for char in str(text)).split())
+
+
+def for_people(*lines: object) -> str:
+    """A question or a step's text. There {name} would be a placeholder, and { name } is not."""
+    return PLACEHOLDER.sub(r"{ \1 }", "\n".join(filter(None, map(line, lines))))
+
+
+def for_models(*paragraphs: object) -> str:
+    """A hint or a description, which is never a template. It is wrapped for whoever reads the file."""
+    wrapper = textwrap.TextWrapper(110, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(wrapper.fill(text) for text in map(line, paragraphs) if text)
