@@ -56,7 +56,11 @@ def _percent(share: float, code: str) -> str:
 @lru_cache(1024)
 def _money(minor_units: float, currency: str, code: str) -> str:
     amount = Decimal(str(minor_units)).scaleb(-numbers.get_currency_precision(currency))
-    return numbers.format_currency(amount, currency, locale=code)
+    is_whole = amount == amount.to_integral_value()
+    pattern = Locale.parse(code).currency_formats["standard"].pattern.replace(".00", "") if is_whole else None
+    text = numbers.format_currency(amount, currency, pattern, locale=code, currency_digits=not is_whole)
+    # CLDR puts a space between a currency's letters and the digits, which Babel leaves out.
+    return re.sub(r"(?<=[^\W\d])(?=\d)", "\N{NO-BREAK SPACE}", text)
 
 
 @lru_cache(1024)

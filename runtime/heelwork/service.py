@@ -16,7 +16,7 @@ from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.flow.model import Flow
 from heelwork.ledger import Entry, Ledger
-from heelwork.paths import Json, nest, same
+from heelwork.paths import Json, nest
 from heelwork.replays import MAX_PER_SESSION, Replays
 from heelwork.stores import Store
 
@@ -66,14 +66,12 @@ class Service:
             first = guess or await self.ledger.load(id)
         if first and (first.session.flow, first.session.owner) != (flow.id, caller):
             raise unknown_session()
-        given = facts.host_values(flow, host) if host else {}
         dropped: tuple[str, ...] = ()
 
         def begin(entry: Entry, arrived_at: str, stored: Turn | None) -> Turn:
             nonlocal dropped
-            turn = Turn(flow, entry.session, self.clock(), entry.walk)
-            if any(not same(value, turn.session.answers.get(path)) for path, value in given.items()):
-                raise CallError("forbidden", "This session was started with other values from the host.")
+            session = facts.with_host(flow, adopt(flow, entry.session), host) if host else entry.session
+            turn = Turn(flow, session, self.clock(), entry.walk if session is entry.session else None)
             applied = replay in entry.session.replays
             if replay and not applied:
                 replays = (*entry.session.replays, replay)
@@ -81,7 +79,8 @@ class Service:
                 turn.session = replace(turn.session, replays=replays[-MAX_PER_SESSION:])
             turn.take(call, arrived_at, self.limits, again=applied or stored is not None)
             if stored:
-                turn.rejected, turn.cleared = stored.rejected, turn.cleared | stored.cleared
+                turn.rejected = stored.rejected
+                turn.cleared.update(stored.cleared)
             return turn
 
         reply = await self.driver.drive(first, begin, guessed=guess is not None)

@@ -16,8 +16,6 @@ SAYS = re.compile(r"(say|_?reject|Refuse|Flaw|_KEYWORDS\.get)$")
 def messages():
     found = set()
     for name in ("intake", "updates", "wording", "state", "replies", "turn", "lists"):
-        if not (ENGINE / f"{name}.py").exists():
-            continue
         tree = ast.parse((ENGINE / f"{name}.py").read_text("utf-8"))
         said = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and SAYS.search(ast.unparse(node.func))]
         tables = [node for node in tree.body if isinstance(node, ast.Assign)]

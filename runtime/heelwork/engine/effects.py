@@ -68,13 +68,17 @@ class UnfitResult(Exception):
 
 def read_results(step: Receiving, answer: Json, state: State) -> dict[str, Json]:
     """A step's answer by field. A function with one output may return it bare."""
-    bare = len(step.sets) == 1 and not isinstance(answer, dict) and not step.picks[step.sets[0].path][0].isdecimal()
+    bare = len(step.sets) == 1 and not isinstance(answer, dict) and step.picks[step.sets[0].path] == _own(step.sets[0])
     found = {}
     for field in step.sets:
         keys = step.picks[field.path]
         dotted = dig(answer, [".".join(keys)])
         found[field] = answer if bare else dig(answer, keys) if dotted is None else dotted
     return checked(found, state, {})
+
+
+def _own(field: Field) -> tuple[str, ...]:
+    return tuple(field.name.split("."))
 
 
 def checked(found: dict[Field, Json], state: State, beside: Values) -> dict[str, Json]:

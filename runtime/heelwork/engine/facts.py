@@ -11,19 +11,13 @@ from heelwork.engine.session import FORMAT, NOTHING, Ending, Run, Session
 from heelwork.engine.values import read
 from heelwork.engine.walk import Walk, walk
 from heelwork.flow.expressions import UNDECIDED, Values
-from heelwork.flow.model import Edge, Flow, Step
+from heelwork.flow.model import Edge, Flow, Person, Step
 from heelwork.paths import Json, dig, same
 
 
 def new_session(flow: Flow, id: str, now: float, call: Call, owner: str = "", host: Values | None = None) -> Session:
-    answers = host_values(flow, host or {})
-    for field in flow.hosted:
-        if field.path not in answers and not field.spec.optional and field.rules.default is None:
-            raise CallError(
-                "invalid_call", f"The host must give '{field.path}' at start, outside the tool's arguments."
-            )
     keep = flow.spec.keep_intent
-    return Session(
+    session = Session(
         format=FORMAT,
         id=id,
         flow=flow.id,
@@ -32,20 +26,28 @@ def new_session(flow: Flow, id: str, now: float, call: Call, owner: str = "", ho
         owner=owner,
         intent=call.intent if keep else "",
         context=call.context if keep else "",
-        answers=answers,
         aliases=renames(flow),
     )
+    session = with_host(flow, session, host or {})
+    if missing := flow.lacks(session.answers):
+        raise CallError("invalid_call", f"The host must give '{missing}' at start, outside the tool's arguments.")
+    return session
 
 
-def host_values(flow: Flow, host: Values) -> dict[str, Json]:
-    """Those that this flow declares. A host may send the same values to every flow."""
-    values = {}
+def with_host(flow: Flow, session: Session, host: Values) -> Session:
+    """Fixes the values that this flow declares, unless they are fixed. A host may send the same to every flow."""
     for field in flow.hosted:
-        if not unstated(value := host.get(field.path, dig(host, field.path.split(".")))):
-            values[field.path] = value = read(value, field.rules.schema, flow.language("en"))
-            if not field.rules.validator.is_valid(value):
-                raise CallError("invalid_call", f"The host's value for '{field.path}' does not fit that field.")
-    return values
+        path, rules = field.path, field.rules
+        value = host.get(path, dig(host, path.split(".")))
+        value = None if unstated(value) else read(value, rules.schema, flow.language("en"))
+        if value is not None and not rules.validator.is_valid(value):
+            raise CallError("invalid_call", f"The host's value for '{path}' does not fit that field.")
+        if path not in session.hosted and not (value is None and field.is_required):
+            answers = session.answers if value is None else session.answers | {path: value}
+            session = replace(session, answers=answers, hosted=(*session.hosted, path))
+        elif value is not None and not same(value, session.answers.get(path, rules.default)):
+            raise CallError("forbidden", "This session was started with other values from the host.")
+    return session
 
 
 def standing(flow: Flow, session: Session) -> Walk:
@@ -82,29 +84,25 @@ def without_change(session: Session, flow: Flow, path: str) -> Session:
 
 def committed(session: Session, walked: Walk) -> Session:
     """Makes the pending changes final: flawed answers are erased, and consents that the walk did not pass lapse."""
-    state, steps = walked.state, walked.flow.step
-    answers = dict(state.answers)
+    state, steps, pending = walked.state, walked.flow.step, session.pending
+    answers, journal, consents, triggers = dict(state.answers), session.journal, walked.consents, {}
     for path in state.flaws:
         if state.flow.fields[path].origin != "host":
             answers.pop(path, None)
-    for path in session.pending.answers:
+    for path in pending.answers:
         # The walk may have read a label, or a spelling, as the value that it stands for.
         if answers.get(path) is not None and path in state.rules and path not in state.skipped:
             answers[path] = answers[path] if state.values[path] is UNDECIDED else state.values[path]
-    consents = walked.consents
+    if pending.journal:
+        journal = journal | pending.journal | walked.runs
     if walked.start:
-        given = session.consents | session.pending.consents
-        consents = {
-            id: each for id, each in given.items() if each and id in steps and steps[id].index < walked.start
-        } | consents
-    return replace(
-        session,
-        answers=answers,
-        journal=session.journal | session.pending.journal | walked.runs,
-        consents=consents,
-        triggers={path: value for path in walked.flow.triggers if (value := state.trigger(path)) is not None},
-        pending=NOTHING,
-    )
+        given = (session.consents | pending.consents).items()
+        sealed = {id: each for id, each in given if each and id in steps and steps[id].index < walked.start}
+        consents = sealed | consents
+    for path in walked.flow.triggers:
+        if (value := state.trigger(path)) is not None:
+            triggers[path] = value
+    return replace(session, answers=answers, journal=journal, consents=consents, triggers=triggers, pending=NOTHING)
 
 
 def after_edge(session: Session, walked: Walk, step: Step, edge: Edge) -> Session:
@@ -114,10 +112,11 @@ def after_edge(session: Session, walked: Walk, step: Step, edge: Edge) -> Sessio
     tally = session.tally | {edge.id: session.tally.get(edge.id, 0) + 1}
     if edge.back and edge is step.edges.get("attempts"):
         tally |= {field.path: 0 for field in step.asks}
+    in_doubt = {id: replace(run, edge="", at=0) for id, run in session.journal.items() if id in steps and run.doubt}
     return replace(
         session,
         answers={path: value for path, value in session.answers.items() if path not in paths},
-        journal={id: run for id, run in session.journal.items() if id not in steps},
+        journal={id: run for id, run in session.journal.items() if id not in steps} | in_doubt,
         events={id: run for id, run in session.events.items() if id not in steps},
         consents={id: given for id, given in session.consents.items() if id not in steps},
         tally=tally,
@@ -125,9 +124,9 @@ def after_edge(session: Session, walked: Walk, step: Step, edge: Edge) -> Sessio
     )
 
 
-def ended(session: Session, walked: Walk, step: Step, outcome: str, result: Json, closed: bool = False) -> Session:
+def ended(session: Session, walked: Walk, step: Step, outcome: str, result: Json, notice: str) -> Session:
     in_force, answers = walked.state.in_force(), session.answers
-    values = {
-        path: in_force.get(path) for path in walked.flow.fields if not same(in_force.get(path), answers.get(path))
-    }
-    return replace(session, pause=None, ending=Ending(step.id, outcome, result, values, closed))
+    values = {path: value for path, value in in_force.items() if answers.get(path) is not value}
+    values |= {path: None for path in answers if path in walked.flow.fields and path not in in_force}
+    ending = Ending(step.id, outcome, result, values, isinstance(step, Person), notice)
+    return replace(session, pause=None, ending=ending)

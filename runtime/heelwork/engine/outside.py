@@ -10,7 +10,7 @@ from heelwork.engine import facts, replies
 from heelwork.engine.call import unstated
 from heelwork.engine.effects import UnfitResult, checked, read_results
 from heelwork.engine.errors import CallError
-from heelwork.engine.session import Consent, Run
+from heelwork.engine.session import Consent, Run, digest
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import AGREED, Walk
 from heelwork.flow.model import OUTCOMES, Action, Person, Wait
@@ -75,24 +75,23 @@ def _record(walked: Walk, step: Person, outcome: str, record: Json) -> dict[str,
 
 def receive(turn: Turn, event: str, data: Json) -> None:
     """Keeps an event for the side effect that it answers. It may come as soon as that has been sent."""
-    walked, session = turn.before, turn.session
+    walked, events, whole = turn.before, turn.session.events, digest(data)
     waits = [step for step in walked.flow.steps if isinstance(step, Wait) and step.event == event]
     step = next((step for step in waits if _expects(walked, step)), None)
-    received = [(each, run.result) for each in waits if (run := session.events.get(each.id)) and run.result is not None]
-    current = [
-        (each, result)
-        for each, result in received
-        if each is not step or session.events[each.id].inputs == walked.cause
-    ]
+    cause = walked.digest if step is walked.step else walked.cause
+    heard = {each: run for each in waits if (run := events.get(each.id)) and run.result is not None}
+    if step and step in heard and heard[step].inputs != cause:
+        del heard[step]
+    if any(run.key == whole for run in heard.values()):
+        return
     try:
-        if any(read_results(each, data, walked.state) == result for each, result in current):
-            return
-        if step is None or any(each is step for each, _ in current):
+        if step and step not in heard:
+            run = Run(cause, read_results(step, data, walked.state), key=whole)
+            turn.session = replace(turn.session, events=events | {step.id: run})
+        elif not any(read_results(each, data, walked.state) == run.result for each, run in heard.items()):
             raise CallError("conflict", "This session is not expecting that event.")
-        run = Run(walked.cause, read_results(step, data, walked.state))
     except UnfitResult as error:
         raise CallError("invalid_call", f"The event was not taken. {error}") from None
-    turn.session = replace(session, events=session.events | {step.id: run})
 
 
 def _expects(walked: Walk, wait: Wait) -> bool:
@@ -100,6 +99,5 @@ def _expects(walked: Walk, wait: Wait) -> bool:
     if stop is wait or stop is None or walked.session.ending:
         return stop is wait and not walked.session.ending
     between = walked.flow.steps[stop.index + 1 : wait.index]
-    is_sent = not isinstance(stop, Action) or stop.pure or walked.run_of(stop) is not None
     is_next = stop.index < wait.index and not any(isinstance(step, Action) and not step.pure for step in between)
-    return bool(walked.cause) and is_sent and is_next
+    return bool(walked.cause) and is_next

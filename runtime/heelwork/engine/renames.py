@@ -1,20 +1,22 @@
 """Moves a session's facts to other names: for a flow's `was`, and when a list loses an item."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Collection
+from functools import lru_cache, partial
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from heelwork.engine.session import NOTHING, Consent, Pending, Run, Session
-from heelwork.flow.model import Flow
+from heelwork.flow.expressions import Values
+from heelwork.flow.model import Field, Flow
 
 Rename = Callable[[str], str | None]
 """Gives None for a name whose fact is dropped."""
 
 T = TypeVar("T")
 _STEP = "step "
+_BY_NAME = ("answers", "triggers", "tally", "journal", "events", "consents")
 _INDEX = re.compile(r"\.\d+(?=\.)")
 
 
@@ -42,7 +44,17 @@ def adopt(flow: Flow, session: Session) -> Session:
         list_path, dot, index = item.rpartition(".")
         return moves.get(_STEP + id, id) + at + path(list_path) + dot + index
 
-    return replace(_renamed(session, path, step) if moves else session, version=flow.version, aliases=aliases)
+    session = _renamed(session, path, step) if moves else session
+    # What a model could write is not the host's word, even if this version takes the field from the host.
+    hosted = tuple(name for name in session.hosted if name not in flow.fields or flow.fields[name].origin == "host")
+    untrusted = {field.path for field in flow.hosted}.difference(hosted)
+    if not untrusted.isdisjoint(session.stated()):
+        answers, pending = (
+            {name: value for name, value in each.items() if name not in untrusted}
+            for each in (session.answers, session.pending.answers)
+        )
+        session = replace(session, answers=answers, pending=replace(session.pending, answers=pending))
+    return replace(session, version=flow.version, aliases=aliases, hosted=hosted)
 
 
 @lru_cache(256)
@@ -63,24 +75,49 @@ def _names(flow: Flow) -> dict[str, str]:
     return {field.name: field.path for field in flow.fields.values()} | {_STEP + id: id for id in ids}
 
 
-def closing_gaps(list_path: str, removed: list[int]) -> Rename:
-    """Drops the names of these items, and moves up those of the items after them."""
-    item = re.compile(rf"(?:^|(?<=@)){re.escape(list_path)}\.(\d+)")
+class Removal:
+    """Items leave a list, and those after them move up, each with its own facts."""
 
-    def rename(name: str) -> str | None:
-        if not (match := item.search(name)):
+    def __init__(self, field: Field, indexes: Collection[int], session: Session) -> None:
+        self.field, self._indexes, self._session = field, indexes, session
+        self._item = re.compile(rf"(?:^|(?<=@)){re.escape(field.path)}\.(\d+)")
+        staying = [index for index in range(self._length(session.stated())) if index not in indexes]
+        self._new_places = {old: new for new, old in enumerate(staying)}
+
+    def closing(self, name: str) -> str | None:
+        return self._moved(name, self._new_places)
+
+    def made(self) -> Session:
+        # A new pause, since an index in an answer to the last one may now mean another item.
+        session = replace(_renamed(self._session, self.closing, self.closing), pause=None)
+        path, pending, least = self.field.path, session.pending, self.field.rules.default
+        if path in pending.answers:
+            pending = replace(pending, answers=pending.answers | {path: max(len(self._new_places), least)})
+        length = max(self._length(session.answers) - len(self._indexes), least)
+        return replace(session, answers=session.answers | {path: length}, pending=pending)
+
+    def undone(self, session: Session) -> Session:
+        opening = partial(self._moved, places=dict(enumerate(self._new_places)))
+
+        def own(name: str) -> str | None:
+            return None if self.closing(name) else name
+
+        rest, left = _renamed(session, opening, opening), _renamed(self._session, own, own)
+        joined = {name: getattr(rest, name) | getattr(left, name) for name in _BY_NAME}
+        joined["answers"][self.field.path] = self._length(self._session.answers)
+        answers = rest.pending.answers.copy()
+        if self.field.path in answers:
+            answers[self.field.path] = self._length(self._session.stated())
+        return replace(rest, **joined, pending=replace(rest.pending, answers=answers), pause=self._session.pause)
+
+    def _moved(self, name: str, places: dict[int, int]) -> str | None:
+        if not (match := self._item.search(name)):
             return name
-        index = int(match[1])
-        moved = index - sum(gap < index for gap in removed)
-        return None if index in removed else f"{name[: match.start(1)]}{moved}{name[match.end() :]}"
+        place = places.get(int(match[1]))
+        return None if place is None else f"{name[: match.start(1)]}{place}{name[match.end() :]}"
 
-    return rename
-
-
-def without_items(session: Session, list_path: str, removed: list[int], length: int) -> Session:
-    rename = closing_gaps(list_path, removed)
-    session = _renamed(session, rename, rename)
-    return replace(session, answers=session.answers | {list_path: length})
+    def _length(self, answers: Values) -> int:
+        return int(max(answers.get(self.field.path) or 0, self.field.rules.default))
 
 
 def _renamed(session: Session, path: Rename, step: Rename) -> Session:
@@ -106,6 +143,7 @@ def _renamed(session: Session, path: Rename, step: Rename) -> Session:
         answers=keys(session.answers, path),
         triggers=keys(session.triggers, path),
         tally=keys(session.tally, path),
+        hosted=tuple(filter(None, map(path, session.hosted))),
         journal=runs(session.journal),
         events=runs(session.events),
         consents={id: consent(given) for id, given in keys(session.consents, step).items()},

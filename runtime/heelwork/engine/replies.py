@@ -20,6 +20,8 @@ def paused(walk: Walk, step: Step, pause: Pause, rejected: Sequence[Rejection] =
     else:
         reply = _waiting(walk.state.wording, step)
     reply["pauseId"] = pause.id
+    if pause.notice:
+        reply["notice"] = pause.notice
     return reply
 
 
@@ -46,6 +48,8 @@ def completed(wording: Wording, ending: Ending) -> Reply:
         reply["text"] = wording.language.say("This was not approved.")
     elif step and step.text:
         reply["text"] = wording.say(step.text)
+    if ending.notice:
+        reply["notice"] = ending.notice
     reply["nextStep"] = "Tell the user the outcome; no further call is needed."
     return reply
 

@@ -3,7 +3,6 @@
 Records are never changed in place, so one can be cached, shared and retried from.
 """
 
-from binascii import hexlify
 from hashlib import blake2b
 from typing import Any
 
@@ -26,7 +25,9 @@ class Run(Fact, frozen=True):
     at: int = 0
     """When it finished, if it can expire."""
     key: str = ""
-    """The idempotency key, until it has finished."""
+    """The idempotency key, until it has finished. For an event, the digest of its data."""
+    serial: int = 0
+    """Tells a side effect's runs apart, so that an event answers only one."""
     doubt: bool = False
     """An attempt may have had its effect without our hearing of it."""
     seal: dict[str, Any] | None = None
@@ -60,6 +61,8 @@ class Pause(Fact, frozen=True):
     shown: str = ""
     since: int = 0
     role: str = ""
+    notice: str = ""
+    """What the edges said that led here."""
 
 
 class Ending(Fact, frozen=True):
@@ -72,6 +75,7 @@ class Ending(Fact, frozen=True):
     """Where the state differs from the answers."""
     closed: bool = False
     """A person refused: nothing reopens it."""
+    notice: str = ""
 
 
 class Rejection(Fact, frozen=True):
@@ -98,6 +102,8 @@ class Session(Fact, frozen=True):
 
     answers: dict[str, Any] = {}
     """By path. The host's values and each list's length are here too; None is a skipped question."""
+    hosted: tuple[str, ...] = ()
+    """The paths that the host has fixed, with a value or without."""
     journal: dict[str, Run] = {}
     events: dict[str, Run] = {}
     consents: dict[str, Consent] = {}
@@ -142,4 +148,4 @@ decode = msgspec.json.Decoder(Session).decode
 
 
 def digest(value: object, size: int = 12) -> str:
-    return hexlify(blake2b(canonical(value), digest_size=size).digest()).decode()
+    return blake2b(canonical(value), digest_size=size).hexdigest()

@@ -49,6 +49,18 @@ class State:
         )
         self._settle(flow.order)
 
+    def revised(self, session: Session, changed: Iterable[Field] = ()) -> "State":
+        """A copy for a session in which only these fields' answers differ."""
+        state = State.__new__(State)
+        state.flow, state.answers, state._void = self.flow, session.stated(), self._void
+        state.values, state.rules, state.flaws = self.values.copy(), self.rules.copy(), self.flaws.copy()
+        state.sealed, state.skipped, state._produced = self.sealed.copy(), self.skipped.copy(), self._produced.copy()
+        state._given, state._triggers = session.pending.answers, session.triggers
+        state.wording = Wording(self.flow, state.values, self.wording.language)
+        for field in changed:
+            state._settle(field.affects)
+        return state
+
     def in_force(self) -> dict[str, Json]:
         values = self.values
         return {
@@ -68,9 +80,6 @@ class State:
                 text = text.replace(str(secret), MASK).replace(repr(str(secret))[1:-1], MASK)
         return text
 
-    def is_open(self, field: Field) -> bool:
-        return self.values[field.path] is UNDECIDED and field.path in self.rules
-
     def produce(self, field: Field, value: Json) -> None:
         self._produced[field.path] = value
         self.sealed.discard(field.path)
@@ -87,8 +96,9 @@ class State:
         self._settle(field.affects)
 
     def skip(self, field: Field) -> None:
-        self.skipped.add(field.path)
-        self._settle(field.affects)
+        if field.path not in self.sealed:
+            self.skipped.add(field.path)
+            self._settle(field.affects)
 
     def judge(self, field: Field, rules: Rules, value: Json) -> tuple[Json, Flaw | None]:
         """The value's one reading under these rules, and what is wrong with it."""

@@ -22,13 +22,13 @@ from heelwork.engine import facts, replies
 from heelwork.engine.call import Call, Limits
 from heelwork.engine.effects import LEASE_MARGIN, Done, Effect, Failed, Outcome, Refused, UnfitResult, read_results
 from heelwork.engine.errors import CallError
-from heelwork.engine.intake import STALE, Intake
-from heelwork.engine.renames import adopt, closing_gaps, without_items
+from heelwork.engine.intake import REFUSALS, Intake
+from heelwork.engine.losses import Losses
+from heelwork.engine.renames import Removal, adopt
 from heelwork.engine.replies import Reply
 from heelwork.engine.session import NOTHING, LastCall, Pause, Pending, Rejection, Run, Session, digest
 from heelwork.engine.walk import Walk, walk
-from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Action, End, Flow, Person, Step, Wait
+from heelwork.flow.model import Action, Edge, End, Flow, Person, Step, Wait
 
 
 class Turn:
@@ -38,58 +38,52 @@ class Turn:
         self.session = adopt(flow, session)
         self.before = self.walk = before or facts.standing(flow, self.session)
         self.before.session = self.session
+        self.walks: list[Walk] = []
         self.rejected: list[Rejection] = []
-        self.cleared: dict[str, str] = {}
-        """Why each path lost its value."""
         self.failure: CallError | None = None
         self.answers_widget = False
-        self._had, self._answered = self.before.state.in_force(), self.before.state.answers
+        self._losses = Losses(self.before.state)
         self._call: Call | None = None
+        self._digest = ""
         self._is_repeat = False
         self._completed = self.session if self.session.ending else None
-        self._edges_taken: set[str] = set()
+        self._jumps: dict[str, str] = {}
+        """The edges that made this turn forget something, with what each said."""
+        self._removals: list[Removal] = []
+
+    @property
+    def cleared(self) -> dict[str, str]:
+        """Why each path lost its value."""
+        return self._losses.reasons
 
     def take(self, call: Call, pause_id: str | None = None, limits: Limits = Limits(), *, again: bool = False) -> None:  # noqa: B008
         """`pause_id` is the pause in force when the call arrived. `again` says that it has been applied before."""
-        last = self.session.last
-        self._is_repeat = bool(last and call.has_updates and last.digest == call.digest())
-        if last and self._is_repeat:
-            self.rejected, self.cleared = list(last.rejected), dict.fromkeys(last.cleared, "")
-        if self._is_repeat or not again:
-            self._call = call
-        if self._is_repeat or again:
-            return
-        seen = call.pause_id or (self.session.pause_id if pause_id is None else pause_id)
-        intake = Intake(self.flow, self.before, call, seen, limits)
-        self.answers_widget = intake.answers_widget
-        self._apply(intake)
-        for rejection in intake.rejected:
-            self._reject(rejection)
+        last, self._digest = self.session.last, call.digest() if call.has_updates else ""
+        if last and last.digest == self._digest:
+            self._call, self._is_repeat = call, True
+            self.rejected, self._losses.reasons = list(last.rejected), dict.fromkeys(last.cleared, "")
+        elif not again:
+            seen = call.pause_id or (self.session.pause_id if pause_id is None else pause_id)
+            intake = Intake(self.flow, self.before, call, seen, limits)
+            self._call, self.answers_widget = call, intake.answers_widget
+            self._apply(intake)
+            for rejection in intake.rejected:
+                self._reject(rejection)
 
     def _apply(self, intake: Intake) -> None:
-        answers, forgotten, consents = intake.answers, intake.forgotten, intake.consents
-        if not (answers or forgotten or consents or intake.removed):
+        answers, forgotten, was = intake.answers, tuple(intake.forgotten), self.session.pending
+        shortened = intake.lists and [items for items in intake.lists.values() if items.removed]
+        if not (answers or forgotten or intake.consents or shortened):
             return
-        corrects = forgotten or intake.removed or any(path in self._had or path in self._answered for path in answers)
-        if corrects and self.session.pending is not NOTHING:
+        if was is not NOTHING and (forgotten or shortened or any(map(self._losses.held, answers))):
             # What an earlier, failed call left pending is the old value that this one corrects.
-            self.session = facts.committed(self.session, self.before)
-        for list_path, removed in intake.removed.items():
-            rename = closing_gaps(list_path, removed)
-            self.cleared |= {path: "removed" for path in self._had if rename(path) is None}
-            field = self.flow.fields[list_path]
-            old, new = intake.length(field), answers.get(list_path, intake.length(field))
-            old, length = (max(each - len(removed), field.rules.default) for each in (old, new))
-            self.session = without_items(self.session, list_path, removed, old)
-            answers, self._had, self._answered = (
-                {new: value for path, value in each.items() if (new := rename(path))}
-                for each in (answers | {list_path: length}, self._had, self._answered)
-            )
-            forgotten = [new for path in forgotten if (new := rename(path))]
-            consents = {id: given for id, given in consents.items() if rename(id) == id}
-        was = self.session.pending
-        pending = Pending(was.answers | answers, (*was.forgotten, *forgotten), was.consents | consents, was.journal)
+            self.session, was = facts.committed(self.session, self.before), NOTHING
+        pending = Pending(was.answers | answers, was.forgotten + forgotten, was.consents | intake.consents, was.journal)
         self.session = replace(self.session, pending=pending, ending=None)
+        for items in shortened or ():
+            self._removals.append(removal := Removal(items.field, items.removed, self.session))
+            self.session = removal.made()
+            self._losses.remove(removal.closing)
 
     def advance(self) -> Effect | Reply:
         """Walks on until there is an effect to run, or a reply."""
@@ -98,19 +92,20 @@ class Turn:
                 self.session = replace(self._completed, tally=self.session.tally, replays=self.session.replays)
                 self.walk = self.before
                 break
-            walked = self.walk = walk(self.flow, self.session, self.now)
+            walked = self.walk = walk(self.flow, self.session, self.now, self.walk)
+            self.walks.append(walked)
             step = walked.step
-            if self._refuse_flawed(walked):
+            if walked.state.flaws and self._refuse_flawed(walked):
                 continue
             if self._completed and self._call and self._call.action == "continue":
                 raise CallError("completed", "This session is complete. To change an answer, use action reset.")
             if walked.fault or step is None:
                 self._fail("flow_failed", walked.fault)
             elif walked.edge:
-                self._jump(walked, step)
+                self._jump(walked, step, walked.edge)
             elif isinstance(step, Action):
                 return self._effect(walked, step)
-            elif not self._times_out(walked, step):
+            elif not (isinstance(step, Wait) and self._times_out(walked, step)):
                 self._commit(walked)
                 self._pause(walked, step)
                 break
@@ -118,12 +113,10 @@ class Turn:
 
     def _reopens(self) -> bool:
         pending = self.session.pending
-        return bool(pending.answers or pending.forgotten or pending.consents)
+        return bool(pending.answers or pending.forgotten or pending.consents or self._removals)
 
     def _refuse_flawed(self, walked: Walk) -> bool:
         state, pending = walked.state, self.session.pending
-        if not state.flaws:
-            return False
         given = {
             *pending.answers,
             *(path for consent in pending.consents.values() if consent for path in consent.values),
@@ -150,38 +143,39 @@ class Turn:
                 self.session = facts.changed(self.session, consents=self.session.pending.consents | {id: voided})
 
     def _commit(self, walked: Walk) -> None:
+        state = walked.state
         for id, consent in self.session.pending.consents.items():
             step = walked.flow.step.get(id)
-            if (
-                consent
-                and step
-                and step.index >= walked.start
-                and id not in walked.consents
-                and id not in walked.used_up
-            ):
-                message = walked.state.wording.language.say(STALE)
-                self.rejected += [
-                    Rejection(field.path, "stale", message) for field in step.sets[:1] if walked.settles(step, consent)
-                ]
-        self.cleared |= {path: flaw.code for path, flaw in walked.state.flaws.items() if path in self._answered}
+            counted = id in walked.consents or id in walked.used_up
+            if consent and step and step.index >= walked.start and not counted and walked.settles(step, consent):
+                message = state.wording.language.say(REFUSALS["stale"])
+                self.rejected += [Rejection(field.path, "stale", message) for field in step.sets[:1]]
+        for path, flaw in state.flaws.items():
+            if path in self._losses.answered:
+                self.cleared[path] = flaw.code
         self.session = facts.committed(self.session, walked)
-        walked.state.answers = self.session.answers
-        self._completed = None
+        state.answers, self._completed = self.session.answers, None
+        self._removals.clear()
 
-    def _jump(self, walked: Walk, step: Step) -> None:
-        assert walked.edge
-        if walked.edge.id in self._edges_taken:
+    def _jump(self, walked: Walk, step: Step, edge: Edge) -> None:
+        if edge.id in self._jumps:
             self._fail("flow_failed", f"The flow loops at step '{step.id}' without pausing.")
             return
-        self._edges_taken.add(walked.edge.id)
+        self._jumps[edge.id] = walked.state.wording.say(edge.text) if edge.text else ""
         self._commit(walked)
-        self.session = facts.after_edge(self.session, walked, step, walked.edge)
+        self.session = facts.after_edge(self.session, walked, step, edge)
 
-    def _times_out(self, walked: Walk, step: Step) -> bool:
+    def _notice(self, walked: Walk) -> str:
+        """What the edges say that this turn was the first to take."""
+        if not self.flow.has_notices:
+            return ""
+        known, say = {edge.id for edge in self.before.edges()}, walked.state.wording.say
+        said = {edge.id: say(edge.text) for edge in walked.edges() if edge.text and edge.id not in known}
+        return " ".join(filter(None, (said | self._jumps).values()))
+
+    def _times_out(self, walked: Walk, step: Wait) -> bool:
         pause = self.session.pause
-        if not (isinstance(step, Wait) and pause and walked.is_shown()):
-            return False
-        if self.now < pause.since + step.timeout:
+        if not (pause and walked.is_shown()) or self.now < pause.since + step.timeout:
             return False
         if walked.edge_from(step, "timeout"):
             self.session = replace(
@@ -194,15 +188,19 @@ class Turn:
         return True
 
     def _pause(self, walked: Walk, step: Step) -> None:
-        session = self.session
+        session, notice = self.session, self._notice(walked)
         if isinstance(step, End):
-            self.session = facts.ended(session, walked, step, step.outcome, walked.state.wording.data(step.show))
+            self.session = facts.ended(
+                session, walked, step, step.outcome, walked.state.wording.data(step.show), notice
+            )
         elif isinstance(step, Person) and step.id in walked.consents:
-            self.session = facts.ended(session, walked, step, "refused", {}, closed=True)
-        elif not walked.is_shown():
-            since = int(self.now) if isinstance(step, Person | Wait) else 0
-            pause = Pause(digest([session.id, session.serial], 4), step.id, walked.digest, since, walked.role)
+            self.session = facts.ended(session, walked, step, "refused", {}, notice)
+        elif not (session.pause and walked.is_shown()):
+            since = int(self.now) if isinstance(step, (Person, Wait)) else 0
+            pause = Pause(digest([session.id, session.serial], 4), step.id, walked.digest, since, walked.role, notice)
             self.session = replace(session, pause=pause, serial=session.serial + 1)
+        elif notice != session.pause.notice and (notice or (self._digest and not self._is_repeat)):
+            self.session = replace(session, pause=replace(session.pause, notice=notice))
 
     def _fail(self, code: str, message: str) -> None:
         self.failure = CallError(code, message)
@@ -211,7 +209,8 @@ class Turn:
     def _effect(self, walked: Walk, step: Action) -> Effect:
         session, run = self.session, walked.run_of(step)
         if run is None or not run.key:
-            run = Run(walked.digest, key=digest([session.id, session.serial, step.id, walked.digest], 16))
+            key = digest([session.id, session.serial, step.id, walked.digest], 16)
+            run = Run(walked.digest, key=key, serial=0 if step.pure else session.serial + 1)
             self.session = replace(session, serial=session.serial + 1)
         locale = walked.state.wording.language.code
         context = Context(run.key, locale, date.fromisoformat(session.today), session.intent)
@@ -231,7 +230,7 @@ class Turn:
         step, claimed = effect.step, self.session.pending.journal.get(effect.step.id)
         run = claimed if claimed and not step.pure else effect.run
         self.session = replace(self.session, lease=0)
-        finished = Run(run.inputs, at=int(now) + 1 if step.expires else 0)
+        finished = Run(run.inputs, at=int(now) + 1 if step.expires else 0, serial=run.serial)
         if isinstance(outcome, Done):
             try:
                 result = read_results(step, outcome.answer, self.walk.state)
@@ -245,6 +244,7 @@ class Turn:
         if not stays_locked:
             run = replace(run, doubt=in_doubt, seal=None)
         self.session = facts.with_run(self.session, step, run)
+        finished = replace(finished, key=run.key, doubt=True) if in_doubt else finished
         if isinstance(outcome, Refused):
             if not stays_locked and self.walk.edge_from(step, "refused"):
                 self.session = facts.with_run(self.session, step, replace(finished, edge="refused"))
@@ -264,21 +264,31 @@ class Turn:
         """Takes back the answer that a step refused. False if there is none to take back."""
         state, pending = self.walk.state, self.session.pending
         named = self.walk.flow.meant(step, refusal.field)
+        undone = [each for each in self._removals if each.field.path in {field.path for field in named} - state.sealed]
         answered = [field for field in named if field.writable and field.path not in state.sealed]
         consents = {
             setter.id: None for field in answered for setter in field.setters if setter.id in self.walk.consents
         }
         paths = [field.path for field in answered if field.path in state.answers or (field.setters and consents)]
         changes = [path for path in paths if path in pending.answers]
-        if paths:
+        if paths or undone:
             self.session = facts.with_run(self.session, step, None)
-            for path in changes:
-                self.session = facts.without_change(self.session, self.walk.flow, path)
-            if not changes:
-                forgotten = (*pending.forgotten, *paths)
-                self.session = facts.changed(self.session, forgotten=forgotten, consents=pending.consents | consents)
+        for path in changes:
+            self.session = facts.without_change(self.session, self.walk.flow, path)
+        for removal in undone:
+            self._restore(removal)
+            changes.append(removal.field.path)
+        if paths and not changes:
+            forgotten = (*pending.forgotten, *paths)
+            self.session = facts.changed(self.session, forgotten=forgotten, consents=pending.consents | consents)
         self._report(refusal, changes or paths or [field.path for field in named[:1]])
-        return bool(paths)
+        return bool(paths or undone)
+
+    def _restore(self, removal: Removal) -> None:
+        self._removals.remove(removal)
+        self.session, self._losses = removal.undone(self.session), Losses(self.before.state)
+        for other in self._removals:
+            self._losses.remove(other.closing)
 
     def _report(self, refusal: Refused, paths: list[str]) -> None:
         state = self.walk.state
@@ -287,29 +297,15 @@ class Turn:
             self._reject(Rejection(path, "invalid", message))
 
     def _remember(self) -> list[str]:
-        """Works out what was cleared, and keeps it with what was rejected for a retry of this call."""
-        state, stated = self.walk.state, self.session.stated()
-        fields, values = state.flow.fields, state.values
-
-        def is_lost(path: str) -> bool:
-            if path not in fields or self.cleared.get(path) == "removed":
-                return path in self.cleared
-            fell_back = not fields[path].setters and (path in self._answered or path in self.cleared)
-            gone = values[path] is None or values[path] is UNDECIDED
-            return fields[path].origin != "list" and (
-                gone or (fell_back and (path not in stated or path in state.flaws))
-            )
-
-        erased = [path for path, value in self._answered.items() if value is not None and stated.get(path) is None]
-        cleared = [path for path in dict.fromkeys([*self._had, *erased, *self.cleared]) if is_lost(path)]
-        if call := self._call:
-            last = LastCall(call.digest(), tuple(self.rejected), tuple(cleared)) if call.has_updates else None
+        """Notes what to tell a retry of this call, and gives what it has cleared."""
+        cleared = self._losses.find(self.walk.state, self.session.stated())
+        if self._call:
+            last = LastCall(self._digest, tuple(self.rejected), tuple(cleared)) if self._digest else None
             self.session = replace(self.session, last=last)
         return cleared
 
     def _reply(self) -> Reply:
         cleared = self._remember()
-        self.cleared = {path: self.cleared.get(path) or "withdrawn" for path in cleared}
         session, walked = self.session, self.walk
         if self.failure:
             reply = self.failure.reply()
@@ -321,6 +317,8 @@ class Turn:
         reply["sessionId"] = session.id
         if self.rejected:
             reply["rejected"] = list(map(asdict, dict.fromkeys(self.rejected)))
+        if cleared or self.cleared:
+            self._losses.reasons = {path: self.cleared.get(path) or "withdrawn" for path in cleared}
         if cleared:
             reply["cleared"] = cleared
         return reply

@@ -20,13 +20,16 @@ class Updates:
         self.flow, self.reject = flow, reject
         self.pieces: dict[str, list[tuple[Keys, Json]]] = {}
         """Each spelling of a field's value, or of a part of it."""
-        self.emptied: set[str] = set()
-        """Lists that were given as []."""
+        self.sizes: dict[str, int] = {}
+        """Of the lists that were given as arrays."""
         self._unknown = 0
 
     def add_all(self, updates: Iterable[tuple[str, Json]]) -> None:
         for key, value in updates:
-            self._add(split(key), value)
+            if (field := self.flow.fields.get(key)) and field.origin != "list":
+                self.pieces.setdefault(key, []).append(((), value))
+            else:
+                self._add(split(key), value)
 
     def field(self, path: str) -> Field | None:
         return self.flow.fields.get(self.shape(path))
@@ -57,7 +60,7 @@ class Updates:
             for key, item in sorted(value.items()):
                 self._add(names + split(key), item)
         elif isinstance(value, list) and path in self.flow.fields:
-            self.emptied.update([path] if not value else [])
+            self.sizes[path] = len(value)
             for index, item in enumerate(value):
                 self._add((*names, str(index)), item)
         else:

@@ -6,8 +6,8 @@ Invariants:
 - Once a `once` step has been sent, the walk begins there, with every value read on the way fixed.
 """
 
-from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from operator import attrgetter, is_
 from typing import ClassVar
 
 from heelwork.engine.session import Consent, Run, Session, digest
@@ -34,31 +34,37 @@ from heelwork.flow.model import (
 from heelwork.paths import Json
 
 AGREED = ("done", "changed", "not_needed")
+_committed = attrgetter("answers", "journal", "events", "consents", "triggers", "tally", "aliases")
 
 Move = bool | Edge
 """True goes on to the next step, and False stops here."""
 
 
-def walk(flow: Flow, session: Session, now: float | None = None) -> "Walk":
-    """Where a session stands. Results expire only if `now` is given."""
-    flow = flow.sized(session.stated())
+def walk(flow: Flow, session: Session, now: float | None = None, earlier: "Walk | None" = None) -> "Walk":
+    """Where a session stands. Results expire only if `now` is given. An `earlier` walk only saves time."""
+    if flow.lists:
+        flow = flow.sized(session.stated())
+    walked = Walk(flow, session, now)
+    if not (earlier and walked.resume(earlier)):
+        walked.begin((), {})
     skipped: set[str] = set()
     void: dict[str, Flaw] = {}
     while True:
-        walked = Walk(flow, session, now, skipped, void)
         # Both findings come too late for the steps already passed, so those are walked again.
-        if early := (walked.state.skipped & flow.read_early) - skipped:
+        if flow.can_skip and (early := (walked.state.skipped & flow.read_early) - skipped):
             skipped |= early
         elif failed := walked.failed_check():
             void = void | failed
         else:
             return walked
+        walked = Walk(flow, session, now)
+        walked.begin(skipped, void)
 
 
 class Walk:
-    def __init__(
-        self, flow: Flow, session: Session, now: float | None, skipped: Collection[str], void: dict[str, Flaw]
-    ) -> None:
+    state: State
+
+    def __init__(self, flow: Flow, session: Session, now: float | None) -> None:
         self.flow, self.session, self.now = flow, session, now
         self.step: Step | None = None
         """Where it stopped."""
@@ -69,14 +75,18 @@ class Walk:
         self.fault = ""
         """Why the flow cannot go on."""
         self.cause = ""
-        """The digest of the last side effect reached: what an event is an answer to."""
+        """The run of the last side effect reached, if it was sent: what an event is an answer to."""
         self.trail: list[tuple[Step, Move | None]] = []
         """Each step whose turn came, and how it was left; None if its condition did not hold."""
         self.runs: dict[str, Run] = {}
         self.consents: dict[str, Consent] = {}
         self.used_up: set[str] = set()
-        self._passed_over: Counter[str] = Counter()
+        self._passed_over: dict[str, int] = {}
+        self._at_stop: State | None = None
+        """The state before looking ahead, if a later walk can go on from it."""
 
+    def begin(self, skipped: Collection[str], void: dict[str, Flaw]) -> None:
+        flow, session = self.flow, self.session
         self.sent = {id: run for id, run in (session.journal | session.pending.journal).items() if run.seal is not None}
         sealed = {path: value for run in self.sent.values() for path, value in (run.seal or {}).items()}
         self.state = State(flow, session, sealed, skipped, void)
@@ -84,10 +94,30 @@ class Walk:
         if any(not isinstance(flow.step.get(id), Action) for id in self.sent):
             self.fault = "A step that this session has already sent is no longer in the flow, so nothing more is sent."
             return
-        self._pass_over(0, self.start)
+        if flow.hosted and (missing := flow.lacks(self.state.answers | sealed)):
+            self.fault = f"The flow now needs '{missing}' from the host: send it with the next call."
+            return
+        for step in flow.steps[: self.start]:
+            if step.after <= self.start:
+                self._pass_over(step.index, step.index + 1)
         self._go(self.start)
-        if self.step and flow.can_skip:
-            self._look_ahead(self.step)
+        if skipped:
+            self._at_stop = None
+
+    def resume(self, earlier: "Walk") -> bool:
+        """Goes on from where an earlier walk stopped, if no step before that could go another way now."""
+        stop, state = earlier.step, earlier._at_stop
+        if not (stop and state) or earlier.flow is not self.flow:
+            return False
+        changed = _changed_from(stop, self.flow, earlier.session, self.session)
+        if changed is None:
+            return False
+        self.state = state.revised(self.session, changed)
+        self.sent, self.start, self.cause, self.trail = earlier.sent, earlier.start, earlier.cause, earlier.trail[:-1]
+        self.runs, self.consents = earlier.runs.copy(), earlier.consents.copy()
+        self._passed_over = earlier._passed_over.copy()
+        self._go(stop.index)
+        return True
 
     def _go(self, index: int) -> None:
         steps = self.flow.steps
@@ -102,13 +132,26 @@ class Walk:
             move = (not step.needs or self._may_begin(step)) and self._HANDLERS[type(step)](self, step)
             self.trail.append((step, move))
             if move is False or (move is not True and self._must_forget(move)):
-                self.step, self.edge = step, move or None
+                self._stop(step, move or None)
                 return
-            target = index + 1 if move is True else move.target
-            self._close(step)
-            self._pass_over(index + 1, target)
-            index = target
+            if step.sets:
+                self._close(step)
+            index += 1
+            if move is not True:
+                self._pass_over(index, move.target)
+                index = move.target
         self.fault = "The flow ran past its last step without reaching an end."
+
+    def _stop(self, step: Step, edge: Edge | None) -> None:
+        self.step, self.edge = step, edge
+        if (
+            not (edge or self.fault or self.state.flaws or step.id in self.consents)
+            and step.index <= self.flow.timeless
+        ):
+            self._at_stop = self.state
+        if self.flow.can_skip:
+            self.state = self.state.revised(self.session)
+            self._look_ahead(step, self._passed_over.copy())
 
     def _holds(self, step: Step) -> Json:
         """A result that no step has set so far is unset. An answer that is still to come leaves it UNDECIDED."""
@@ -128,8 +171,10 @@ class Walk:
     def _ask(self, step: Ask) -> Move:
         fields, self.digest = self.open_fields(step), ""
         if step.edges:
-            if any(map(self.is_exhausted, fields)) and (edge := self.edge_from(step, "attempts")):
-                return edge
+            if any(map(self.is_exhausted, fields)):
+                if not (edge := self.edge_from(step, "attempts")):
+                    self.fault = "Too many answers were refused, so this session cannot go on."
+                return edge or False
             if any(self.state.wording.options(field, self.state.rules[field.path]) == [] for field in fields):
                 return self.edge_from(step, "empty") or False
         return not fields
@@ -138,12 +183,13 @@ class Walk:
         self.digest = self.digest_of(step)
         run = self.run_of(step)
         if not step.pure:
-            self.cause = run.inputs if run else self.digest
+            was_sent = run and (run.result is not None or run.doubt)
+            self.cause = f"{run.serial} {run.inputs}" if run and was_sent else ""
         return self._finished(step, run)
 
     def _wait(self, step: Wait) -> Move:
-        self.digest, event = self.cause, self.session.events.get(step.id)
-        return self._finished(step, event if event and event.inputs == self.cause else None)
+        self.digest, event = self.cause or digest(self.seal()), self.session.events.get(step.id)
+        return self._finished(step, event if event and event.inputs == self.digest else None)
 
     def _finished(self, step: Step, run: Run | None) -> Move:
         if run is None or run.result is None:
@@ -210,31 +256,31 @@ class Walk:
         for step in self.flow.steps[start:end]:
             self._close(step)
             if for_good:
-                self._skip_questions(step)
+                self._skip_questions(step, self._passed_over)
 
     def _close(self, step: Step) -> None:
         for field in step.sets:
             if field.setters[-1] is step:
                 self.state.close(field)
 
-    def _skip_questions(self, step: Step) -> None:
+    def _skip_questions(self, step: Step, passed_over: dict[str, int]) -> None:
         for field in step.asks:
-            self._passed_over[field.path] += 1
-            if self._passed_over[field.path] == field.askers:
+            passed_over[field.path] = passed_over.get(field.path, 0) + 1
+            if passed_over[field.path] == field.askers:
                 self.state.skip(field)
 
-    def _look_ahead(self, stop: Step) -> None:
+    def _look_ahead(self, stop: Step, passed_over: dict[str, int]) -> None:
         """Finds the questions beyond the pause that are certain to be skipped."""
         possible = {stop.index}
         for step in self.flow.steps[stop.index :]:
             if step.index not in possible:
-                self._skip_questions(step)
+                self._skip_questions(step, passed_over)
                 continue
             holds = True if step is stop or step.when is None else step.when.evaluate(self.state.values)
             if holds is not True:
                 possible.add(step.after)
             if holds is False:
-                self._skip_questions(step)
+                self._skip_questions(step, passed_over)
                 continue
             possible.update(edge.target for edge in step.edges.values())
             leaves = isinstance(step, Goto) and not any(edge.back or edge.max for edge in step.edges.values())
@@ -244,13 +290,17 @@ class Walk:
     def failed_check(self) -> dict[str, Flaw]:
         """The first answer that breaks a rule across fields. This call's answers are blamed before earlier ones."""
         state, given = self.state, self.session.pending.answers
-        for field in sorted(self.flow.checked, key=lambda field: field.path not in given):
-            value, rules = state.values[field.path], state.rules.get(field.path)
-            is_answer = field.origin == "widget" or (field.writable and field.path in state.answers)
-            in_force = value is not None and value is not UNDECIDED and field.path not in state.flaws
-            if rules and is_answer and in_force and (flaw := state.failed_check(rules, state.values)):
-                return {field.path: flaw}
-        return {}
+        first: dict[str, Flaw] = {}
+        for field in self.flow.checked:
+            path = field.path
+            if (value := state.values[path]) is None or value is UNDECIDED or path in state.flaws:
+                continue
+            is_answer = field.origin == "widget" or (path in state.answers and field.writable)
+            if is_answer and path in state.rules and (flaw := state.failed_check(state.rules[path], state.values)):
+                if path in given:
+                    return {path: flaw}
+                first = first or {path: flaw}
+        return first
 
     def is_shown(self) -> bool:
         """Whether the session's last pause was at this step, with what it would show now."""
@@ -261,13 +311,17 @@ class Walk:
     def role(self) -> str:
         return self.step.role if isinstance(self.step, Person) else ""
 
+    def edges(self) -> list[Edge]:
+        return [move for _, move in self.trail if isinstance(move, Edge)]
+
     def settles(self, step: Step, consent: Consent) -> bool:
         """Whether this answer would have let the walk pass, had it counted."""
         until = step.until if isinstance(step, Widget) else None
         return until is None or until.evaluate(self.state.values | consent.values) is True
 
     def open_fields(self, step: Step) -> list[Field]:
-        return [field for field in step.asks if self.state.is_open(field)]
+        values, rules = self.state.values, self.state.rules
+        return [field for field in step.asks if values[field.path] is UNDECIDED and field.path in rules]
 
     def is_exhausted(self, field: Field) -> bool:
         return bool(field.spec.attempts and self.session.tally.get(field.path, 0) >= field.spec.attempts)
@@ -296,13 +350,43 @@ class Walk:
     def seal(self) -> dict[str, Json]:
         """The values read on the way to this step, set or not, that no earlier seal holds."""
         read: set[str] = set()
+        asked: set[str] = set()
         for step, move in self.trail:
             read.update(step.when.reads if step.when else ())
             if move is not None:
-                read.update(step.uses.reads, step.until.reads if isinstance(step, Widget) and step.until else ())
-                read.update(field.path for field in (step.asks + step.sets if move else ()))
+                read.update(step.reads)
+                asked.update(field.path for field in (step.asks + step.sets if move else ()))
         state = self.state
+        # Within an `each`, the list may still grow, unless a step has read it whole.
+        growing = {step.asks[0].path for step in self._around() if step.asks} - read
+        read |= asked
         rules = [state.rules[path] for path in read if path in state.rules]
         read.update(path for each in rules for check in each.checks for path in check.that.reads)
-        paths = sorted(self.flow.behind(read) - state.sealed - {LOCALE})
+        paths = sorted(self.flow.behind(read) - state.sealed - growing - {LOCALE})
         return {path: None if state.values[path] is UNDECIDED else state.values[path] for path in paths}
+
+    def _around(self) -> list[Step]:
+        index = self.step.index if self.step else -1
+        return [step for step in self.flow.steps[: max(index, 0)] if step.after > index]
+
+
+def _changed_from(stop: Step, flow: Flow, old: Session, new: Session) -> list[Field] | None:
+    """The fields whose answers differ, or None if something differs that could matter before this step."""
+    was, now = old.pending, new.pending
+    if old.ending or not all(map(is_, _committed(old), _committed(new))):
+        return None
+    for id in (*_differing(was.consents, now.consents), *_differing(was.journal, now.journal)):
+        if id != stop.id or (isinstance(stop, Action) and stop.once):
+            return None
+    changed = []
+    for path in (*_differing(was.answers, now.answers), *was.forgotten, *now.forgotten):
+        if not (field := flow.fields.get(path)) or field.first_felt < stop.index:
+            return None
+        changed.append(field)
+    return changed
+
+
+def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> Collection[str]:
+    if not old:
+        return new
+    return [name for name in {*old, *new} if old.get(name, UNDECIDED) is not new.get(name, UNDECIDED)]

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from heelwork.flow.faults import Faults, Place
 from heelwork.flow.fields import compile_field
-from heelwork.flow.model import OUTCOMES, Flow, Selection
+from heelwork.flow.model import LOCALE, OUTCOMES, Action, Flow, Selection
 from heelwork.flow.scope import Scope
 from heelwork.flow.soundness import check_comparisons, check_steps
 from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec
@@ -37,6 +37,7 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
         )
         _order(flow, scope.faults)
         flow.read_early = _read_early(flow)
+        _mark_reach(flow)
         return flow
 
     @lru_cache(64)
@@ -83,6 +84,22 @@ def _order(flow: Flow, faults: Faults) -> None:
         field.affects = tuple(flow.fields[path] for path in sorted(affects[field.path], key=rank.__getitem__))
         for path in needs[field.path]:
             affects[path] |= affects[field.path]
+
+
+def _mark_reach(flow: Flow) -> None:
+    """Notes how far back each change reaches, so that a walk knows when it may go on from where it stopped."""
+    first: dict[str, int] = {}
+    flow.timeless = len(flow.steps)
+    for step in reversed(flow.steps):
+        read = [*step.reads, *(step.when.reads if step.when else ()), *(field.path for field in step.asks + step.sets)]
+        first |= dict.fromkeys(read, step.index)
+        forgets_ahead = any(not edge.back and (edge.paths or edge.steps) for edge in step.edges.values())
+        if forgets_ahead or (isinstance(step, Action) and step.expires):
+            flow.timeless = step.index
+    # The language decides how every answer is read.
+    first[LOCALE] = -1
+    for field in flow.order:
+        field.first_felt = min(first.get(each.path, len(flow.steps)) for each in field.affects)
 
 
 def _read_early(flow: Flow) -> frozenset[str]:

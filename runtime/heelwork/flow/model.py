@@ -98,12 +98,18 @@ class Field:
     """The paths that decide whether it applies, and what it accepts."""
     affects: "tuple[Field, ...]" = ()
     """Itself, then all that needs it, directly or not, in the order in which they settle."""
+    first_felt: int = 0
+    """The index of the first step that a change to it could send another way."""
     askers: int = 0
     setters: "tuple[Step, ...]" = ()
 
     @property
     def writable(self) -> bool:
         return self.origin in ("answer", "widget", "list")
+
+    @property
+    def is_required(self) -> bool:
+        return not self.spec.optional and self.rules.default is None
 
     @property
     def values(self) -> list[Json] | None:
@@ -126,6 +132,7 @@ class Edge:
     steps: tuple[str, ...]
     """The steps whose result or consent it forgets."""
     max: int | None
+    text: Text | None
     place: Place
 
 
@@ -148,6 +155,11 @@ class Step:
     @property
     def place(self) -> Place:
         return self.spec.at()
+
+    @property
+    def reads(self) -> frozenset[str]:
+        """What it reads once its `when` holds."""
+        return self.uses.reads
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -210,6 +222,10 @@ class Widget(Showing):
     tool: str
     until: Expression | None
 
+    @property
+    def reads(self) -> frozenset[str]:
+        return self.uses.reads | self.until.reads if self.until else self.uses.reads
+
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Confirm(Widget):
@@ -252,6 +268,8 @@ class Flow:
     """Each field after those that it needs."""
     read_early: frozenset[str] = frozenset()
     """Answers that a step reads before the walk knows whether every step that asks for them is skipped."""
+    timeless: int = 0
+    """The index of the first step whose way depends on the time, or on the facts of steps after it."""
 
     def __post_init__(self) -> None:
         every = self.fields.values()
@@ -262,6 +280,11 @@ class Flow:
         self.private = frozenset(each.path for each in every if each.private)
         self.triggers = frozenset(path for each in every for path in each.resets_with)
         self.can_skip = any((step.when and (step.asks or isinstance(step, Group))) or step.edges for step in self.steps)
+        self.has_notices = any(edge.text for step in self.steps for edge in step.edges.values())
+
+    def lacks(self, answers: Values) -> str | None:
+        """A value that the host must give, and has not."""
+        return next((each.path for each in self.hosted if each.is_required and each.path not in answers), None)
 
     def sized(self, answers: Values) -> "Flow":
         """This flow with as many items in each list as these answers have. As loaded, each list has one."""

@@ -151,6 +151,8 @@ class EdgeSpec(Spec):
     """Answers, results or steps to withdraw. An edge that leads back needs one."""
     max: Count | None = None
     """How often a session may take an edge that forgets."""
+    text: str | None = None
+    """Tells the person why, as the next pause's `notice`. Translated, with {path} placeholders."""
 
 
 class StepSpec(Spec):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from heelwork.flow import spec as specs
-from heelwork.flow.expressions import Expression
+from heelwork.flow.expressions import Expression, Values
 from heelwork.flow.faults import Place, unknown
 from heelwork.flow.model import (
     LOCALE,
@@ -20,6 +20,7 @@ from heelwork.flow.model import (
     Group,
     Http,
     Origin,
+    Part,
     Person,
     Selection,
     Step,
@@ -134,17 +135,19 @@ class StepCompiler:
                 if sets and sets[0].rules.schema.get("type") != "boolean":
                     self.faults.add(spec.at("confirm"), f"'{spec.confirm}' must have `type: boolean`")
                 until = scope.part(spec.confirm, sets[0].path).expression if sets else None
-                return Confirm(**base, **_showing(spec, scope), sets=sets, tool=SUMMARY_TOOL, until=until)
+                return Confirm(**base, **_showing(spec, scope, self.fields), sets=sets, tool=SUMMARY_TOOL, until=until)
             case specs.WidgetSpec():
                 if spec.until and not spec.field:
                     self.faults.add(spec.at("until"), "`until` needs a `field` that answers the widget")
                 sets = self._set_one(spec.field, "widget", spec, "field", scope)
                 until = scope.condition(spec.until, spec.at("until"))
-                return Widget(**base, **_showing(spec, scope), sets=sets, tool=spec.widget, until=until)
+                return Widget(**base, **_showing(spec, scope, self.fields), sets=sets, tool=spec.widget, until=until)
             case specs.PersonSpec():
                 sets = self._set_one(spec.person, "result", spec, "person", scope)
                 sets += self._set_one(spec.record, "result", spec, "record", scope)
-                return Person(**base, **_showing(spec, scope), sets=sets, role=spec.role, deadline=spec.deadline)
+                return Person(
+                    **base, **_showing(spec, scope, self.fields), sets=sets, role=spec.role, deadline=spec.deadline
+                )
             case specs.WaitSpec():
                 text = scope.text(spec.text, spec.at("text"))
                 return Wait(**base, **self._results(spec, scope), event=spec.wait, timeout=spec.timeout, text=text)
@@ -261,7 +264,8 @@ class StepCompiler:
         if target := self._find(edge.goto, place, scope):
             index = self._index[target]
             back = index <= step.index
-            step.edges[name] = Edge(f"{step.id}>{name}", index, back, tuple(paths), tuple(steps), edge.max, place)
+            id, text = f"{step.id}>{name}", scope.text(edge.text, place)
+            step.edges[name] = Edge(id, index, back, tuple(paths), tuple(steps), edge.max, text, place)
             if back and not edge.forget:
                 self.faults.add(place, "this jump leads back and would never pause: `forget` an answer or a result")
 
@@ -284,10 +288,28 @@ def _of_item(name: str, scope: Scope) -> str:
     return f"{name}@{scope.item[0]}.{scope.item[1]}" if scope.item else name
 
 
-def _showing(spec: specs.ShowingSpec, scope: Scope) -> dict[str, Json]:
+def _showing(spec: specs.ShowingSpec, scope: Scope, fields: dict[str, Field]) -> dict[str, Json]:
     show, text = scope.selection(spec.show, spec, "show"), scope.text(spec.text, spec.at("text"))
-    only_in_text = Selection(part for part in text.slots if not part.expression.reads <= show.reads) if text else ()
-    return {"show": show, "text": text, "uses": _binding(show, Selection(only_in_text))}
+    in_text = Selection(part for part in (text.slots if text else ()) if not part.expression.reads <= show.reads)
+    shown = [fields[part.path] for part in (*show, *in_text) if part.path]
+    choices = [(field.path, rules.choices) for field in shown for rules in (field.rules, *field.cases) if rules.choices]
+    labels = Selection(Part(f"label:{index}", _label(*each), None) for index, each in enumerate(choices))
+    return {"show": show, "text": text, "uses": _binding(show, in_text, labels)}
+
+
+def _label(path: str, choices: Expression) -> Expression:
+    """The person saw a choice's label, and a back end may give the same value another one tomorrow."""
+
+    def evaluate(values: Values) -> Json:
+        pairs = pairs if isinstance(pairs := choices.evaluate(values), list) else []
+        chosen = [pair for pair in pairs if isinstance(pair, dict) and pair.get("value") in _as_list(values[path])]
+        return [pair.get("label") for pair in chosen] or None
+
+    return Expression(path, evaluate, frozenset([path]))
+
+
+def _as_list(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else [value]
 
 
 def _marked(mark: str, selection: Selection) -> Selection:
