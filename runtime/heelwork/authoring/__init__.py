@@ -1,0 +1,1 @@
+"""The flow author's tools: dialogues, the checker, diagrams and catalogues."""

@@ -1,0 +1,121 @@
+"""The steps and branches of a flow, and those that a walk took. Coverage and the explorer count the same ones."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from heelwork.authoring.stubs import name_of
+from heelwork.engine.walk import Walk
+from heelwork.flow.faults import Place
+from heelwork.flow.model import Ask, Check, Confirm, Edge, Field, Flow, Goto, Rules, Step, Widget
+from heelwork.flow.spec import EachSpec, FieldSpec
+
+Kind = Literal["step", "true", "false", "case", "edge", "max", "again", "check"]
+
+
+class Branch(NamedTuple):
+    """The items of a list share their branches."""
+
+    kind: Kind
+    owner: str
+    """A step's id, or a field's name."""
+    detail: str | int = ""
+    of_field: bool = False
+
+
+class Described(NamedTuple):
+    place: Place
+    text: str
+
+
+def branches(flow: Flow) -> dict[Branch, Described]:
+    found = {branch: described for step in flow.steps for branch, described in _of_step(step)}
+    conditions = set()
+    for field in flow.fields.values():
+        for branch, described in _of_field(flow, field):
+            # Nested fields inherit one `when`: the first stands for all.
+            if described not in conditions:
+                found[branch] = described
+            conditions.add(described)
+    return found
+
+
+def taken(walked: Walk) -> Iterator[Branch]:
+    """May give more than `branches` has."""
+    for step, move in walked.trail:
+        name = name_of(step)
+        if step.when:
+            yield Branch("false" if move is None else "true", name)
+        if move is not None:
+            yield Branch("step", name)
+        if isinstance(move, Edge):
+            yield Branch("edge", name, move.id.rpartition(">")[2])
+        elif move and isinstance(step, Goto):
+            yield Branch("max", name)
+    yield from (Branch("again", name_of(id)) for id in walked.used_up)
+    state = walked.state
+    for path, field in walked.flow.fields.items():
+        if field.when and isinstance(holds := field.when.evaluate(state.values), bool):
+            yield Branch("true" if holds else "false", field.name, of_field=True)
+        if field.cases and (rules := state.rules.get(path)) in field.cases:
+            yield Branch("case", field.name, field.cases.index(rules), of_field=True)
+    for path in state.flaws:
+        if check := _refusing(walked, path):
+            yield Branch("check", walked.flow.fields[path].name, check.that.source, of_field=True)
+
+
+def _refusing(walked: Walk, path: str) -> Check | None:
+    state, given = walked.state, dict(walked.state.answers)
+    for consent in filter(None, walked.session.pending.consents.values()):
+        given |= consent.values
+    rules = state.rules.get(path)
+    if rules is None or not rules.validator.is_valid(given.get(path)):
+        return None
+    return next(
+        (each for each in rules.checks if each.that.evaluate(state.values | {path: given[path]}) is False), None
+    )
+
+
+def _of_step(step: Step) -> Iterator[tuple[Branch, Described]]:
+    name, spec = name_of(step), step.spec
+    if isinstance(step, Ask) and isinstance(spec, EachSpec):
+        yield Branch("step", name), Described(spec.at("another"), f"step '{name}'")
+        return
+    yield Branch("step", name), Described(step.place, f"step '{name}'")
+    if step.when:
+        yield Branch("true", name), Described(spec.at("when"), f"`{step.when.source}` is true")
+        yield Branch("false", name), Described(spec.at("when"), f"`{step.when.source}` is false")
+    for label, edge in step.edges.items():
+        if not isinstance(step, Goto):
+            yield Branch("edge", name, label), Described(edge.place, f"'{name}' takes its `{label}` edge")
+        elif edge.max:
+            yield Branch("max", name), Described(spec.at("max"), "the jump's `max` is used up")
+    if isinstance(step, Widget) and step.until and not isinstance(step, Confirm):
+        yield Branch("again", name), Described(spec.at("until"), f"`{step.until.source}` is false")
+
+
+def _of_field(flow: Flow, field: Field) -> Iterator[tuple[Branch, Described]]:
+    name = field.name
+    if field.when:
+        place = [spec for spec in lineage(flow, name) if spec.when is not None][-1].at("when")
+        yield Branch("true", name, of_field=True), Described(place, f"`{field.when.source}` is true")
+        yield Branch("false", name, of_field=True), Described(place, f"`{field.when.source}` is false")
+    for index, case in enumerate(field.cases):
+        yield Branch("case", name, index, of_field=True), Described(case.place, f"{_case(case)} of {name} applies")
+    for check in (check for rules in (field.rules, *field.cases) for check in rules.checks if field.writable):
+        source = check.that.source
+        yield Branch("check", name, source, of_field=True), Described(check.message.place, f"`{source}` refuses {name}")
+
+
+def _case(case: Rules) -> str:
+    return f"the case `{case.when.source}`" if case.when else "the case without a `when`"
+
+
+def lineage(flow: Flow, name: str) -> list[FieldSpec]:
+    """A field's declaration, after those that it is nested in."""
+    specs, fields = [], flow.spec.fields
+    for key in name.split("."):
+        spec = fields[key]
+        assert spec
+        specs.append(spec)
+        fields = spec.fields or {}
+    return specs

@@ -1,0 +1,2 @@
+def translation_faults(flow):
+    return []

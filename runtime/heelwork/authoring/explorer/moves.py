@@ -1,0 +1,237 @@
+"""A state of a conversation, and everything that a user, a person or a back end could do next."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from heelwork.authoring.explorer.cones import Cones, Names
+from heelwork.authoring.explorer.domains import Domains
+from heelwork.authoring.transcript import Exchange, Ran
+from heelwork.engine import facts, outside
+from heelwork.engine.call import read_call
+from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
+from heelwork.engine.errors import CallError
+from heelwork.engine.replies import Reply
+from heelwork.engine.turn import Turn
+from heelwork.engine.walk import AGREED, Walk
+from heelwork.flow.expressions import Values
+from heelwork.flow.model import Action, Ask, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
+from heelwork.paths import Json
+
+MAX_COMBINATIONS = 256
+"""Of the values that one cone's fields take in one move."""
+_SESSION = "explored"
+
+Picks = dict[str, Json]
+"""By path. None leaves the field out."""
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """At a reply, or in the middle of a turn, with a step due."""
+
+    turn: Turn
+    due: Effect | Reply
+    host: Picks
+    past: tuple[Exchange, ...]
+    sent: dict[str, Json]
+    ran: tuple[Ran, ...] = ()
+
+    @property
+    def walk(self) -> Walk:
+        return self.turn.walk
+
+    @property
+    def is_over(self) -> bool:
+        return not isinstance(self.due, Effect) and self.due["status"] in ("complete", "error")
+
+    @property
+    def exchanges(self) -> tuple[Exchange, ...]:
+        return self.past if isinstance(self.due, Effect) else (*self.past, Exchange(self.sent, self.due, self.ran))
+
+
+class Moves:
+    def __init__(self, flow: Flow, domains: Domains, cones: Cones, now: float) -> None:
+        self.flow, self.domains, self.cones, self.now = flow, domains, cones, now
+        self.cut: set[Names] = set()
+        """The cones that had more combinations than are tried."""
+
+    def starts(self) -> Iterator[State]:
+        """Nobody asks for the host's values, for a field with a default, or for a list without `another`."""
+        asked_on = set(self.flow.another.values())
+        fields = [field for field in self.flow.order if field.origin == "host" or self._is_volunteered(field)]
+        fields += [field for field in self.flow.lists if field.path not in asked_on]
+        for picks in self._combinations(fields, {}, self._at_start):
+            given = {path: value for path, value in picks.items() if value is not None}
+            host = {field.path: given.pop(field.path) for field in self.flow.hosted if field.path in given}
+            for field in self.flow.lists:
+                given = self._items(field, given.pop(field.path, 0)) | given
+            call = read_call({"action": "start", "stateUpdates": given})
+            try:
+                turn = Turn(self.flow, facts.new_session(self.flow, _SESSION, self.now, call, host=host), self.now)
+            except CallError:
+                continue
+            turn.take(call)
+            yield State(turn, turn.advance(), host, (), {"start": given})
+
+    def after(self, state: State) -> Iterator[State]:
+        """The first is the one that is most likely to lead on."""
+        if isinstance(state.due, Effect):
+            return (self._record(state, state.due, each) for each in self._outcomes(state.walk, state.due.step))
+        turns = () if state.is_over else self._turns(state.walk)
+        return filter(None, (self._play(state, sent) for sent in turns))
+
+    def _turns(self, walked: Walk) -> Iterator[dict[str, Json]]:
+        match step := walked.step:
+            case Ask():
+                yield from self._answers(walked, step)
+            case Widget():
+                yield from ({"continue": picks} for picks in self._picks(walked, step.sets))
+            case Person():
+                outcomes = AGREED if self.domains.is_decisive(step.sets[0].name) else AGREED[:1]
+                for picks in self._picks(walked, step.sets[1:]):
+                    record = {"record": value for value in picks.values() if value is not None}
+                    yield from ({"decide": outcome, **record} for outcome in outcomes)
+                yield {"decide": "refused"}
+            case Wait():
+                yield from ({"event": step.event, "with": answer} for answer in self._results(walked, step))
+                if walked.edge_from(step, "timeout"):
+                    yield {"later": step.timeout, "continue": {}}
+
+    def _answers(self, walked: Walk, step: Ask) -> Iterator[dict[str, Json]]:
+        fields = [field for field in walked.open_fields(step) if not walked.is_exhausted(field)]
+        for picks in self._picks(walked, fields) if fields else ():
+            skipped = [path for path, value in picks.items() if value is None]
+            sent = {"continue": {path: value for path, value in picks.items() if value is not None}}
+            yield sent | {"skip": skipped} if skipped else sent
+        for field in fields:
+            if field.spec.attempts:
+                attempt = walked.session.tally.get(field.path, 0) + 1
+                text = f"wrong {attempt}"
+                is_refused = walked.state.judge(field, walked.state.rules[field.path], text)[1]
+                yield {"continue": {field.path: text if is_refused else [[text]]}}
+
+    def _outcomes(self, walked: Walk, step: Action) -> Iterator[Outcome]:
+        yield from map(Done, self._results(walked, step))
+        failures: list[Outcome] = [Failed("could not reach its back end", definite=True)]
+        if isinstance(step, Http):
+            statuses = [*(int(name) for name in step.edges if name.isdecimal()), *range(400, 408), *range(500, 509)]
+            failures = [Failed.of_status(status) for status in statuses]
+        for name in step.edges:
+            if name == "refused":
+                yield Refused(next((part.name.rpartition(":")[2] for part in step.uses), step.id), "Refused.")
+            for failure in failures:
+                if isinstance(failure, Failed) and name == next(filter(step.edges.__contains__, failure.edges), None):
+                    yield failure
+                    break
+
+    def _results(self, walked: Walk, step: Receiving) -> Iterator[Json]:
+        for picks in self._picks(walked, step.sets):
+            yield {".".join(step.picks[path]): value for path, value in picks.items() if value is not None}
+
+    def _picks(self, walked: Walk, fields: Sequence[Field]) -> Iterator[Picks]:
+        def candidates(field: Field, values: Values) -> list[Json]:
+            if list_path := walked.flow.another.get(field.path):
+                return [False, True][: 1 + (values[list_path] < self.domains.lengths(self.flow.fields[list_path])[-1])]
+            rules = walked.state.rules.get(field.path)
+            options = walked.state.wording.options(field, rules) if rules and rules.choices else None
+            offered = None if options is None else [option.value for option in options]
+            found = self.domains.candidates(field, [rules] if rules else _every_rule(field), values, offered)
+            falls_back = field.origin == "result" and any(_has_default(each) for each in _every_rule(field))
+            may_lack = field.spec.optional and field.origin != "widget"
+            return found + [None] * bool(may_lack or falls_back or (field.when and not found and not rules))
+
+        return self._combinations(fields, walked.state.values, candidates)
+
+    def _is_volunteered(self, field: Field) -> bool:
+        is_unasked = not field.askers or any(map(_has_default, _every_rule(field)))
+        return field.origin == "answer" and is_unasked and self.domains.is_decisive(field.name)
+
+    def _at_start(self, field: Field, values: Values) -> list[Json]:
+        if field.origin == "list":
+            return [0, *(length for length in self.domains.lengths(field) if length > field.rules.default)]
+        found = self.domains.candidates(field, _every_rule(field), values)
+        if field.origin != "host":
+            return [None, *found]
+        return found + [None] * (field.spec.optional or field.rules.default is not None)
+
+    def _items(self, field: Field, count: int) -> Picks:
+        """One value of an item opens it."""
+        leaves = [each for each in self.flow.fields.values() if each.owner == field.path and each.origin == "answer"]
+        leaf = min(leaves, key=lambda each: (bool(each.when), self.domains.is_decisive(each.name)), default=None)
+        if leaf is None or not count:
+            return {}
+        if self.domains.is_decisive(leaf.name):
+            self.domains.inexact.add(leaf.name)
+        values = self.domains.candidates(leaf, _every_rule(leaf), {})[:1]
+        return {f"{field.path}.{n}{leaf.name[len(field.path) :]}": value for n in range(count) for value in values}
+
+    def _combinations(
+        self, fields: Sequence[Field], values: Values, candidates: Callable[[Field, Values], list[Json]]
+    ) -> Iterator[Picks]:
+        """Every combination within each cone, with the other fields at their first value."""
+        usual = {field.path: candidates(field, values) for field in fields}
+        varying = {field.name for field in fields if len(usual[field.path]) > 1 or self.domains.has_peers(field.name)}
+
+        def extend(picks: Picks, varied: Names, changes: int) -> Iterator[Picks]:
+            """Those with exactly this many fields away from their first value."""
+            for field in fields[len(picks) :]:
+                found = (
+                    candidates(field, {**values, **picks}) if self.domains.has_peers(field.name) else usual[field.path]
+                )
+                if not found:
+                    return
+                for value in found[1:] if changes and field.name in varied else ():
+                    yield from extend(picks | {field.path: value}, varied, changes - 1)
+                picks = picks | {field.path: found[0]}
+            if not changes:
+                yield picks
+
+        yield from extend({}, frozenset(), 0)
+        seen: set[str] = set()
+        for varied in dict.fromkeys(cone & varying for cone in self.cones.all):
+            every = (picks for changes in range(len(varied)) for picks in extend({}, varied, changes + 1))
+            for picks in islice(every, MAX_COMBINATIONS):
+                if repr(picks) not in seen:
+                    seen.add(repr(picks))
+                    yield picks
+            if next(every, None):
+                self.cut.update(cone for cone in self.cones.all if cone & varying == varied)
+
+    def _play(self, state: State, sent: dict[str, Json]) -> State | None:
+        session, step = state.turn.session, state.walk.step
+        turn = Turn(self.flow, session, state.turn.now + sent.get("later", 0), state.walk)
+        try:
+            if isinstance(step, Person):
+                outside.decide(turn, [step.role], session.pause_id, sent["decide"], sent.get("record"))
+            elif "event" in sent:
+                outside.receive(turn, sent["event"], sent["with"])
+            else:
+                arguments = {"action": "continue", "sessionId": _SESSION, "stateUpdates": sent["continue"]}
+                call = read_call(arguments | {"skip": sent.get("skip")})
+                if session.last and session.last.digest == call.digest():
+                    # The same words again would be taken for a retry.
+                    call, sent = call._replace(pause_id=session.pause_id), sent | {"pause": "current"}
+                turn.take(call)
+        except CallError:
+            return None
+        return State(turn, turn.advance(), state.host, state.exchanges, sent)
+
+    def _record(self, state: State, effect: Effect, outcome: Outcome) -> State:
+        turn = copy.copy(state.turn)
+        vars(turn).update(
+            {key: copy.copy(each) for key, each in vars(turn).items() if isinstance(each, list | dict | set)}
+        )
+        turn.walks = []
+        turn.claim(effect, turn.now)
+        turn.record(effect, outcome, turn.now)
+        return replace(state, turn=turn, due=turn.advance(), ran=(*state.ran, Ran.of(effect, outcome)))
+
+
+def _every_rule(field: Field) -> tuple[Rules, ...]:
+    return field.cases if any(case.when is None for case in field.cases) else (*field.cases, field.rules)
+
+
+def _has_default(rules: Rules) -> bool:
+    return rules.default is not None or rules.default_from is not None

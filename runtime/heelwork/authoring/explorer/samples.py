@@ -1,0 +1,161 @@
+"""Values that may fit a JSON Schema: an ordinary one, and those on each side of some constants."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from functools import cache
+from itertools import combinations, pairwise
+from random import Random
+
+from rstr.xeger import Xeger
+
+from heelwork.paths import Json
+
+MAX_MEMBERS = 6
+"""Of the items that conditions look for in an array, how many are tried in every combination."""
+_LONGEST = 1000
+_FORMATS = {
+    "email": "kim@example.com",
+    "uri": "https://example.com/",
+    "time": "12:00:00Z",
+    "uuid": "00000000-0000-4000-8000-000000000000",
+    "hostname": "example.com",
+    "ipv4": "192.0.2.1",
+    "duration": "P1D",
+}
+
+
+def finite_values(schema: Json) -> list[Json] | None:
+    if "const" in schema:
+        return [schema["const"]]
+    return schema.get("enum") or ([True, False] if schema.get("type") == "boolean" else None)
+
+
+def ordinary(schema: Json, today: date, text: str = "text") -> Json:
+    schema = _flattened(schema)
+    if given := schema.get("examples") or finite_values(schema):
+        return given[0]
+    match _kind(schema):
+        case "number" | "integer":
+            low = schema.get("minimum", schema.get("exclusiveMinimum"))
+            high = schema.get("maximum", schema.get("exclusiveMaximum"))
+            near = [1, *(number for bound in (low, high) if bound is not None for number in _around(bound, schema))]
+            near += [(low + high) / 2] if low is not None and high is not None else []
+            return next((number for number in near if _is_within(number, schema)), 1)
+        case "array":
+            items = _flattened(schema.get("items", {}))
+            count = min(schema.get("minItems") or 1, schema.get("maxItems", _LONGEST), _LONGEST)
+            values = finite_values(items) or [ordinary(items, today, f"{text} {n + 1}") for n in range(count)]
+            return (values * count)[:count]
+        case "object":
+            properties = schema.get("properties", {})
+            keys = [*properties, *schema.get("required", ())] or [text]
+            return {key: ordinary(properties.get(key), today, key) for key in keys}
+    if "pattern" in schema:
+        return _matching(schema["pattern"], schema.get("minLength", 1), schema.get("maxLength", _LONGEST))
+    timely = {"date": today.isoformat(), "date-time": f"{today}T12:00:00Z"}
+    plain = text.ljust(min(schema.get("minLength", 0), _LONGEST), "x")[: schema.get("maxLength")]
+    return (timely | _FORMATS).get(schema.get("format", ""), plain)
+
+
+def around(schema: Json, constants: Sequence[Json], today: date, usual: Json) -> Iterator[Json]:
+    """Some may break the schema: the caller has its validator."""
+    schema = _flattened(schema)
+    if values := finite_values(schema):
+        yield from values
+        return
+    numbers = sorted(each for each in constants if type(each) in (int, float))
+    texts = [each for each in constants if isinstance(each, str)]
+    lengths = [length for number in numbers for length in _neighbours(number) if 0 <= length <= _LONGEST]
+    kind = _kind(schema)
+    if kind in ("number", "integer", None):
+        bounds = [
+            schema[key] for key in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum") if key in schema
+        ]
+        edges = sorted({0, *numbers, *bounds})
+        yield from (number for edge in edges for number in _around(edge, schema))
+        yield from ((low + high) / 2 for low, high in pairwise(edges) if kind != "integer")
+        yield 10**6
+    if schema.get("format") == "date" or (kind is None and any(map(_as_date, texts))):
+        yield from _days(numbers, [today, *filter(None, map(_as_date, texts))])
+    elif kind in ("string", None):
+        yield from [*texts, *("x" * length for length in lengths if length), "other"]
+    if kind in ("array", None):
+        yield from _arrays(schema, list(constants), lengths, usual if isinstance(usual, list) else [usual])
+    if kind is None:
+        yield from (True, False)
+
+
+def _arrays(schema: Json, constants: list[Json], lengths: list[int], usual: list[Json]) -> Iterator[Json]:
+    items = _flattened(schema.get("items", {}))
+    allowed = finite_values(items)
+    wanted = [each for each in constants if (each in allowed if allowed else isinstance(each, str))]
+    others = [each for each in allowed or usual if each not in wanted]
+    sizes = range(len(wanted) + 1) if len(wanted) <= MAX_MEMBERS else (0, 1, len(wanted))
+    for members in (list(each) for size in sizes for each in combinations(wanted, size)):
+        yield members
+        for length in {len(members) + 1, schema.get("minItems", 0), *lengths}:
+            fillers = others if schema.get("uniqueItems") else others * length
+            yield members + fillers[: max(length - len(members), 0)]
+
+
+def _days(numbers: list[float], days: list[date]) -> Iterator[str]:
+    """A number may count days or years, before or after."""
+    counts = {0, *(sign * int(number) for number in numbers for sign in (1, -1))}
+    for day, count in ((day, count) for day in days for count in sorted(counts, key=abs)):
+        with contextlib.suppress(OverflowError):
+            yield from ((day + timedelta(days)).isoformat() for days in _neighbours(count))
+        for years in _neighbours(count):
+            with contextlib.suppress(ValueError, OverflowError):
+                anniversary = day.replace(year=day.year + years)
+                yield from ((anniversary + timedelta(days)).isoformat() for days in _neighbours(0))
+
+
+def _as_date(text: str) -> date | None:
+    with contextlib.suppress(ValueError):
+        return date.fromisoformat(text)
+    return None
+
+
+def _neighbours(number: float) -> tuple[int, ...]:
+    return int(number), int(number) - 1, int(number) + 1
+
+
+def _around(number: float, schema: Json) -> list[float]:
+    step = schema.get("multipleOf", 1)
+    return [number, *(round(count * step, 9) for count in _neighbours(round(number / step, 6)))]
+
+
+def _is_within(number: float, schema: Json) -> bool:
+    return bool(
+        schema.get("minimum", number) <= number <= schema.get("maximum", number)
+        and schema.get("exclusiveMinimum", number - 1) < number < schema.get("exclusiveMaximum", number + 1)
+        and round(number / schema.get("multipleOf", 1 if _kind(schema) == "integer" else number or 1), 6) % 1 == 0
+    )
+
+
+def _flattened(schema: Json) -> Json:
+    """With all of its `allOf`, and the first of its alternatives."""
+    if not isinstance(schema, dict):
+        return {}
+    parts = [*schema.get("allOf", ()), *schema.get("anyOf", ())[:1], *schema.get("oneOf", ())[:1]]
+    return {key: value for part in (*map(_flattened, parts), schema) for key, value in part.items()}
+
+
+def _kind(schema: Json) -> str | None:
+    kind = schema.get("type", "object" if "properties" in schema else None)
+    return str(kind[0]) if isinstance(kind, list) else kind
+
+
+@cache
+def _matching(pattern: str, shortest: int, longest: int) -> str:
+    """The most readable of a few matches."""
+    maker = Xeger(Random(0), star_plus_limit=max(6, shortest * 2))
+    try:
+        matches = [maker.xeger(pattern) for _ in range(40)]
+    except (re.error, KeyError, ValueError, IndexError):
+        # The validator's dialect has more than Python's.
+        return "text"
+    fitting = [each for each in matches if shortest <= len(each) <= longest and each == each.strip()]
+    return min(fitting, key=lambda each: sum(not char.isalnum() for char in each), default="text")

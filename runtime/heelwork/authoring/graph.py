@@ -1,0 +1,152 @@
+"""A flow as a diagram: as data, as Mermaid and as DOT."""
+
+import os
+import re
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from heelwork.authoring.stubs import name_of
+from heelwork.flow.faults import Place
+from heelwork.flow.model import Action, Ask, End, Flow, Goto, Group, Person, Step, Wait
+from heelwork.flow.soundness import stops_here
+from heelwork.flow.spec import STEPS, EachSpec
+
+
+class Node(NamedTuple):
+    id: str
+    """Safe as a name in any diagram language."""
+    kind: str
+    """The step's verb, or `start`, or `when` for the condition before a step."""
+    label: str
+    step: str
+    """The step's id, as dialogues and replies have it."""
+    file: str
+    """Relative to the flow's folder."""
+    line: int
+
+
+class Link(NamedTuple):
+    source: str
+    target: str
+    label: str = ""
+    kind: Literal["next", "jump"] = "next"
+
+
+class Graph(NamedTuple):
+    nodes: list[Node]
+    edges: list[Link]
+
+
+def graph(flow: Flow) -> Graph:
+    nodes = [Node("start", "start", flow.id, "", *_place(flow, flow.spec.at("flow")))]
+    edges = [Link("start", _entry(flow, 0, None))]
+    for step in flow.steps:
+        name = f"s{step.index}"
+        if _is_guarded(step):
+            assert step.when
+            nodes.append(
+                Node(f"if_{name}", "when", step.when.source, name_of(step), *_place(flow, step.spec.at("when")))
+            )
+            edges.append(Link(f"if_{name}", name if _is_drawn(step) else _entry(flow, step.index + 1, step), "yes"))
+            edges.append(Link(f"if_{name}", _entry(flow, step.after, step), "no"))
+        if _is_drawn(step):
+            nodes.append(Node(name, _verb(step), _label(step), name_of(step), *_place(flow, step.place)))
+            edges += _leaving(flow, step)
+    return Graph(nodes, [edge for edge in edges if edge.target])
+
+
+def mermaid(diagram: Graph) -> str:
+    shapes = {"start": "([%s])", "end": "([%s])", "when": "{%s}", "call": "[[%s]]", "http": "[[%s]]"}
+    shapes |= {"person": "{{%s}}", "wait": "{{%s}}", "each": "[/%s/]"}
+    lines = [f"{node.id}{shapes.get(node.kind, '[%s]') % _for_mermaid(node.label)}" for node in diagram.nodes]
+    for edge in diagram.edges:
+        label = f"|{_for_mermaid(edge.label)}|" if edge.label else ""
+        lines.append(f"{edge.source} {'-.->' if edge.kind == 'jump' else '-->'}{label} {edge.target}")
+    return "\n  ".join(["flowchart TD", *lines])
+
+
+def dot(diagram: Graph) -> str:
+    shapes = {"start": "oval", "end": "oval", "when": "diamond", "call": "component", "http": "component"}
+    shapes |= {"person": "hexagon", "wait": "hexagon", "each": "parallelogram"}
+    lines = [
+        f"{node.id} [label={_for_dot(node.label)}, shape={shapes.get(node.kind, 'box')}];" for node in diagram.nodes
+    ]
+    for edge in diagram.edges:
+        style = "dashed" if edge.kind == "jump" else "solid"
+        lines.append(f"{edge.source} -> {edge.target} [label={_for_dot(edge.label)}, style={style}];")
+    return "\n  ".join([f"digraph {_for_dot(diagram.nodes[0].label)} {{", *lines]) + "\n}"
+
+
+def _leaving(flow: Flow, step: Step) -> list[Link]:
+    name, edges = f"s{step.index}", []
+    for label, edge in step.edges.items():
+        words = ["" if isinstance(step, Goto) else label, f"at most {edge.max} times" if edge.max else ""]
+        edges.append(Link(name, _entry(flow, edge.target, None), ", ".join(filter(None, words)), "jump"))
+    if isinstance(step.spec, EachSpec) and isinstance(step, Group):
+        edges.append(Link(name, _entry(flow, step.index + 1, None), "next item"))
+        closing = flow.steps[step.after - 1]
+        onward = f"s{closing.index}" if _is_another(closing) else _entry(flow, step.after, None)
+        edges.append(Link(name, onward, "no more"))
+    elif _is_another(step):
+        loop = next(each for each in flow.steps if each.spec is step.spec)
+        edges += [Link(name, f"s{loop.index}", "yes"), Link(name, _entry(flow, step.after, None), "no")]
+    elif not stops_here(step):
+        edges.append(Link(name, _entry(flow, step.index + 1, step)))
+    return edges
+
+
+def _entry(flow: Flow, index: int, origin: Step | None) -> str:
+    """The node that a walk meets first at this index. From the last step of an `each`, that is its head."""
+    for loop in flow.steps[: origin.index] if origin else ():
+        if origin and isinstance(loop.spec, EachSpec) and origin.index < loop.after:
+            last = loop.after - _is_another(flow.steps[loop.after - 1])
+            if index >= last:
+                return f"s{loop.index}"
+    if index >= len(flow.steps):
+        return ""
+    step = flow.steps[index]
+    return f"if_s{index}" if _is_guarded(step) else f"s{index}" if _is_drawn(step) else _entry(flow, index + 1, origin)
+
+
+def _is_another(step: Step) -> bool:
+    return isinstance(step, Ask) and isinstance(step.spec, EachSpec)
+
+
+def _is_guarded(step: Step) -> bool:
+    return step.when is not None and not _is_another(step)
+
+
+def _is_drawn(step: Step) -> bool:
+    return not isinstance(step, Group) or isinstance(step.spec, EachSpec)
+
+
+def _verb(step: Step) -> str:
+    return "ask" if isinstance(step, Ask) else next(verb for verb, kind in STEPS.items() if type(step.spec) is kind)
+
+
+def _label(step: Step) -> str:
+    verb = _verb(step)
+    match step:
+        case Ask():
+            return f"ask {', '.join(field.name for field in step.asks)}"
+        case Action():
+            return f"{verb} {name_of(step)}" + (" (once)" if step.once else "")
+        case Person():
+            return f"{step.role} decides {name_of(step)}"
+        case Wait():
+            return f"wait for {step.event}"
+        case End():
+            return f"end {step.outcome}"
+    return f"{verb} {getattr(step.spec, verb)}"
+
+
+def _place(flow: Flow, place: Place) -> tuple[str, int]:
+    return Path(os.path.relpath(place.file, flow.folder)).as_posix(), place.line
+
+
+def _for_mermaid(text: str) -> str:
+    return '"' + re.sub(r'["#&<>`|%]', lambda char: f"#{ord(char[0])};", " ".join(text.split())) + '"'
+
+
+def _for_dot(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", " ".join(text.split())) + '"'

@@ -1,0 +1,82 @@
+"""Plays dialogues, and says how each went."""
+
+import textwrap
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from heelwork.authoring.branches import Branch, taken
+from heelwork.authoring.conversation import Conversation, Talk, Unplayable
+from heelwork.authoring.dialogues import Dialogue, folder_of, load_dialogues
+from heelwork.authoring.expectations import Mismatch, mismatches
+from heelwork.authoring.script import TurnSpec
+from heelwork.authoring.transcript import as_turns
+from heelwork.flow.faults import Faults, FlowError, Place
+from heelwork.flow.load import load_flows
+from heelwork.flow.model import Flow
+
+
+@dataclass
+class Played:
+    dialogue: Dialogue
+    failure: str = ""
+    """With its place, expected beside actual, and the transcript so far."""
+    skipped: str = ""
+    seconds: float = 0
+    taken: set[Branch] = field(default_factory=set)
+
+
+def collect(paths: Iterable[Path]) -> dict[Flow, list[Dialogue]]:
+    """A path names flows, or a file or folder in one's dialogues. Raises FlowError."""
+    paths = list(paths)
+    parts = {path: folder for path in paths if path.exists() and (folder := folder_of(path))}
+    faults, found = Faults(), {}
+    for flow in load_flows(*(parts.get(path, path) for path in paths)):
+        only = [path.resolve() for path, folder in parts.items() if folder.resolve() == flow.folder.resolve()]
+        try:
+            found[flow] = [
+                dialogue
+                for dialogue in load_dialogues(flow)
+                if not only or any(map(dialogue.place.file.resolve().is_relative_to, only))
+            ]
+        except FlowError as error:
+            faults += error.faults
+    faults.check()
+    return found
+
+
+def play(dialogue: Dialogue) -> Played:
+    began = time.perf_counter()
+    talk = Conversation(dialogue.flow, dialogue.stubs, host=dialogue.host, now=dialogue.now, real=dialogue.real)
+    failure = ""
+    try:
+        for turn in dialogue.turns:
+            talk.wait(turn.later or 0)
+            talk.stub(turn.stubs)
+            if failure := play_turn(dialogue, turn, talk):
+                failure += "".join(f"\n  log: {record.getMessage()}" for record in talk.log.buffer)
+                break
+    finally:
+        talk.close()
+    went = {branch for walked in talk.walks for branch in taken(walked)}
+    return Played(dialogue, failure, seconds=time.perf_counter() - began, taken=went)
+
+
+def play_turn(dialogue: Dialogue, turn: TurnSpec, talk: Talk) -> str:
+    """The failure, if there is one."""
+    try:
+        problems = [_explain(turn, each) for each in mismatches(turn, talk.play(turn.sent), talk)]
+    except Unplayable as error:
+        problems = [(turn.at(), str(error))]
+    if not problems:
+        return ""
+    lines = [f"{place}: {problem}" for place, problem in problems]
+    lines.append(f'  in "{dialogue.name}"' + (", which went:" if talk.exchanges else ""))
+    return "\n".join([*lines, textwrap.indent(as_turns(talk.exchanges), "  ") if talk.exchanges else ""]).rstrip()
+
+
+def _explain(turn: TurnSpec, mismatch: Mismatch) -> tuple[Place, str]:
+    actual = mismatch.actual.replace("\n", "\n" + " " * len("    expected: "))
+    subject = " ".join(mismatch.keys) or "the reply"
+    return turn.at(*mismatch.keys), f"{subject}\n    expected: {mismatch.expected}\n    actual:   {actual}"

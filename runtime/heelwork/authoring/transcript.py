@@ -1,0 +1,123 @@
+"""What was said in a conversation, and the same as a dialogue file."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from heelwork.authoring.stubs import name_of, stub_of
+from heelwork.engine.call import read_call
+from heelwork.engine.effects import Effect, Outcome
+from heelwork.engine.replies import Reply
+from heelwork.paths import Json, nest
+
+
+class Ran(NamedTuple):
+    step: str
+    inputs: dict[str, Json]
+    outcome: Outcome
+
+    @classmethod
+    def of(cls, effect: Effect, outcome: Outcome) -> "Ran":
+        """Its inputs are all that it sends: in the body, the query or the address."""
+        used = effect.step.uses.pick(effect.state.values)
+        sent = nest({name.rpartition(":")[2]: value for name, value in used.items()})
+        return cls(effect.step.id, sent | effect.inputs, outcome)
+
+
+class Exchange(NamedTuple):
+    sent: dict[str, Json]
+    """As a dialogue's turn writes it: {"continue": {...}, "skip": [...]}, {"decide": "done"} and so on."""
+    reply: Reply
+    ran: tuple[Ran, ...] = ()
+
+    @classmethod
+    def of_call(cls, arguments: Json, reply: Reply, ran: Iterable[Ran] = ()) -> "Exchange":
+        """From a tool call's arguments. Raises CallError if they are no call."""
+        call = read_call(arguments)
+        more = {"forget": list(call.forget), "skip": list(call.skip), "pause": call.pause_id and "current"}
+        return cls({call.action: dict(call.updates)} | _stated(more), reply, tuple(ran))
+
+    def seen(self) -> dict[str, Json]:
+        """What happened, as the expectations that it meets."""
+        reply = self.reply
+        return _stated(
+            {
+                "ran": [name_of(run.step) for run in self.ran],
+                "rejected": {each["field"]: each["code"] for each in reply.get("rejected", ())},
+                "cleared": reply.get("cleared"),
+                **standing(reply),
+            }
+        )
+
+
+def questions(reply: Reply) -> list[Reply]:
+    return list(reply.get("questions", [reply] if "field" in reply else []))
+
+
+def standing(reply: Reply) -> dict[str, Json]:
+    match reply["status"]:
+        case "interrupt":
+            return {"asks": [question["field"] for question in questions(reply)]}
+        case "widget":
+            return {"shows": reply.get("field", reply["tool"])}
+        case "waiting":
+            return {"waits": reply["step"]}
+        case "complete":
+            return {"ends": reply["outcome"]}
+    return {"error": reply["code"]}
+
+
+def as_dialogue(name: str, exchanges: Sequence[Exchange], host: Mapping[str, Json] = {}, now: str = "") -> str:
+    """A dialogue that plays these turns again, with each step stubbed by what it gave, and expects what happened."""
+    stubs: dict[str, list[Json]] = {}
+    for run in (run for exchange in exchanges for run in exchange.ran):
+        stubs.setdefault(name_of(run.step), []).append(stub_of(run.outcome))
+    head = {
+        "dialogue": name,
+        "now": now,
+        "host": _inline(dict(host)),
+        "stubs": {id: _inline(runs[0] if runs.count(runs[0]) == len(runs) else runs) for id, runs in stubs.items()},
+    }
+    return _yaml(_stated(head) | {"turns": _turns(exchanges)})
+
+
+def as_turns(exchanges: Sequence[Exchange]) -> str:
+    return _yaml(_turns(exchanges))
+
+
+def one_line(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _turns(exchanges: Sequence[Exchange]) -> list[Json]:
+    return [{key: _inline(value) for key, value in (each.sent | each.seen()).items()} for each in exchanges]
+
+
+def _stated(values: dict[str, Json]) -> dict[str, Json]:
+    return {key: value for key, value in values.items() if value}
+
+
+def _inline(value: Json) -> Json:
+    if isinstance(value, str) and not re.fullmatch(r"[\w$][\w $.@-]*", value):
+        return DoubleQuotedScalarString(value)
+    if isinstance(value, dict):
+        node: Json = CommentedMap({key: _inline(item) for key, item in value.items()})
+    elif isinstance(value, list | tuple):
+        node = CommentedSeq(map(_inline, value))
+    else:
+        return value
+    node.fa.set_flow_style()
+    return node
+
+
+def _yaml(document: Json) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 2**30
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(document, text)
+    return text.getvalue()
