@@ -108,8 +108,8 @@ steps:
     pure: true
     timeout: 3
     on:
-      404: {goto: describe_car}
-      failure: {goto: describe_car}
+      404: {goto: describe_car, text: "The vehicle registry has no car with the plate {plate}."}
+      failure: {goto: describe_car, text: "The vehicle registry is not answering, so we need the details from you."}
   - id: describe_car
     ask: car
 

@@ -52,7 +52,7 @@ steps:
     expires: 2m
   - ask: slot
     on:
-      empty: {goto: choose_day, forget: [day]}
+      empty: {goto: choose_day, forget: [day], text: "There is no free time on {day}."}
 
   - ask: [patientName, note]
   - include: verify_phone.yaml
@@ -66,7 +66,7 @@ steps:
     sets: {reference: data.reference}
     once: true
     on:
-      409: {goto: find_slots, forget: [slot, slots]}
+      409: {goto: find_slots, forget: [slot, slots], text: Someone has just taken that time.}
   - end: booked
     text: "{patientName} is booked for {day}, {slot}. The reference is {reference}."
     result: [reference, visit, day, slot]

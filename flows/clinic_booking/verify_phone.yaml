@@ -7,7 +7,7 @@ fields:
   challenge:
     label: ""
   codeHelp:
-    optional: true
+    default: It may take a minute to arrive.
     label: ""
   code:
     pattern: '^[0-9]{6}$'
@@ -16,7 +16,7 @@ fields:
     attempts: 3
     resets_with: [challenge]
     label: Code
-    question: What is the six-digit code that we sent to {phone}? Skip this to get a new one. {codeHelp}
+    question: What is the six-digit code that we sent to {phone}? {codeHelp} Skip this to get a new one.
     hint: If the user wants the code sent again, skip this field.
   phoneProof:
     private: true
@@ -34,6 +34,7 @@ steps:
     when: code == null
     forget: [code, send_code]
     max: 2
+    text: We have sent you a new code.
   - id: check_code
     when: code != null
     http: POST ${CLINIC_URL:-example://clinic}/codes/{challenge}/check

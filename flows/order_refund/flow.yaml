@@ -19,6 +19,7 @@ fields:
     question: Which order would you like a refund for?
   paid:
     type: integer
+    minimum: 1
     currency: currency
     label: Paid
   currency:
