@@ -70,9 +70,9 @@ class FlowServer:
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         caller: Caller = context.request.scope[_CALLER] if context.request else self._local
-        arguments = params.arguments or {}
+        arguments = params.arguments
         if params.name in self._displays:
-            return _result(await self._displays.show(params.name, arguments, caller.id))
+            return _result(await self._displays.show(params.name, arguments or {}, caller.id))
         confirming = Confirming(self._runtime, params.name, caller)
         if params.request_state is None:
             reply = await self._runtime.call(
@@ -108,7 +108,7 @@ async def _unpack_arguments(ctx: Context, call_next: CallNext) -> HandlerResult:
     """Arguments that are no object would be a protocol error, which hosts do not show to the model."""
     if ctx.method == "tools/call" and ctx.params and not isinstance(sent := ctx.params.get("arguments"), dict):
         arguments = unpacked(sent)
-        ctx = replace(ctx, params={**ctx.params, "arguments": arguments if isinstance(arguments, dict) else {}})
+        ctx = replace(ctx, params={**ctx.params, "arguments": arguments if isinstance(arguments, dict) else None})
     return await call_next(ctx)
 
 

@@ -1,6 +1,7 @@
 """A tool-calling loop on any endpoint that speaks OpenAI's Chat Completions."""
 
 import os
+import re
 import sys
 from asyncio import Runner
 from collections import Counter
@@ -21,6 +22,7 @@ from heelwork_api.terminal.console import Console, printable
 MAX_ROUNDS = 10
 """Model calls for one line of the user's. A model that is stuck in a loop costs money."""
 
+_ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?(/\S*)?", re.ASCII | re.IGNORECASE)
 _INSTRUCTIONS = (
     "You help the user through a procedure, by calling the tool and following the nextStep of each reply. "
     "Pass on only what the user has said, and speak their language."
@@ -41,7 +43,7 @@ class ModelChat:
         key = os.environ.get("OPENAI_API_KEY")
         if not (key or base_url or os.environ.get("OPENAI_BASE_URL")):
             sys.exit("set OPENAI_API_KEY, or name another endpoint with --base-url")
-        if base_url and not base_url.startswith(("http://", "https://")):
+        if base_url and not _ADDRESS.fullmatch(base_url):
             sys.exit("--base-url takes an address, such as http://localhost:11434/v1")
         self.console.write(self.flow.spec.title or self.flow.id, bold=True, underline=True)
         self.console.write(f"You are talking to {model}. /quit leaves.", dim=True)
@@ -61,34 +63,33 @@ class ModelChat:
     def _turn(self, client: openai.OpenAI, model: str, line: str) -> None:
         self.messages.append({"role": "user", "content": line})
         for _ in range(MAX_ROUNDS):
-            message = self._complete(client, model)
-            calls = [call for call in message.tool_calls or () if call.type != "custom"]
-            said = {"role": "assistant", "content": message.content or ""}
-            # Calls go back as they came: some endpoints sign them.
-            self.messages.append(
-                said | ({"tool_calls": [call.to_dict(warnings=False) for call in calls]} if calls else {})
-            )
-            if text := message.content or message.refusal:
-                self.console.write(str(text))
+            text, calls = self._complete(client, model)
+            if text:
+                self.console.write(text)
             if not calls:
                 return
             seen = self.pause_id if len(calls) > 1 else None
-            for call in calls:
-                reply = self._call(call.function.name, call.function.arguments, seen)
-                self.messages.append({"role": "tool", "tool_call_id": call.id, "content": encode(reply).decode()})
+            for id, name, arguments in calls:
+                reply = self._call(name, arguments, seen)
+                self.messages.append({"role": "tool", "tool_call_id": id, "content": encode(reply).decode()})
         self.console.warn(f"The model has made {MAX_ROUNDS} rounds of calls without asking you. It is your turn.")
 
-    def _complete(self, client: openai.OpenAI, model: str) -> openai.types.chat.ChatCompletionMessage:
+    def _complete(self, client: openai.OpenAI, model: str) -> tuple[str, list[tuple[str, str, Json]]]:
+        """The model's next words, and the id, name and arguments of each of its calls."""
         try:
-            completion = client.chat.completions.create(model=model, messages=self.messages, tools=self.tools)
+            completion: Any = client.chat.completions.create(model=model, messages=self.messages, tools=self.tools)
             message = completion.choices[0].message
+            text, calls = str(message.content or message.refusal or ""), message.tool_calls or []
+            parts = [(call.id, call.function.name, call.function.arguments) for call in calls]
         except (AttributeError, LookupError, TypeError, ValueError):
             # The SDK does not check what it is sent.
             raise openai.OpenAIError("its answer is no chat completion; does the address end in /v1?") from None
+        # Calls go back whole, as they came: some endpoints add a signature.
+        self.messages.append({"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {}))
         self.used["model calls"] += 1
         if usage := completion.usage:
             self.used.update({"input": usage.prompt_tokens or 0, "output": usage.completion_tokens or 0})
-        return message
+        return text, parts
 
     def _call(self, name: str, sent: Json, seen: str | None) -> Reply:
         """`seen` binds parallel calls to the pause that the model knew, so that none answers what another raised."""

@@ -81,19 +81,22 @@ class PersonChat:
             console.warn(console.say("Cleared by this change: {names}", names=", ".join(self.view["cleared"])))
 
     def _questions(self) -> None:
-        inputs, answers = self.view["inputs"], {}
-        if stuck := [each for each in inputs if each.get("options") == []]:
-            self.console.warn(f"{stuck[0]['question']} {self.wording.one_of([])}")
-            if not stuck[0]["optional"]:
-                self.entry.line()
-                raise WantsChange
+        answers = {}
         try:
-            for each in inputs:
-                answers[each["field"]] = None if each in stuck else self.entry.value(each, each["question"])
+            for each in self.view["inputs"]:
+                answers[each["field"]] = self._answer(each)
         finally:
             # Also when the person breaks off, so that they lose nothing that they have typed.
             if answers:
                 self._send(_answering(answers))
+
+    def _answer(self, control: Control) -> Json:
+        if control.get("options") != []:
+            return self.entry.value(control, control["question"])
+        self.console.warn(f"{control['question']} {self.wording.one_of([])}")
+        if not control["optional"]:
+            raise WantsChange
+        return None
 
     def _summary(self) -> None:
         (answer,), console = self.view["inputs"], self.console
@@ -181,10 +184,8 @@ class PersonChat:
 
     def _change(self) -> None:
         menu = Menu(list(self._changes()))
-        if not menu.options:
-            self.console.warn(self.console.say("There is nothing to change."))
-            return
-        self.console.write(self.console.say("What would you like to change?"), bold=True)
+        heading = "What would you like to change?" if menu.options else "There is nothing to change."
+        self.console.write(self.console.say(heading), bold=True)
         for line, option in zip(menu.lines(), menu.options, strict=True):
             self.console.write(f"{line}: {option['text']}" if option.get("text") else line)
         self.console.note("An empty line goes back.")
