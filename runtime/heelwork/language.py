@@ -11,6 +11,20 @@ from babel import Locale, dates, lists, numbers
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.]*)\}")
 
 
+def fill(template: str, values: Mapping[str, object]) -> str:
+    """In one pass, so that a value is never read as a template."""
+    text, rest = _pieces(template)
+    for name, following in rest:
+        text += f"{values[name]}{following}" if name in values else f"{{{name}}}{following}"
+    return text
+
+
+@lru_cache(4096)
+def _pieces(template: str) -> tuple[str, list[tuple[str, str]]]:
+    first, *rest = PLACEHOLDER.split(template)
+    return first, list(zip(rest[::2], rest[1::2], strict=True))
+
+
 class Language:
     def __init__(self, code: str, messages: Mapping[str, str]) -> None:
         self.code = code
@@ -18,9 +32,9 @@ class Language:
         self.messages = messages
 
     def say(self, message: str, /, **values: object) -> str:
-        """Translates, then fills placeholders in one pass, so that a value is never read as a template."""
+        """Translates, then fills the placeholders."""
         text = self.messages.get(message, message)
-        return PLACEHOLDER.sub(lambda slot: str(values.get(slot[1], slot[0])), text) if values else text
+        return fill(text, values) if values else text
 
     def either(self, options: list[str]) -> str:
         return lists.format_list(options, "or", self.locale)

@@ -81,9 +81,9 @@ class Ledger:
 
     def ttl(self, session: Session) -> float:
         flow = self._flows[session.flow]
-        step = flow.step.get(session.pause.step) if session.pause else None
         ttl = max(flow.spec.ttl, session.lease - self._clock() + 60) if session.lease else flow.spec.ttl
         if session.pause and session.pause.since:
+            step = flow.step.get(session.pause.step)
             patience = step.timeout if isinstance(step, Wait) else step.deadline if isinstance(step, Person) else 0
             return ttl + (patience or 0) + WAITING_TTL
         return ttl

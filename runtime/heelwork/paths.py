@@ -12,6 +12,9 @@ def nest(flat: Mapping[str, Json]) -> dict[str, Json]:
     """Turns {"a.b": 1} into {"a": {"b": 1}}. A list must come before the paths of its items."""
     tree: dict[str, Json] = {}
     for path, value in flat.items():
+        if "." not in path:
+            tree[path] = value
+            continue
         *parents, name = path.split(".")
         node = tree
         for parent in parents:

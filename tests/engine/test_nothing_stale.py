@@ -152,7 +152,8 @@ class Conversation(RuleBasedStateMachine):
             fresh.close()
 
     def repeat_answers(self, old, fresh):
-        survivors = self.values.keys() - old.state.skipped
+        hidden = {path for path in old.state.sealed if old.state.values[path] != old.session.answers.get(path)}
+        survivors = self.values.keys() - old.state.skipped - hidden
         answers = {path: value for path, value in old.session.answers.items() if path in survivors}
         # An item with no answer yet is opened with one, which is then forgotten.
         names = [f"pets.{index}.name" for index in range(old.session.answers.get("pets", 0))]

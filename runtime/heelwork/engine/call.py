@@ -41,8 +41,7 @@ class Call(NamedTuple):
 
 
 def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008
-    arguments = unpacked(arguments)
-    if not isinstance(arguments, dict):
+    if not isinstance(arguments, dict) and not isinstance(arguments := unpacked(arguments), dict):
         raise CallError("invalid_call", "Send a JSON object with an action: start, continue or reset.")
     check_size(arguments, limits)
     action = arguments.get("action")
@@ -52,11 +51,11 @@ def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008
         action,
         "" if action == "start" else _text(arguments, "sessionId"),
         _updates(arguments, limits),
-        _paths(arguments, "forget"),
-        _paths(arguments, "skip"),
+        _paths(arguments, "forget") if "forget" in arguments else (),
+        _paths(arguments, "skip") if "skip" in arguments else (),
         _text(arguments, "pauseId"),
-        _note(arguments.get("intent")),
-        _note(arguments.get("context")),
+        _note(arguments.get("intent")) if action == "start" else "",
+        _note(arguments.get("context")) if action == "start" else "",
     )
     if action != "start" and not call.session_id:
         raise CallError("invalid_call", f"{action} needs the sessionId of the last reply. Without one, call start.")
@@ -91,13 +90,13 @@ def unstated(value: Json) -> bool:
 
 
 def finite(value: Json) -> bool:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         return all(map(finite, value.values() if isinstance(value, dict) else value))
     return not isinstance(value, float) or math.isfinite(value)
 
 
 def _deeper(value: Json, levels: int) -> bool:
-    if not isinstance(value, dict | list):
+    if not isinstance(value, (dict, list)):
         return False
     return not levels or any(
         _deeper(item, levels - 1) for item in (value.values() if isinstance(value, dict) else value)
@@ -111,9 +110,11 @@ def _updates(arguments: dict[str, Json], limits: Limits) -> tuple[tuple[str, Jso
         check_size(given, limits)
     if not isinstance(given, dict) and given not in (None, []):
         raise CallError("invalid_call", 'stateUpdates must be an object, such as {"field": "value"}.')
-    beside = [(name.removeprefix("stateUpdates."), value) for name, value in arguments.items() if name not in _ENVELOPE]
-    stated = [update for update in (*(given or {}).items(), *beside) if not unstated(update[1])]
-    return tuple(sorted(stated, key=lambda update: update[0]))
+    stated = [update for update in given.items() if not unstated(update[1])] if given else []
+    for name in arguments.keys() - _ENVELOPE:
+        if not unstated(arguments[name]):
+            stated.append((name.removeprefix("stateUpdates."), arguments[name]))
+    return tuple(sorted(stated, key=canonical) if len(stated) > 1 else stated)
 
 
 def _paths(arguments: dict[str, Json], name: str) -> tuple[str, ...]:

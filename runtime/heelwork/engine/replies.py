@@ -63,11 +63,12 @@ def field_schema(wording: Wording, field: Field, rules: Rules) -> Reply:
     if options is not None:
         schema["type"] = "array" if kind == "array" else "enum"
         schema["values"] = [option.value for option in options]
-        if any(option.label != option.value for option in options):
-            described["suggestions"] = [option.label for option in options]
-    notes = [rules.hint, "As YYYY-MM-DD." if rules.schema.get("format") == "date" else None]
-    if any(notes):
-        schema["description"] = " ".join(filter(None, notes))
+        if (labels := [option.label for option in options]) != schema["values"]:
+            described["suggestions"] = labels
+    if rules.schema.get("format") == "date":
+        schema["description"] = f"{rules.hint or ''} As YYYY-MM-DD.".lstrip()
+    elif rules.hint:
+        schema["description"] = rules.hint
     return described
 
 
@@ -82,8 +83,9 @@ def _interrupt(walk: Walk, step: Ask, rejected: Sequence[Rejection]) -> Reply:
             "field": field.path,
             **field_schema(wording, field, rules),
         }
-        if refusals := [each.message for each in rejected if each.field == field.path]:
-            question["context"] = refusals[-1]
+        for rejection in rejected:
+            if rejection.field == field.path:
+                question["context"] = rejection.message
         if field.spec.optional:
             question["optional"] = True
             next_step = (
@@ -130,7 +132,7 @@ def _widget(walk: Walk, step: Widget, repeat: bool) -> Reply:
 
 
 def _waiting(wording: Wording, step: Step) -> Reply:
-    assert isinstance(step, Person | Wait)
+    assert isinstance(step, (Person, Wait))
     if isinstance(step, Person):
         role, usual = step.role, wording.language.say("A person will look at this.")
     else:

@@ -74,7 +74,7 @@ class State:
             *(value for path, value in self.in_force().items() if path in self.flow.private),
         ]
         for secret in secrets:
-            if isinstance(secret, dict | list):
+            if isinstance(secret, (dict, list)):
                 secrets += secret.values() if isinstance(secret, dict) else secret
             elif secret != "" and not isinstance(secret, bool):
                 text = text.replace(str(secret), MASK).replace(repr(str(secret))[1:-1], MASK)

@@ -75,7 +75,7 @@ def _or(reading: Json, value: Json) -> Json:
 
 
 def _option(value: Json, options: Sequence[Option], language: Language) -> Json:
-    if any(same(value, option.value) for option in options) or isinstance(value, dict | list):
+    if any(same(value, option.value) for option in options) or isinstance(value, (dict, list)):
         return value
     text = _folded(str(value))
     truth, number = _boolean(text, language), _number(text, language.locale)

@@ -1,12 +1,14 @@
 """Values, labels and refusals in the words of one session's language."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from heelwork.engine.values import Option
 from heelwork.flow.expressions import UNDECIDED, Values
 from heelwork.flow.model import Field, Flow, Part, Rules, Selection, Text
-from heelwork.language import Language
+from heelwork.language import Language, fill
 from heelwork.paths import Json, dig, nest, same
 
 MASK = "•••"
@@ -56,25 +58,23 @@ class Wording:
         self.flow, self.values, self.language = flow, values, language
 
     def say(self, text: Text) -> str:
-        return self.language.say(text.source, **{part.name: self._part(part) for part in text.slots})
+        said = self.language.say(text.source)
+        return fill(said, {part.name: self._part(part) for part in text.slots}) if text.slots else said
 
     def question(self, field: Field, rules: Rules) -> str:
         return self.say(rules.question) if rules.question else f"{self.label(field.name, field)}?"
 
     def label(self, name: str, field: Field | None) -> str:
-        label = None if field is None else field.spec.title if field.spec.label is None else field.spec.label
-        if label is None:
-            label = re.sub(r"(?<=[a-z])(?=[A-Z])|[._]", " ", re.sub(r"\.\d+", "", name)).capitalize()
-        item = re.search(r"\.(\d+)\.", name)
-        return label and self.language.say(label) + (f" ({int(item[1]) + 1})" if item else "")
+        return _label(name, field, self.language)
 
     def rows(self, selection: Selection) -> list[Row]:
         rows = []
         for part in selection:
             field = self.flow.fields[part.path] if part.path else None
-            if (text := self._part(part)) and not (field and field.origin == "list"):
-                rows.append(Row(part.name, field, self.label(part.name, field), text))
-        return [row for row in rows if row.label]
+            label = _label(part.name, field, self.language)
+            if label and not (field and field.origin == "list") and (text := self._part(part)):
+                rows.append(Row(part.name, field, label, text))
+        return rows
 
     def data(self, selection: Selection) -> dict[str, Json]:
         """Raw values, nested, but for the private ones."""
@@ -86,18 +86,17 @@ class Wording:
     def value(self, value: Json, field: Field | None = None) -> str:
         if isinstance(value, list):
             return ", ".join(self.value(item, field) for item in value) or self.language.say("None")
-        if field:
-            for rules in (*field.cases, field.rules):
-                for option in (self.options(field, rules) or ()) if rules.choices else ():
-                    if same(option.value, value):
-                        return option.label
+        if field and field.choosing:
+            offered = (option for rules in field.choosing for option in self.options(field, rules) or ())
+            if chosen := next((option for option in offered if same(option.value, value)), None):
+                return chosen.label
         return self._named(value, field)
 
-    def options(self, field: Field, rules: Rules) -> list[Option] | None:
+    def options(self, field: Field, rules: Rules) -> Sequence[Option] | None:
         """The values allowed now, where they are few."""
         enum = rules.schema.get("items", rules.schema).get("enum")
         if not rules.choices:
-            return enum and [Option(value, self._named(value, field)) for value in enum]
+            return enum and _labelled(field, rules, self.language, self._currency(field))
         choices = rules.choices.evaluate(self.values)
         pairs = (
             [each if isinstance(each, dict) else {"value": each} for each in choices if each is not None]
@@ -110,7 +109,7 @@ class Wording:
             if enum is None or pair.get("value") in enum
         ]
 
-    def one_of(self, options: list[Option]) -> str:
+    def one_of(self, options: Sequence[Option]) -> str:
         if not options:
             return self.language.say("There is nothing to choose from right now.")
         names = [
@@ -145,31 +144,57 @@ class Wording:
         value = part.expression.evaluate(self.values)
         if value is None or value is UNDECIDED:
             return ""
-        return MASK if self._is_private(part) else self.value(value, self.flow.fields.get(part.path or ""))
+        if self.flow.private and self._is_private(part):
+            return MASK
+        return self.value(value, self.flow.fields[part.path] if part.path else None)
 
     def _is_private(self, part: Part) -> bool:
         return not self.flow.private.isdisjoint(part.expression.reads)
 
+    def _currency(self, field: Field | None) -> str | None:
+        currency = field.currency.evaluate(self.values) if field and field.currency else None
+        return currency if isinstance(currency, str) else None
+
     def _named(self, value: Json, field: Field | None) -> str:
-        language = self.language
-        if field and field.spec.labels:
-            label = field.spec.labels.get(str(value).lower() if isinstance(value, bool) else str(value))
-            if label:
-                return language.say(label)
-        kind = field.rules.schema.get("format") if field else None
-        match value:
-            case bool():
-                return language.say("Yes" if value else "No")
-            case int() | float():
-                currency = field.currency.evaluate(self.values) if field and field.currency else None
-                if isinstance(currency, str):
-                    return language.money(value, currency)
-                return language.percent(value) if kind == "percent" else language.number(value)
-            case str() if kind == "date":
-                return language.date(value)
-            case dict():
-                return "; ".join(f"{self.label(key, None)}: {self.value(item)}" for key, item in value.items())
-            case list():
-                return self.value(value)
-        # A line break in a value could pass for another row of a summary.
-        return " ".join(str(value).split())
+        if isinstance(value, dict):
+            return "; ".join(f"{self.label(key, None)}: {self.value(item)}" for key, item in value.items())
+        if isinstance(value, list):
+            return self.value(value)
+        return _scalar(value, field, self.language, self._currency(field))
+
+
+def _scalar(value: Json, field: Field | None, language: Language, currency: str | None) -> str:
+    is_boolean = value is True or value is False
+    if (
+        field
+        and field.spec.labels
+        and (label := field.spec.labels.get(str(value).lower() if is_boolean else str(value)))
+    ):
+        return language.say(label)
+    if is_boolean:
+        return language.say("Yes" if value else "No")
+    kind = field.rules.schema.get("format") if field else None
+    if isinstance(value, (int, float)):
+        if currency:
+            return language.money(value, currency)
+        return language.percent(value) if kind == "percent" else language.number(value)
+    # A line break in a value could pass for another row of a summary.
+    return language.date(value) if kind == "date" and isinstance(value, str) else " ".join(str(value).split())
+
+
+# These two depend on the flow alone, and every turn needs some.
+
+
+@lru_cache(4096)
+def _labelled(field: Field, rules: Rules, language: Language, currency: str | None) -> Sequence[Option]:
+    enum = rules.schema.get("items", rules.schema)["enum"]
+    return tuple(Option(value, _scalar(value, field, language, currency)) for value in enum)
+
+
+@lru_cache(4096)
+def _label(name: str, field: Field | None, language: Language) -> str:
+    label = None if field is None else field.spec.title if field.spec.label is None else field.spec.label
+    if label is None:
+        label = re.sub(r"(?<=[a-z])(?=[A-Z])|[._]", " ", re.sub(r"\.\d+", "", name)).capitalize()
+    item = re.search(r"\.(\d+)\.", name)
+    return label and language.say(label) + (f" ({int(item[1]) + 1})" if item else "")

@@ -49,6 +49,7 @@ def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Fi
         was=_earlier_names(declared),
     )
     variants = (field.rules, *field.cases)
+    field.choosing = tuple(rules for rules in (*field.cases, field.rules) if rules.choices)
     deciding = [field.when, *(part for rules in variants for part in (rules.when, rules.default_from, rules.choices))]
     field.needs = frozenset(filter(None, (*field.resets_with, field.owner))).union(*(e.reads for e in deciding if e))
     return field

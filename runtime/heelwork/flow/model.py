@@ -98,6 +98,8 @@ class Field:
     """The paths that decide whether it applies, and what it accepts."""
     affects: "tuple[Field, ...]" = ()
     """Itself, then all that needs it, directly or not, in the order in which they settle."""
+    choosing: tuple[Rules, ...] = ()
+    """Those of its rules that have `choices`."""
     first_felt: int = 0
     """The index of the first step that a change to it could send another way."""
     askers: int = 0

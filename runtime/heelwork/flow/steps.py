@@ -292,7 +292,7 @@ def _showing(spec: specs.ShowingSpec, scope: Scope, fields: dict[str, Field]) ->
     show, text = scope.selection(spec.show, spec, "show"), scope.text(spec.text, spec.at("text"))
     in_text = Selection(part for part in (text.slots if text else ()) if not part.expression.reads <= show.reads)
     shown = [fields[part.path] for part in (*show, *in_text) if part.path]
-    choices = [(field.path, rules.choices) for field in shown for rules in (field.rules, *field.cases) if rules.choices]
+    choices = [(field.path, rules.choices) for field in shown for rules in field.choosing if rules.choices]
     labels = Selection(Part(f"label:{index}", _label(*each), None) for index, each in enumerate(choices))
     return {"show": show, "text": text, "uses": _binding(show, in_text, labels)}
 

@@ -11,7 +11,7 @@ from heelwork.stores.base import Record
 K = TypeVar("K")
 V = TypeVar("V")
 
-SWEEP = 4
+SWEEP = 2
 """Entries looked at in each write. A write adds at most one, so expired ones cannot pile up."""
 
 
