@@ -106,8 +106,11 @@ def test_an_edge_back_needs_a_new_yes_and_a_new_key_even_for_the_same_answer(sce
     assert len(set(chat.keys("pay"))) == 2
 
 
-def test_a_side_effect_in_doubt_keeps_its_key_round_an_edge_back(scenario):
-    flow = PAY.replace("once: true", "once: false").replace("failure: broken", "failure: {goto: pick, forget: [ok]}")
+@pytest.mark.parametrize("forget", ["ok", "ok, pay"])
+def test_a_side_effect_in_doubt_keeps_its_key_round_an_edge_back(scenario, forget):
+    flow = PAY.replace("once: true", "once: false").replace(
+        "failure: broken", f"failure: {{goto: pick, forget: [{forget}]}}"
+    )
     chat = pay(scenario, TIMED_OUT, {}, flow=flow)
     assert chat.say({"ok": True}, pauseId=chat.reply["pauseId"])["outcome"] == "paid"
     assert chat.sent[0] == chat.sent[1]
@@ -276,3 +279,27 @@ def test_a_refused_correction_does_not_repeat_the_side_effect_before_it(scenario
     chat.start({"phone": "1"})
     assert rejected(chat.reset({"phone": "2"})) == {"phone": "invalid"}
     assert chat.inputs("send") == [{"phone": "1"}, {"phone": "2"}]
+
+
+TOLD = PAY.replace("forget: [card]}", "forget: [card], text: '{card} was declined.'}").replace(
+    "404: missing", "404: {goto: missing, text: No such card.}"
+)
+
+
+def test_an_edge_says_why_with_the_values_that_it_forgets_until_the_next_answer(scenario):
+    chat = pay(scenario, Failed.of_status(402), flow=TOLD)
+    assert chat.reply["notice"] == chat.say()["notice"] == "visa was declined."
+    assert "notice" not in chat.say({"card": "amex"})
+
+
+def test_an_edges_text_goes_with_the_ending_that_it_explains(scenario):
+    chat = pay(scenario, Failed.of_status(404), {}, flow=TOLD)
+    assert chat.reply["notice"] == "No such card."
+    assert "notice" not in chat.reset({"card": "amex"})
+    assert "notice" not in chat.say({"ok": True})
+
+
+def test_an_edges_text_hides_private_values(scenario):
+    chat = pay(scenario, Failed.of_status(402), flow=TOLD.replace("card: {}", "card: {private: true}"))
+    assert "was declined" in chat.reply["notice"]
+    assert "visa" not in str(chat.reply)

@@ -377,3 +377,24 @@ def test_a_removal_is_not_lost_when_a_later_step_fails(scenario):
     assert chat.reset(forget=["drivers.0"])["code"] == "backend_failed"
     chat.reset(forget=["drivers.0"])
     assert badges(chat) == [("Bo", "BO"), ("Cy", "CY")]
+
+
+@pytest.mark.parametrize("call", [{"updates": {"drivers": [ANN, BO, CY, DI]}}, {"updates": {"drivers": [{"age": 3}]}}])
+def test_a_bad_replacement_does_not_cost_the_list_that_it_was_to_replace(three, call):
+    assert "invalid" in rejected(three.reset(forget=["drivers"], **call)).values()
+    assert [name for name, _ in badges(three)] == ["Ann", "Bo", "Cy"]
+
+
+def test_an_update_aimed_at_an_older_list_spares_the_item_that_moved_up(three):
+    seen = three.reply["pauseId"]
+    three.reset(forget=["drivers.0"])
+    three.reset({"drivers.1.age": 77}, pauseId=seen)
+    assert three.state["drivers"][1] == CY | {"badge": "CY"}
+
+
+def test_an_unsent_item_may_go_after_a_sent_one(scenario):
+    chat = scenario(PER_ITEM, send={"label": "L"})
+    chat.start({"parcels": [{"to": "Oslo"}, {"to": "Rome"}, {"to": "Bern"}]})
+    chat.say({"parcels.0.ok": True})
+    assert chat.reset(forget=["parcels.1"])["data"] == {"parcels": {"to": "Bern"}}
+    assert len(chat.sent) == 1

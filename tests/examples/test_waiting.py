@@ -225,3 +225,18 @@ def test_an_acknowledged_event_is_not_dropped_as_another_items_duplicate(scenari
     for id in ("evt-1", "evt-2"):
         assert chat.post("scanned", {"id": id})["received"]
     assert chat.say()["status"] == "complete"
+
+
+def test_a_late_duplicate_does_not_answer_a_later_request(scenario):
+    chat = waiting(scenario, UNDOABLE)
+    chat.post("settled", PAID | {"id": "evt-1"})
+    chat.reset({"amount": 5000})
+    chat.post("settled", PAID | {"id": "evt-1"})
+    assert chat.say()["status"] == "waiting"
+
+
+def test_a_duplicate_that_differs_only_in_its_envelope_does_nothing(scenario):
+    chat = waiting(scenario)
+    chat.post("settled", PAID | {"delivery": 1})
+    assert chat.post("settled", PAID | {"delivery": 2}).get("received")
+    assert len(chat.inputs("tell")) == 1
