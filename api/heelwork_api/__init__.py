@@ -9,9 +9,17 @@ if TYPE_CHECKING:
 
 __all__ = ["create_app"]
 
+_SETTINGS = {"keys", "open", "origin", "rate_limit", "visitor_rate_limit", "public_url", "site", "access_log", "dev"}
+
 
 def create_app(runtime: "Runtime", **settings: Any) -> "FastAPI":
-    """An app to serve, or to mount in your own. `settings` are those of `heelwork serve`, such as `keys`."""
+    """An app to serve, or to mount in your own. A mounted app gets no lifespan: close the runtime in yours.
+
+    `settings` are options of `heelwork serve`: keys, open, origin, rate_limit, visitor_rate_limit, public_url, site
+    and access_log. The flows, the store, the limits and the signing key are the runtime's.
+    """
+    if unknown := settings.keys() - _SETTINGS:
+        raise TypeError(f"create_app takes {', '.join(sorted(_SETTINGS))}; not {', '.join(sorted(unknown))}")
     from heelwork_api.app import build_app  # FastAPI is slow to import, and most commands do without it.
     from heelwork_api.settings import Settings
 

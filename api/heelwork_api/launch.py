@@ -53,15 +53,19 @@ def launch(settings: Settings) -> None:
         print(_greeting(settings, flows, secrets), flush=True)
         if warning:
             log.warning(warning)
-        if settings.workers == 1:
-            # uvicorn raises its signal again once it has shut down, and that was no failure.
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            with suppress(KeyboardInterrupt):
-                uvicorn.Server(config).run([listener])
-        else:
-            with tempfile.TemporaryDirectory(prefix="heelwork-metrics-") as folder:
-                os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-                Multiprocess(config, [listener]).run()
+        _run(config, listener)
+
+
+def _run(config: uvicorn.Config, listener: socket.socket) -> None:
+    if config.workers == 1:
+        # uvicorn raises its signal again once it has shut down, and that was no failure.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+    else:
+        with tempfile.TemporaryDirectory(prefix="heelwork-metrics-") as folder:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            Multiprocess(config, [listener]).run()
 
 
 def _check(settings: Settings) -> None:
@@ -150,7 +154,7 @@ def _config(settings: Settings, app: ASGIApp, run_keys: list[Key]) -> uvicorn.Co
         access_log=False,  # Its lines would hold session ids.
         server_header=False,
         timeout_graceful_shutdown=_GRACE,
-        timeout_worker_healthcheck=30,
+        timeout_worker_healthcheck=15,
     )
 
 

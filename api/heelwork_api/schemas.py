@@ -88,6 +88,8 @@ class _Reply(Shape):
     """Absent when every value was taken."""
     cleared: list[str] = []
     """The paths that lost their value in this call. Absent when none did."""
+    notice: str = ""
+    """For the user: why the flow has come here, such as after a failure. Say it first."""
 
 
 class _Pause(_Reply):

@@ -45,6 +45,10 @@ class Server:
         try:
             return from_json(body.removeprefix(b"\xef\xbb\xbf"))
         except ValueError as error:
+            if "recursion limit" in str(error):
+                raise CallError(
+                    "too_large", f"A call nests at most {self.service.limits.nesting} levels deep."
+                ) from None
             raise CallError("invalid_call", f"The body must be JSON: {error}.") from None
 
 

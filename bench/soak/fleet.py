@@ -1,0 +1,78 @@
+"""Two servers of two workers each, their Redis, and the means to kill them."""
+
+import asyncio
+import os
+import random
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from bench.redis_server import HOST, free_port
+
+SERVERS = WORKERS = 2
+
+
+class Fleet:
+    def __init__(self, folder: Path, restaurant_url: str, persistent: bool) -> None:
+        self._folder, self._restaurant_url, self._persistent = folder, restaurant_url, persistent
+        self._redis_port, self._ports = free_port(), [free_port() for _ in range(SERVERS)]
+        self._log = folder / "servers.log"
+        self.urls = [f"http://{HOST}:{port}" for port in self._ports]
+        self.killed: set[int] = set()
+        self.restarts = 0
+
+    def __enter__(self) -> Self:
+        self._start_redis()
+        serve = [str(Path(sys.executable).with_name("heelwork")), "serve", str(Path(__file__).with_name("flow"))]
+        serve += ["--store", f"redis://{HOST}:{self._redis_port}", "--workers", str(WORKERS), "--log-level", "debug"]
+        env = {name: value for name, value in os.environ.items() if not name.startswith("HEELWORK_")}
+        env |= {"RESTAURANT_URL": self._restaurant_url, "TMPDIR": str(self._folder)}
+        with self._log.open("a") as log:
+            self._servers = [
+                subprocess.Popen(
+                    [*serve, "--port", str(port)], cwd=self._folder, env=env, stdout=log, stderr=log, process_group=0
+                )
+                for port in self._ports
+            ]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for server in self._servers:
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)
+            server.wait()
+        self._redis.kill()
+        self._redis.wait()
+
+    async def workers(self, least: int) -> list[int]:
+        """Those that serve, once there are this many."""
+        while True:
+            log = self._log.read_text("utf-8")
+            started = set(map(int, re.findall(r'"pid": (\d+), "message": "Application startup complete', log)))
+            if len(started - self.killed) >= least:
+                return sorted(started - self.killed)
+            if any(server.poll() is not None for server in self._servers):
+                raise RuntimeError(f"A server has stopped:\n{log[-2000:]}")
+            await asyncio.sleep(0.1)
+
+    async def kill_a_worker(self, chance: random.Random) -> None:
+        pid = chance.choice(await self.workers(1))
+        self.killed.add(pid)
+        os.kill(pid, signal.SIGKILL)
+
+    async def restart_redis(self) -> None:
+        self._redis.kill()
+        self._redis.wait()
+        await asyncio.sleep(0.5)
+        self._start_redis()
+        self.restarts += 1
+
+    def _start_redis(self) -> None:
+        command = ["redis-server", "--bind", HOST, "--port", str(self._redis_port), "--save", ""]
+        if self._persistent:
+            command += ["--appendonly", "yes", "--appendfsync", "always"]
+        self._redis = subprocess.Popen(command, cwd=self._folder, stdout=subprocess.DEVNULL)
