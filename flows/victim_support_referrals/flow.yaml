@@ -11,7 +11,9 @@ fields:
     minItems: 1
     enum_from: known_needs
     parse: needs_only
-    question: Which kinds of service, languages, hours and access are needed? For anything more, choose "something else".
+    question: >-
+      Which kinds of service, languages, hours and access are needed? For anything more, choose "something else".
+      If someone may be in danger, follow your programme's emergency protocol first.
     hint: Only these values. "something else", like any other text, hands the case to an advocate for good.
   verifyAfterDays:
     type: integer
@@ -75,7 +77,10 @@ steps:
     role: advocate
     deadline: 1d
     show: [needs, options, verifyFirst, unmatchedNeeds]
-    text: An advocate now talks with the person about the help that they want. The options are in no order of merit.
+    # A worrying note sent beside real needs is dropped unread, so every case gets the pointer.
+    text: >-
+      An advocate now talks with the person about the help that they want. The options are in no order of merit.
+      If someone may be in danger, follow your programme's emergency protocol first.
   - person: safetyPlanning
     role: advocate
     deadline: 1d
