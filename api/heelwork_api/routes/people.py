@@ -5,21 +5,20 @@ from typing import Literal
 from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from heelwork import desk
 from heelwork.engine.errors import CallError
 from heelwork.paths import Json
+from heelwork_api.openapi import documented
+from heelwork_api.schemas import Reply, Shape
 from heelwork_api.server import Server, respond
 
 _UNCACHED = {"Cache-Control": "no-store"}
+_SHEET = {"security": [{"person": []}], "responses": {"200": {"content": {"text/csv": {"schema": {"type": "string"}}}}}}
 
 
-class _Documented(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-
-class InboxItem(_Documented):
+class InboxItem(Shape):
     sessionId: str
     flow: str
     step: str
@@ -35,16 +34,16 @@ class InboxItem(_Documented):
     """The step's deadline has passed. It can still be decided."""
     sheets: list[str]
     """The paths in `data` that download as CSV."""
-    recordSchema: dict[str, Json] = {}
+    recordSchema: dict[str, Json] = Field(default_factory=dict)
     """Present if the decision needs a `record`: its JSON Schema."""
 
 
-class Inbox(_Documented):
+class Inbox(Shape):
     items: list[InboxItem]
     """The oldest first."""
 
 
-class Decision(_Documented):
+class Decision(Shape):
     model_config = ConfigDict(extra="forbid")
 
     pauseId: str
@@ -58,7 +57,7 @@ class Decision(_Documented):
 def add_routes(app: FastAPI, server: Server) -> None:
     runtime, gate = server.runtime, server.gate
 
-    @app.get("/v1/inbox", tags=["people"], response_model=Inbox)
+    @app.get("/v1/inbox", tags=["people"], **documented(Inbox, key="person"))
     async def inbox(request: Request) -> Response:
         """What waits for a person in the key's roles."""
         person = await gate.admit(request, "person")
@@ -66,9 +65,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
         response.headers.update(_UNCACHED)
         return response
 
-    body = {"required": True, "content": {"application/json": {"schema": Decision.model_json_schema()}}}
-
-    @app.post("/v1/sessions/{id}/decisions", tags=["people"], openapi_extra={"requestBody": body})
+    @app.post("/v1/sessions/{id}/decisions", tags=["people"], **documented(Reply, body=Decision, key="person"))
     async def decide(id: str, request: Request) -> Response:
         """Takes a person's decision, and answers with the session's next reply. An old `pauseId` is a conflict."""
         person = await gate.admit(request, "person")
@@ -79,9 +76,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
             )
         )
 
-    table: dict[int | str, dict[str, Json]] = {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
-
-    @app.get("/v1/sessions/{id}/sheets/{name}.csv", tags=["people"], response_class=Response, responses=table)
+    @app.get("/v1/sessions/{id}/sheets/{name}.csv", tags=["people"], response_class=Response, openapi_extra=_SHEET)
     async def sheet(id: str, name: str, request: Request) -> Response:
         """One of an inbox item's `sheets`, safe to open in a spreadsheet."""
         person = await gate.admit(request, "person")
