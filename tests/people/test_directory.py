@@ -158,7 +158,8 @@ TABLES = {
     "attributes": "id,link_id,taxonomy_term_id\na1,s1,t1\na2,s1,t2\na3,s2,t2\na4,l1,t1\n",
     "taxonomy_terms": 'id,name\nt1,"Debt, rent and bills"\nt2,Meals\n',
     "languages": "id,service_id,location_id,name,code\nx1,s1,l1,Welsh,cy\nx2,,l1,,en\n",
-    "schedules": 'id,service_id,location_id,byday,opens_at,closes_at\nh1,s1,l1,"MO,SA",18:00:00Z,20:30:00Z\nh2,,l1,TU,9:00,12:00\n',
+    "schedules": "id,service_id,location_id,byday,opens_at,closes_at\n"
+    'h1,s1,l1,"MO,SA",18:00:00Z,20:30:00Z\nh2,,l1,TU,9:00,12:00\n',
     "cost_options": "id,service_id,option,currency,amount\nc1,s1,Adults,gbp,3\n",
     "service_at_location": "id,service_id,location_id\nv1,s1,l1\nv2,s2,l1\n",
     "accessibility": "id,location_id,description\ny1,l1,Lift\n",

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from heelwork.flow.faults import Place
 from heelwork.standards.directory.hsds import read_hsds
 from heelwork.standards.directory.listings import Listing, read_flat
 from heelwork.standards.directory.search import COLUMNS, filter_service_directory, folded, vocabulary
+from heelwork.standards.files import fault
 
 __all__ = ["COLUMNS", "filter_service_directory", "folded", "read_directory", "vocabulary"]
 
@@ -12,4 +14,7 @@ __all__ = ["COLUMNS", "filter_service_directory", "folded", "read_directory", "v
 def read_directory(path: str | Path) -> list[Listing]:
     """The active services of a CSV file, an HSDS folder or an HSDS JSON file. Raises FlowError."""
     path = Path(path)
-    return read_hsds(path) if path.is_dir() or path.suffix.lower() == ".json" else read_flat(path)
+    found = read_hsds(path) if path.is_dir() or path.suffix.lower() == ".json" else read_flat(path)
+    if not found:
+        raise fault(Place(path), "the directory lists no service that is running")
+    return found

@@ -48,8 +48,6 @@ _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4})")
 
 def read_flat(file: Path) -> list[Listing]:
     rows, faults = read_table(file, ("service_name", "service_types"), _column), Faults()
-    if not rows:
-        faults.add(Place(file), "the directory lists no service")
     header = rows[0][1].keys() if rows else set()
     for column in _SYNONYMS.keys() - header:
         for heading in (each for each in header - _SYNONYMS.keys() if fuzz.ratio(each, column) >= 80):

@@ -5,6 +5,8 @@ import textwrap
 
 from heelwork.language import PLACEHOLDER
 
+_JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling in Persian, Hindi and emoji.
+
 
 def identifier(slug: str) -> str:
     name = "_".join(re.findall("[a-z0-9]+", slug.lower()))
@@ -12,7 +14,7 @@ def identifier(slug: str) -> str:
 
 
 def line(text: object) -> str:
-    return " ".join("".join(char if char.isprintable() else " " for char in str(text)).split())
+    return " ".join("".join(char if char.isprintable() or char in _JOINERS else " " for char in str(text)).split())
 
 
 def for_people(*lines: object) -> str:

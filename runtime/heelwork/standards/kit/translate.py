@@ -79,7 +79,7 @@ class _Verb:
             rules = {"parse": "as_texts"} | schemas.several({"type": "string"}, slot.max)
         else:
             rules = {"parse": "as_text"}
-        question = for_people(slot.description)
+        question = _question(slot.name, slot.description)
         feeds[slot.name] = self.flow.declare(slot.name, rules, question=question, optional=not slot.required)
         return feeds[slot.name]
 
@@ -89,7 +89,8 @@ class _Verb:
             return shared
         rules = schemas.keywords(param.rules, schemas.type_of(param.default) or "string")
         if param.default is None:
-            field = self.flow.declare(name, rules, question=for_people(param.description), optional=not param.required)
+            question = _question(name, param.description)
+            field = self.flow.declare(name, rules, question=question, optional=not param.required)
         else:
             field = self.flow.declare(name, rules | {"default": param.default}, hint=for_models(param.description))
         self.flow.params.append((name, param, field))
@@ -200,6 +201,10 @@ class _Verb:
 
     def note(self, text: str) -> None:
         self.flow.notes.append(f"{self.verb.slug}: {text}.")
+
+
+def _question(name: str, description: str) -> str:
+    return for_people(description) or f"Give the {identifier(name).replace('_', ' ')}."
 
 
 def _sentences(value: dict[str, Json]) -> list[str]:
