@@ -19,7 +19,7 @@ export function registerWidget(name, draw) {
 export function card(view, desk) {
   const standard = () => h("div", { class: "stack" }, CARDS[view.kind](view, desk));
   const attributes = { class: `card ${view.kind}`, part: "card", tabindex: -1, "data-key": "card" };
-  const label = view.text || view.inputs[0]?.question || view.title;
+  const label = view.text || view.title;
   return h("div", { ...attributes, role: "group", "aria-label": label }, custom(view, desk, standard) ?? standard());
 }
 

@@ -32,9 +32,17 @@ export function addition({ field, label }, desk) {
 export function editor(row, desk) {
   const cancel = () => desk.edit(null, row.input);
   const onkeydown = (event) => event.key === "Escape" && cancel();
-  const save = (answers) => desk.correct(answers);
+  const { field, value } = row.input;
+  // Objects merge, so only forgetting the old one takes a part out of it.
+  const save = (answers) =>
+    desk.correct({ ...answers, forget: losesPart(value, answers.stateUpdates[field]) ? [field] : [] });
   const fields = form([row.input], desk, desk.t("Save"), save, button("secondary", desk.t("Cancel"), cancel));
   return h("div", { class: "editor", onkeydown }, fields);
+}
+
+function losesPart(old, now) {
+  if (old?.constructor !== Object || !now) return false;
+  return Object.keys(old).some((name) => !(name in now) || losesPart(old[name], now[name]));
 }
 
 function itemHeading({ path, label, number, removable }, desk) {

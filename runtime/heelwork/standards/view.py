@@ -272,6 +272,8 @@ class _Screen:
         """Results and confirmations come back by themselves, so only the person's own answers are named."""
         fields = [self.flow.fields[path] for path in paths if path in self.flow.fields]
         own = [field for field in fields if field.origin == "answer" and field.path not in self.flow.another]
+        # The path of a removed item is now its successor's.
+        own = [field for field in own if not (field.owner and field.path in self.state.answers)]
         return list(dict.fromkeys(label for field in own if (label := self.wording.label(field.path, field))))
 
     def _can_correct(self, field: Field) -> bool:

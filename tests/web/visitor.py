@@ -1,0 +1,104 @@
+"""A person at the screen: finds things by their role and their words, as a screen reader does."""
+
+from axe_playwright_python.async_playwright import Axe
+from playwright.async_api import expect
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+class Visitor:
+    def __init__(self, page, faults):
+        self.page = self.screen = page
+        """`screen` is where the cards are: the page, or a frame in it."""
+        self.faults = faults
+        self.calls = []
+        page.on("request", lambda request: request.method == "POST" and self.calls.append(request))
+
+    def find(self, selector):
+        return self.screen.locator(selector)
+
+    def button(self, name):
+        return self.screen.get_by_role("button", name=name, exact=True)
+
+    def box(self, question):
+        return self.screen.get_by_label(question, exact=True)
+
+    def group(self, question):
+        return self.screen.get_by_role("group", name=question, exact=True)
+
+    async def settled(self):
+        await expect(self.find(".busy")).to_have_count(0)
+
+    async def press(self, *names):
+        for name in names:
+            await self.button(name).click()
+            await self.settled()
+
+    async def choose(self, question, option):
+        await self.group(question).get_by_label(option, exact=True).check()
+        await self.settled()
+
+    async def answer(self, texts=None, choices=None, then="Continue"):
+        for question, text in (texts or {}).items():
+            await self.box(question).fill(text)
+        for question, option in (choices or {}).items():
+            await self.choose(question, option)
+        await self.press(then)
+
+    async def sees(self, text, within=".card"):
+        await expect(self.find(within).filter(has_text=text, visible=True).first).to_be_visible()
+
+    async def rows(self):
+        await expect(self.find(".row").first).to_be_visible()
+        labels, values = [await self.find(part).all_inner_texts() for part in (".row > dt", ".row .value")]
+        return {label: " ".join(value.split()) for label, value in zip(labels, values, strict=True)}
+
+    async def finds_it_accessible(self):
+        # Preloading copies style sheets inline, which the pages' policy forbids.
+        rules = {"page-has-heading-one": {"enabled": self.screen is self.page}}
+        results = await Axe().run(
+            self.screen, options={"preload": False, "resultTypes": ["violations"], "rules": rules}
+        )
+        assert not results.response["violations"], results.generate_report()
+
+
+async def swedish_cat(visitor, name="Misse"):
+    """From the pet flow's first question to its summary."""
+    await visitor.press("Sweden")
+    choices = {"Is your pet a dog or a cat?": "Cat", "Is your pet a mixed breed?": "No"}
+    await visitor.answer({"What is your pet's name?": name}, choices | {"Is your pet insured today?": "No"})
+    await visitor.answer({f"What breed is {name}?": "maine coon"})
+    choices = {f"Is {name} male or female?": "Female", f"Is {name} neutered?": "Yes"}
+    choices[f"Does {name} stay indoors or go outside?"] = "Indoors only"
+    await visitor.answer({f"When was {name} born?": "2021-04-03"}, choices)
+    await visitor.answer({"Which town or municipality do you live in?": "Lund"})
+
+
+async def whole_quote(visitor, name="Misse"):
+    """A Swedish cat, corrected to a German dog from the summary, then priced and adjusted."""
+    await swedish_cat(visitor, name)
+    assert (await visitor.rows()).items() >= {"Country": "Sweden", "Animal": "Cat", "Name": name}.items()
+
+    await visitor.press("Change: Animal")
+    await visitor.answer(choices={"Is your pet a dog or a cat?": "Dog"}, then="Save")
+    await visitor.sees("Your change cleared these answers: Breed and Lives.", ".notice")
+    await visitor.answer({f"What breed is {name}?": "labrador retriever"})
+    await visitor.press("Change: Country")
+    await visitor.answer(choices={"Which country do you live in?": "Germany"}, then="Save")
+    await visitor.sees("Your change cleared these answers: Town.", ".notice")
+    await visitor.press("Health and surgery")
+    await visitor.answer({"Which town or municipality do you live in?": "Berlin", "What is your postcode?": "10115"})
+    rows = await visitor.rows()
+    assert rows.items() >= {"Country": "Germany", "Animal": "Dog", "Town": "Berlin", "Sex": "Female"}.items()
+    assert "Lives" not in rows
+
+    await visitor.press("Confirm")
+    price = visitor.find(".figure strong")
+    before = await price.inner_text()
+    await visitor.choose("Your share of each bill", "40%")
+    after = await price.inner_text()
+    assert float(after.removeprefix("€")) < float(before.removeprefix("€"))
+    await visitor.press("Choose this cover")
+    await visitor.sees(f"The quote for {name} is ready, at {after} a month.")
+    assert (await visitor.rows()).items() >= {"Price a month": after, "Your share of each bill": "40%"}.items()
+    await expect(visitor.find(".chat img")).to_have_count(0)
