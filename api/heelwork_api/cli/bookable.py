@@ -52,7 +52,7 @@ def import_(
     methods = {key.strip(): name.strip() for key, _, name in (each.partition("=") for each in method or [])}
     files = importer.compile_record(loaded, id, methods=methods, timezone=timezone, example=example)
     importer.write(files, out, force)
-    for folder in dict.fromkeys(path.parent for path in files):
+    for folder in dict.fromkeys(path.parts[0] for path in files):
         typer.echo(f"Wrote {out / folder}")
     if left := [each for each in loaded.capabilities if each not in (*importer.BOOKING, *importer.CHANGES)]:
         typer.echo(f"Not offered: {', '.join(map(repr, left))}")

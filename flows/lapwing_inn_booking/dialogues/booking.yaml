@@ -1,6 +1,5 @@
 dialogue: A guest books a room
 after: the inn
-demonstrates: [assess-fit, check-availability, get-rates, book]
 turns:
   - start:
     asks: [plans, visit.checkIn, visit.checkOut, visit.guests]

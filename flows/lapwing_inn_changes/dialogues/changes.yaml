@@ -3,21 +3,9 @@ now: 2026-06-01
 stubs:
   price_change: {price: {total: 33000, currency: GBP}}
   modify: {}
-  cancel: {}
 turns:
   - start: {booking: {reference: K7Q2M9XWAB, email: robin@example.com}}
     asks: change
----
-dialogue: A guest cancels
-after: a guest names a booking
-demonstrates: [cancel]
-turns:
-  - continue: {change: cancel}
-    ran: []
-    shows: cancelConfirmed
-  - continue: {cancelConfirmed: true}
-    inputs: {cancel: {booking: {reference: K7Q2M9XWAB, email: robin@example.com}}}
-    ends: cancelled
 ---
 dialogue: A reference alone changes nothing
 turns:
@@ -32,7 +20,6 @@ turns:
 ---
 dialogue: A guest stays a night longer, at a price seen first
 after: a guest names a booking
-demonstrates: [modify]
 turns:
   - continue: {change: modify}
     asks: [visit.checkIn, visit.checkOut, visit.guests]

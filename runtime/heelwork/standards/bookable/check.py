@@ -42,6 +42,7 @@ def _is_point(value: Json) -> bool:
 
 OBJECT = Kind("an object", lambda value: isinstance(value, dict))
 LIST = Kind("a list", lambda value: isinstance(value, list))
+FEW = Kind("a list, of at most 100", lambda value: LIST.holds(value) and len(value) <= 100)
 TEXT = Kind("text", lambda value: isinstance(value, str) and plain(value) != "")
 NAME = Kind("text of at most 200 characters", lambda value: TEXT.holds(value) and len(value) <= 200)
 TEXTS = Kind("text, or a list of texts", lambda value: all(map(TEXT.holds, value if LIST.holds(value) else [value])))
@@ -117,7 +118,7 @@ _RULES = {
     "presentation.layouts": (MAY, OBJECT),
     "presentation.layouts.*": (MUST, LIST),
     "presentation.layouts.*[]": (MUST, TEXT),
-    "answers": (SHOULD, LIST),
+    "answers": (SHOULD, FEW),
     "answers[]": (MUST, OBJECT),
     "answers[].question": (MUST, TEXT),
     "answers[].answer": (MUST, TEXT),
@@ -192,7 +193,7 @@ def _shapes(record: Record) -> Iterator[Finding]:
     for pattern, (level, kind) in _RULES.items():
         for keys, value in record.find(pattern):
             if value is None and level != MAY:
-                yield Finding(level, keys, f"is missing: it {level} be there, as {kind.name}")
+                yield Finding(level, keys, f"is missing: it {level} be {kind.name}")
             elif value is not None and not kind.holds(value):
                 yield Finding(MUST, keys, f"must be {kind.name}")
     for pattern, kind in _ADVICE.items():

@@ -104,24 +104,30 @@ def why_not_quoted(record: Record, answer: Json, unit: Json = None) -> str:
         return "it cites nothing in the record"
     if answer["confidence"] < CONFIDENT:
         return f"its confidence is under {CONFIDENT}"
-    for path in paths:
-        for cited in _cited(record, keys_of(path), unit):
-            if why := _contradiction(answer["answer"], cited):
+    denies = re.match(r"\W*no\b", answer["answer"], re.IGNORECASE) is not None
+    figures = set(map(float, re.findall(r"[0-9]+(?:\.[0-9]+)?", answer["answer"])))
+    for keys, path in {_whole_claim(keys_of(path)): path for path in paths}.items():
+        for cited in _cited(record, keys, unit):
+            if why := _contradiction(cited, denies, figures):
                 return f"{plain(path)[:80]} {why}"
     return ""
 
 
-def _cited(record: Record, keys: list[str], unit: Json) -> list[Json]:
-    """What a path rests on: the whole claim that it leads into, and what the unit says in its place."""
+def _whole_claim(keys: list[str]) -> tuple[str, ...]:
+    """To cite one source of a claim is to rest on the claim."""
     depth = 2 if keys[0] == "units" else 0
-    if keys[depth : depth + 1] == ["evidence"]:
-        keys = keys[: depth + 2]
+    return tuple(keys[: depth + 2] if keys[depth : depth + 1] == ["evidence"] else keys)
+
+
+def _cited(record: Record, keys: tuple[str, ...], unit: Json) -> list[Json]:
+    """What the venue says there, and what the unit says in its place."""
     found = [each for holder in (record.data, unit) if (each := dig(holder, keys)) is not None]
-    whole = keys[-1] == "evidence" and len(keys) == depth + 1
-    return [claim for each in found if isinstance(each, dict) for claim in each.values()] if whole else found
+    if keys[-1] == "evidence":
+        return [claim for each in found if isinstance(each, dict) for claim in each.values()]
+    return found
 
 
-def _contradiction(answer: str, cited: Json) -> str:
+def _contradiction(cited: Json, denies: bool, figures: set[float]) -> str:
     value = cited
     if isinstance(cited, dict):
         if cited.get("convergence") == "conflicting":
@@ -130,9 +136,7 @@ def _contradiction(answer: str, cited: Json) -> str:
             return f"has a confidence under {CONFIDENT}"
         value = next((cited[key] for key in ("value", "allowed", "available") if key in cited), None)
     if isinstance(value, bool):
-        denies = re.match(r"\W*no\b", answer, re.IGNORECASE) is not None
         return f"is {str(value).lower()}" if value == denies else ""
-    figures = [float(figure) for figure in re.findall(r"[0-9]+(?:\.[0-9]+)?", answer)]
     return f"is {value}" if isinstance(value, int | float) and figures and value not in figures else ""
 
 

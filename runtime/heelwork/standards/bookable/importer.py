@@ -8,6 +8,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
+from datetime import date, timedelta
 from pathlib import Path
 from zoneinfo import available_timezones
 
@@ -22,6 +23,7 @@ from heelwork.standards.bookable.venue import NO_PLANS
 BOOKING = ("assess-fit", "check-availability", "get-rates", "book")
 CHANGES = ("modify", "cancel")
 MAX_INTENTS = 100
+_DIALOGUE_DAY = date(2026, 6, 1)
 _LIMITS = ("maxNights", "maxLeadTimeDays", "minLeadTimeHours")
 
 
@@ -48,10 +50,12 @@ def compile_record(
         "name": record.name,
         "can": can,
         "plans": intents and dict(sorted(intents.items())) | {NO_PLANS: "None of these"},
-        "units": bool(record.units),
+        "units": list(record.units),
         "overnight": record.overnight,
         "limits": {name: record.at(f"actions.constraints.{name}") for name in _LIMITS},
+        "sample": _sample_visit(record),
         "methods": {each: methods.get(each, each) for each in can},
+        "day": _DIALOGUE_DAY,
         "prefix": environment_prefix(id),
         "timezone": timezone,
         "example": example,
@@ -63,6 +67,7 @@ def compile_record(
             calls = re.findall(r"^ *(?:- )?call: (\w+)$", flow, re.MULTILINE)
             files[folder / "flow.yaml"] = flow
             files[folder / "actions.py"] = _render("actions.py", values | {"calls": calls})
+            files[folder / "dialogues" / "imported.yaml"] = _render(f"{kind}.dialogue.yaml", values)
             files[folder / "record.json"] = record.file.read_text("utf-8-sig")
     return files
 
@@ -102,6 +107,13 @@ def _refuse_faults(
         elif not method or not method.isprintable():
             faults.add(Place(Path("--method")), f"write the method's name too, as in {capability}=NAME")
     faults.check()
+
+
+def _sample_visit(record: Record) -> str:
+    """The first that the venue would take on the day that dialogues are played, as YAML."""
+    day = _DIALOGUE_DAY + timedelta(hours=record.at("actions.constraints.minLeadTimeHours") or 0)
+    when = f"checkIn: {day}, checkOut: {day + timedelta(1)}" if record.overnight else f'date: {day}, time: "19:00"'
+    return f"{{{when}, guests: 1}}"
 
 
 def _render(template: str, values: dict[str, Json]) -> str:

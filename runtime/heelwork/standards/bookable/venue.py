@@ -44,7 +44,7 @@ class Assessment(Struct):
 
 
 class FreeUnit(Struct):
-    id: Words
+    id: Words | int
     name: Words | None = None
 
 
@@ -80,11 +80,12 @@ class Venue:
         try:
             if self.units:
                 free = await self.client.call("check-availability", visit, context.key, FreeUnits)
-                return self._offer([self.units.get(each.id) or _unlisted(each) for each in free.units], context)
+                return self._offer([self.units.get(str(each.id)) or _unlisted(each) for each in free.units], context)
             if (await self.client.call("check-availability", visit, context.key, Vacancy)).available:
                 return {}
-        except Declined:
-            pass
+        except Declined as declined:
+            if declined.reason != "unavailable":
+                raise Refuse("visit", _REFUSALS[""]) from None
         raise Refuse("visit", NOTHING_FREE)
 
     def list_units(self, visit: Json, context: Context) -> Json:
@@ -174,7 +175,7 @@ def _chosen(plans: list[str] | None) -> list[str]:
 
 
 def _unlisted(unit: FreeUnit) -> Json:
-    return {"id": unit.id, "name": unit.name or unit.id}
+    return {"id": str(unit.id), "name": unit.name or unit.id}
 
 
 def _guide_price(unit: Json, locale: str) -> str:
