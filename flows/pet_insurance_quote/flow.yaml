@@ -71,7 +71,7 @@ fields:
         resets_with: [animalType]
         maxLength: 80
         label: First breed
-        question: Which breed is there most of in {petName}? You can name a second one too.
+        question: Which breed is there most of in {petName}?
       breed2:
         when: mixedBreed.knowsBreeds
         resets_with: [animalType]
@@ -163,14 +163,15 @@ fields:
       - {when: "country in ['FRA', 'GER']", enum: [0, 0.2, 0.4], default: 0.2}
   deductible:
     type: integer
-    currency: currency
+    # Not `currency`: a refusal lists these amounts before there is a price.
+    currency: &local "'SEK' if country == 'SWE' else 'EUR'"
     label: Fixed deductible
     cases:
       - {when: country == 'SWE', enum: [0, 190000, 350000], default: 350000}
       - {when: "country in ['FRA', 'GER']", enum: [0], default: 0}
   limit:
     type: integer
-    currency: currency
+    currency: *local
     label: Cover a year
     hint: Yearly cover. In Sweden the lowest is Bronze, the highest Gold, the rest Silver.
     cases:

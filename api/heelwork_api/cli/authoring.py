@@ -1,47 +1,174 @@
-"""The flow author's commands."""
+"""The flow author's commands: init, check, test, graph, translations and schema."""
 
+import json
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+if TYPE_CHECKING:
+    from heelwork.authoring.dialogues import Dialogue
+    from heelwork.authoring.runner import Played
+    from heelwork.flow.model import Flow
+
 commands = typer.Typer()
 
-Paths = Annotated[
-    list[Path] | None, typer.Argument(help="Flow folders, or folders of them; none means the bundled flows.")
-]
+Paths = Annotated[list[Path] | None, typer.Argument(help="Flow folders, or folders of them. None: the bundled flows.")]
+
+
+def _option(name: str, help: str, **more: Any) -> object:
+    return typer.Option(f"--{name}", help=help, envvar=f"HEELWORK_{name.upper().replace('-', '_')}", **more)
 
 
 @commands.command()
-def check(paths: Paths = None, strict: bool = False) -> None:
-    """Load flows and their dialogues."""
+def init(folder: Path) -> None:
+    """Start a flow, with an action, dialogues and a catalogue."""
+    from heelwork.authoring.scaffold import scaffold
+
+    with _writing():
+        print(*scaffold(folder), sep="\n")
+    print(f"Next: heelwork test {shlex.quote(str(folder))}")
+
+
+@commands.command()
+def check(paths: Paths = None, strict: Annotated[bool, _option("strict", "Let a warning fail.")] = False) -> None:
+    """Load flows, and explore every path through them."""
+    from heelwork.authoring.check import check
     from heelwork.authoring.runner import collect
 
-    from heelwork.authoring.check import check
-
-    reports = [check(flow, dialogues) for flow, dialogues in collect(paths or []).items()]
-    print(*reports, sep="\n")
-    raise typer.Exit(strict and any(report.warnings for report in reports))
+    warned = False
+    for flow, dialogues in collect(paths or []).items():
+        print(report := check(flow, dialogues))
+        warned = warned or bool(report.warnings)
+    raise typer.Exit(strict and warned)
 
 
 @commands.command()
 def test(
     paths: Paths = None,
-    only: Annotated[str, typer.Option("-k")] = "",
-    show_coverage: Annotated[bool, typer.Option("--coverage")] = False,
-    fail_under: float = 0,
+    only: Annotated[str, typer.Option("-k", help="Only the dialogues with this in their name.")] = "",
+    measure: Annotated[bool, _option("coverage", "List the steps and branches that no dialogue takes.")] = False,
+    fail_under: Annotated[float, _option("fail-under", "Fail below this coverage, in per cent.", min=0, max=100)] = 0,
+    junit: Annotated[Path | None, _option("junit", "Write the results to this file, as JUnit XML.")] = None,
+    generate: Annotated[bool, _option("generate", "Write dialogues for the branches that none takes yet.")] = False,
+    url: Annotated[str | None, _option("url", "Play against this server, with its real side effects.")] = None,
+    agent_key: Annotated[str | None, _option("agent-key", "With --url, for the calls.")] = None,
+    person_key: Annotated[str | None, _option("person-key", "With --url, for decisions.")] = None,
+    service_key: Annotated[str | None, _option("service-key", "With --url, for events.")] = None,
 ) -> None:
-    """Play dialogues through the real engine."""
-    from heelwork.authoring.coverage import coverage
-    from heelwork.authoring.runner import collect, play
+    """Play dialogues through the real engine. A PATH may also be a dialogue file."""
+    from heelwork.authoring import coverage, runner
 
-    failed = False
-    for flow, dialogues in collect(paths or []).items():
-        played = [play(each) for each in dialogues if only.casefold() in each.name.casefold()]
-        failures = [each.failure for each in played if each.failure]
-        print(*failures, f"{flow.id}: {len(played) - len(failures)} passed, {len(failures)} failed", sep="\n\n")
-        covered = coverage(flow, {branch for each in played for branch in each.taken})
-        if show_coverage or fail_under:
-            print(covered)
-        failed = failed or bool(failures) or covered.percent < fail_under
-    raise typer.Exit(failed)
+    if url and (measure or fail_under or generate):
+        sys.exit("A server does not tell which branches it took: leave out --url, or the options about coverage.")
+    everything, is_covered = list[runner.Played](), True
+    with _player(url, {"agent": agent_key, "person": person_key, "service": service_key}) as play:
+        for flow, dialogues in runner.collect(paths or []).items():
+            if generate:
+                dialogues = _generate(flow)
+            played = [play(each) for each in dialogues if only.casefold() in each.name.casefold()]
+            print(runner.summary(flow, played))
+            everything += played
+            if measure or fail_under or generate:
+                print(covered := coverage.coverage(flow, played))
+                is_covered = is_covered and covered.percent >= fail_under
+    if junit:
+        from heelwork.authoring.junit import junit as as_junit
+
+        with _writing():
+            junit.parent.mkdir(parents=True, exist_ok=True)
+            junit.write_text(as_junit(everything), "utf-8")
+    if all(each.skipped for each in everything):
+        sys.exit("No dialogue was played." + " `heelwork test --generate` writes a first set." * (not only and not url))
+    if not is_covered:
+        sys.exit(f"Coverage is under {fail_under:g}%.")
+    raise typer.Exit(any(each.failure for each in everything))
+
+
+@commands.command()
+def graph(
+    path: Annotated[Path, typer.Argument(help="A flow's folder.")],
+    format: Annotated[Literal["mermaid", "dot"], typer.Option(help="The diagram's language.")] = "mermaid",
+) -> None:
+    """Draw a flow."""
+    from heelwork.authoring.graph import dot, graph, mermaid
+    from heelwork.flow.load import load_flows
+
+    print(*((dot if format == "dot" else mermaid)(graph(flow)) for flow in load_flows(path)), sep="\n\n")
+
+
+@commands.command()
+def translations(
+    paths: Annotated[list[Path], typer.Argument(help="Flow folders, or folders of them.")],
+    add: Annotated[list[str] | None, typer.Option(help="Also start a catalogue for this language.")] = None,
+) -> None:
+    """Add a flow's new texts to its .po files."""
+    from babel import localedata
+
+    from heelwork.authoring.catalogues import languages, update
+    from heelwork.flow.load import load_flows
+
+    for code in add or ():
+        if code.replace("-", "_") not in localedata.locale_identifiers():
+            sys.exit(f"unknown language '{code}': use a code such as sv or pt-BR")
+    for flow in load_flows(*paths):
+        codes = dict.fromkeys([*languages(flow), *(add or ())])
+        with _writing():
+            print(
+                "\n".join(update(flow, code) for code in codes) or f"{flow.id} has one language: name more with --add"
+            )
+
+
+@commands.command()
+def schema(kind: Literal["flow", "include", "dialogue"]) -> None:
+    """Print the JSON Schema of a kind of file, for an editor."""
+    from heelwork.authoring.schemas import file_schema
+
+    print(json.dumps(file_schema(kind), indent=2))
+
+
+@contextmanager
+def _player(url: str | None, keys: dict[str, str | None]) -> "Iterator[Callable[[Dialogue], Played]]":
+    from heelwork.authoring.runner import play
+
+    if not url:
+        yield play
+        return
+    import httpx
+
+    from heelwork.authoring.live import play_live
+
+    try:
+        client = httpx.Client(base_url=url, timeout=60)
+    except httpx.InvalidURL as error:
+        sys.exit(f"--url is no address: {error}")
+    with client:
+        yield partial(play_live, client=client, keys=keys)
+
+
+def _generate(flow: "Flow") -> "list[Dialogue]":
+    from heelwork.authoring import coverage, dialogues, generate, runner
+
+    file, written = flow.folder / dialogues.FOLDER / generate.FILE, dialogues.load_dialogues(flow)
+    text, count = generate.generate(flow, written, coverage.covered_by(list(map(runner.play, written))))
+    if count and file.exists():
+        sys.exit(f"{file}: is there already: rename it to keep it, or delete it")
+    if count:
+        with _writing():
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(text, "utf-8")
+    print(f"{file}: wrote {count} dialogue{'s' * (count > 1)}" if count else f"{flow.id}: nothing to add")
+    return dialogues.load_dialogues(flow)
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        sys.exit(f"{error.filename}: cannot be written: {error.strerror}")

@@ -9,7 +9,7 @@ from heelwork.flow.faults import Place
 from heelwork.flow.model import Ask, Check, Confirm, Edge, Field, Flow, Goto, Rules, Step, Widget
 from heelwork.flow.spec import EachSpec, FieldSpec
 
-Kind = Literal["step", "true", "false", "case", "edge", "max", "again", "check"]
+Kind = Literal["step", "passed", "true", "false", "case", "edge", "max", "again", "check"]
 
 
 class Branch(NamedTuple):
@@ -49,8 +49,8 @@ def taken(walked: Walk) -> Iterator[Branch]:
             yield Branch("step", name)
         if isinstance(move, Edge):
             yield Branch("edge", name, move.id.rpartition(">")[2])
-        elif move and isinstance(step, Goto):
-            yield Branch("max", name)
+        elif move:
+            yield Branch("max" if isinstance(step, Goto) else "passed", name)
     yield from (Branch("again", name_of(id)) for id in walked.used_up)
     state = walked.state
     for path, field in walked.flow.fields.items():

@@ -1,2 +1,144 @@
-def translation_faults(flow):
-    return []
+"""A flow's translatable texts, and how its .po files stand against them."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+
+from babel.messages import Message
+from babel.messages.pofile import escape, read_po
+from rapidfuzz import fuzz, process
+
+from heelwork.engine.wording import Wording
+from heelwork.flow.catalogues import locale_folders
+from heelwork.flow.faults import Fault, Place
+from heelwork.flow.model import LOCALE, End, Field, Flow, Showing
+from heelwork.language import PLACEHOLDER, Language
+from heelwork.paths import Json
+
+_HEADER = """msgid ""
+msgstr ""
+"Language: {code}\\n"
+"Content-Type: text/plain; charset=utf-8\\n"
+"""
+_ALIKE = 75
+
+
+def texts(flow: Flow) -> dict[str, Place]:
+    """Each text that a user can be shown, at the first place where it stands."""
+    found: dict[str, Place] = {}
+    titles = [(flow.spec.title, flow.spec.at("title")), (flow.spec.description, flow.spec.at("description"))]
+    of_fields = [text for field in flow.fields.values() for text in _of_field(field)]
+    for text, place in (*titles, *of_fields, *_of_steps(flow), *_refusals(flow)):
+        if text and any(map(str.isalpha, PLACEHOLDER.sub("", text))):
+            found.setdefault(text, place)
+    return found
+
+
+def languages(flow: Flow) -> list[str]:
+    """Those that the flow offers or has a catalogue for, other than its own."""
+    offered = (flow.fields[LOCALE].values or []) if LOCALE in flow.fields else []
+    return [code for code in flow.languages if (code in offered or _files(flow, code)) and code != flow.spec.language]
+
+
+def translation_faults(flow: Flow) -> Iterator[Fault]:
+    wanted, lacking = texts(flow), dict[str, list[str]]()
+    for code in languages(flow):
+        missing = [text for text in wanted if text not in flow.languages[code].messages]
+        if missing and not _files(flow, code):
+            place = flow.fields[LOCALE].spec.at("enum")
+            yield Fault(place, f"'{code}' is offered, and has no catalogue: `heelwork translations` starts one")
+            continue
+        for text in missing:
+            lacking.setdefault(text, []).append(code)
+        for file in _files(flow, code):
+            yield from (fault for message in _read(file) if message.id in wanted for fault in _mismatch(file, message))
+    for text, codes in lacking.items():
+        fix = "run `heelwork translations`, fill it in, and remove any `fuzzy` mark"
+        yield Fault(wanted[text], f'"{text}" has no translation in {", ".join(codes)}: {fix}')
+
+
+def update(flow: Flow, code: str) -> str:
+    """Appends the texts that a catalogue lacks, and leaves all that is there as it is. Says what it did."""
+    project, own = locale_folders(flow.folder)
+    root = project if flow.folder.resolve().parent.name == "flows" else own
+    file = (_files(flow, code) or [_file(root, flow, code)])[-1]
+    there = {str(message.id): message for each in _files(flow, code) for message in _read(each)}
+    wanted, known = texts(flow), flow.languages[code].messages if code in flow.languages else {}
+    unused = {text: str(message.string) for text, message in there.items() if text not in wanted}
+    new = [text for text in wanted if text not in there and text not in known]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("a", encoding="utf-8") as catalogue:
+        catalogue.write("" if catalogue.tell() else _HEADER.format(code=file.parts[-3]))
+        catalogue.writelines(_entry(text, unused) for text in new)
+    to_do = sum(text not in known for text in wanted)
+    lines = [f'{file}:{there[text].lineno}: note: "{text}" is not in the flow' for text in unused]
+    return "\n".join([*lines, f"{file}: {len(new)} added, {to_do} to translate"])
+
+
+def _entry(text: str, unused: dict[str, str]) -> str:
+    """A reworded text starts from its old translation, marked as not yet usable."""
+    earlier = process.extractOne(text, list(unused), scorer=fuzz.ratio, score_cutoff=_ALIKE)
+    suggestion = unused[earlier[0]] if earlier else ""
+    return ("\n#, fuzzy" if suggestion else "") + f"\nmsgid {escape(text)}\nmsgstr {escape(suggestion)}\n"
+
+
+def _mismatch(file: Path, message: Message) -> Iterator[Fault]:
+    ours, theirs = (set(PLACEHOLDER.findall(str(text))) for text in (message.id, message.string))
+    if message.string and not message.fuzzy and ours != theirs:
+        wanted = ", ".join(f"{{{name}}}" for name in sorted(ours)) or "none"
+        yield Fault(Place(file, message.lineno or 0), f"this translation's placeholders differ: it needs {wanted}")
+
+
+def _file(root: Path, flow: Flow, code: str) -> Path:
+    return root / code.replace("-", "_") / "LC_MESSAGES" / f"{flow.id}.po"
+
+
+def _files(flow: Flow, code: str) -> list[Path]:
+    return [file for root in locale_folders(flow.folder) if (file := _file(root, flow, code)).is_file()]
+
+
+def _read(file: Path) -> list[Message]:
+    with file.open(encoding="utf-8-sig") as text:
+        return [message for message in read_po(text) if message.id]
+
+
+def _of_field(field: Field) -> Iterator[tuple[str | None, Place]]:
+    spec = field.spec
+    yield spec.title if spec.label is None else spec.label, spec.at("label")
+    yield from ((label, spec.at("labels", value)) for value, label in spec.labels.items())
+    yield from ((title, spec.at("properties")) for title in _titles(field.rules.schema))
+    for rules in (field.rules, *field.cases):
+        for text in filter(None, (rules.question, *(check.message for check in rules.checks))):
+            yield text.source, text.place
+
+
+def _titles(schema: Json) -> Iterator[str]:
+    for part in schema.get("properties", {}).values() if isinstance(schema, dict) else ():
+        if isinstance(part, dict):
+            yield from [part.get("title", ""), *_titles(part)]
+
+
+def _of_steps(flow: Flow) -> Iterator[tuple[str, Place]]:
+    plain = Wording(flow, {}, Language("en", {}))
+    for step in flow.steps:
+        for text in filter(None, (step.text, *(edge.text for edge in step.edges.values()))):
+            yield text.source, text.place
+        # A row without a label of its own is named after its path.
+        for part in step.show if isinstance(step, Showing) and not isinstance(step, End) else ():
+            field = flow.fields[part.path] if part.path else None
+            if not field or (field.origin != "list" and field.spec.label is None and field.spec.title is None):
+                yield plain.label(part.name.replace(".0.", "."), None), step.spec.at("show")
+
+
+def _refusals(flow: Flow) -> Iterator[tuple[str, Place]]:
+    """The messages that the flow's Python gives to `Refuse` as plain literals."""
+    for file in dict.fromkeys(step.place.file.parent / "actions.py" for step in flow.steps):
+        try:
+            tree = ast.parse(file.read_bytes())
+        except (OSError, SyntaxError):
+            continue
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "Refuse":
+                for message in node.args[1:2] + [each.value for each in node.keywords if each.arg == "message"]:
+                    if isinstance(message, ast.Constant) and isinstance(message.value, str):
+                        yield message.value, Place(file, message.lineno)

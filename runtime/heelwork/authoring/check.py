@@ -72,24 +72,24 @@ def _showing(explored: Exploration, state: State | None) -> str:
 def _never_taken(explored: Exploration) -> Iterator[Finding]:
     """A condition that is never false is merely needless, so it is not reported."""
     flow, seen = explored.flow, explored.witnesses
+    steps = {name_of(step): step for step in flow.steps}
     for branch, described in branches(flow).items():
         if branch in seen:
             continue
-        if branch.of_field:
-            message = _of_field(branch, described, explored)
-            witness = seen.get(branch._replace(kind="false", detail=""))
-        else:
-            step = next(step for step in flow.steps if name_of(step) == branch.owner)
-            message = _of_step(branch, step, explored)
-            witness = _nearest(explored, step)
+        step = None if branch.of_field else steps[branch.owner]
+        message = _of_step(branch, step, explored) if step else _of_field(branch, described, explored)
         if message and explored.is_impossible(branch):
+            witness = _nearest(explored, step) if step else _where_decided(explored, branch)
             yield Finding(described.place, message, dialogue=_showing(explored, witness))
         elif message:
-            yield Finding(
-                described.place,
-                f"no way was found in which {described.text}{' is reached' * (branch.kind == 'step')}, which is no proof that there is none",
-                False,
-            )
+            what = described.text + " is reached" * (branch.kind == "step")
+            yield Finding(described.place, f"no way was found in which {what}, though there may be one", False)
+
+
+def _where_decided(explored: Exploration, branch: Branch) -> State | None:
+    """The shortest way to where the field's condition or case went another way."""
+    rivals = (each for each in explored.witnesses if each.of_field and each.owner == branch.owner)
+    return next((explored.witnesses[each] for each in rivals if each.kind in ("false", branch.kind)), None)
 
 
 def _of_field(branch: Branch, described: Described, explored: Exploration) -> str:
@@ -135,7 +135,9 @@ def _nearest(explored: Exploration, step: Step) -> State | None:
 def _left_open(explored: Exploration) -> Iterator[Finding]:
     for atom in explored.domains.opaque:
         yield Finding(atom.place, f"`{atom.source}` is opaque: it was tried with sample values only", False)
-    for step in explored.stuck:
+    for name in sorted(explored.domains.inexact.difference(*(atom.names for atom in explored.domains.opaque))):
+        yield Finding(explored.domains.fields[name].spec.at(), f"{name} was tried with sample values only", False)
+    for step in explored.stuck.values():
         fix = "give its fields `examples`, or answer them in a dialogue"
         yield Finding(step.place, f"on some path, no sample value got past '{name_of(step)}': {fix}", False)
 
@@ -151,6 +153,6 @@ def _undemonstrated(flow: Flow, dialogues: Sequence[Dialogue]) -> Iterator[Findi
 def _proved(flow: Flow) -> Iterator[Finding]:
     """Loading has searched the graph for these, whatever the conditions."""
     for step in flow.steps:
-        for needed in step.needs:
-            proof = f"proved: no path reaches '{name_of(step)}' unless a person has agreed at '{name_of(needed)}'"
+        if needed := ", ".join(f"'{name_of(id)}'" for id in step.needs):
+            proof = f"proved: no path reaches '{name_of(step)}' unless a person has agreed at {needed}"
             yield Finding(step.spec.at("needs"), proof, False)

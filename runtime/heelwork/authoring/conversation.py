@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Coroutine, Mapping
 from logging.handlers import BufferingHandler
 
-from heelwork.authoring.dialogues import USUAL_TIME, timestamp
+from heelwork.authoring.dialogues import timestamp
 from heelwork.authoring.stubs import REAL, name_of, outcome_of, sequence
 from heelwork.authoring.transcript import Exchange, Ran
 from heelwork.backends import Backends
@@ -70,7 +70,7 @@ class Talk(ABC):
             reply = reply if reply.get("status") == "error" else self._read()["reply"]
         else:
             action = next(action for action in ACTIONS if action in sent)
-            arguments = {key: sent[key] for key in ("forget", "skip", "intent", "context") if key in sent}
+            arguments = {key: value for key, value in sent.items() if key in ("forget", "skip", "intent", "context")}
             arguments |= {"action": action, "sessionId": self.session_id, "stateUpdates": sent[action]}
             reply = self._call(arguments | ({"pauseId": pause_id} if "pause" in sent else {}))
         self.session_id = reply.get("sessionId", self.session_id)
@@ -105,7 +105,7 @@ class Conversation(Talk):
         stubs: Mapping[str, Json] | None = None,
         *,
         host: Mapping[str, Json] | None = None,
-        now: str = USUAL_TIME,
+        now: str = "",
         real: bool = False,
     ) -> None:
         super().__init__(flow, host)

@@ -1,10 +1,14 @@
 """Which steps and branches of a flow its dialogues take."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from heelwork.authoring.branches import Branch, Described, branches
+from heelwork.authoring.explorer.search import Exploration
+from heelwork.authoring.runner import Played
 from heelwork.flow.model import Flow
+
+_OTHERWISE = ("false", "again", "check", "max")
 
 
 class Coverage(NamedTuple):
@@ -14,7 +18,7 @@ class Coverage(NamedTuple):
 
     @property
     def percent(self) -> float:
-        return 100 * (1 - len(self.missed) / len(self.counted))
+        return 100 * (len(self.counted) - len(self.missed)) / len(self.counted)
 
     def __str__(self) -> str:
         steps, missed_steps = (sum(each.kind == "step" for each in kind) for kind in (self.counted, self.missed))
@@ -25,6 +29,15 @@ class Coverage(NamedTuple):
         return "\n".join([*lines, f"{self.flow.id}: {int(self.percent)}% covered ({figures})"])
 
 
-def coverage(flow: Flow, taken: Collection[Branch]) -> Coverage:
-    counted = branches(flow)
+def coverage(flow: Flow, played: Sequence[Played]) -> Coverage:
+    """The other side of a condition does not count where the explorer proves that nothing can take it."""
+    counted, taken = branches(flow), covered_by(played)
+    if doubtful := [branch for branch in counted if branch not in taken and branch.kind in _OTHERWISE]:
+        explored = Exploration(flow, [each.dialogue for each in played])
+        for branch in filter(explored.is_impossible, doubtful):
+            del counted[branch]
     return Coverage(flow, counted, {branch: each for branch, each in counted.items() if branch not in taken})
+
+
+def covered_by(played: Sequence[Played]) -> set[Branch]:
+    return {branch for each in played if not each.failure for branch in each.taken}

@@ -51,7 +51,8 @@ def folder_of(path: Path) -> Path | None:
 
 
 def timestamp(now: str, flow: Flow) -> float:
-    """Raises ValueError unless it is an ISO date, with or without a time."""
+    """Raises ValueError unless it is an ISO date, with or without a time. Empty is the usual time."""
+    now = now or USUAL_TIME
     moment = datetime.fromisoformat(now if len(now) > len("2026-06-01") else f"{now}T12:00")
     if not 1970 < moment.year < 9000:
         raise ValueError(now)
@@ -112,7 +113,7 @@ def _check(spec: DialogueSpec, flow: Flow, faults: Faults) -> None:
         if capability not in flow.spec.capabilities:
             faults.add(spec.at("demonstrates", index), unknown("capability", capability, flow.spec.capabilities))
     try:
-        timestamp(spec.now or USUAL_TIME, flow)
+        timestamp(spec.now or "", flow)
     except ValueError:
         faults.add(spec.at("now"), f"'{spec.now}' is no time that has one reading: write it like {USUAL_TIME}")
     _check_paths(spec, "host", spec.host, flow, faults)
@@ -167,7 +168,7 @@ def _joined(flow: Flow, lineage: list[DialogueSpec]) -> Dialogue:
         turns=[turn for spec in lineage for turn in spec.turns],
         stubs={name: stub for spec in lineage for name, stub in spec.stubs.items()},
         host={name: value for spec in lineage for name, value in spec.host.items()},
-        now=next((spec.now for spec in reversed(lineage) if spec.now), USUAL_TIME),
+        now=next((spec.now for spec in reversed(lineage) if spec.now), ""),
         real=next((spec.real for spec in reversed(lineage) if spec.real is not None), False),
         demonstrates=own.demonstrates,
     )

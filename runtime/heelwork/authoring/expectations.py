@@ -85,13 +85,12 @@ def _what_ran(turn: TurnSpec, exchange: Exchange) -> Iterator[Mismatch]:
 
 
 def _what_it_says(turn: TurnSpec, reply: Reply) -> Iterator[Mismatch]:
-    lines = [reply.get("text"), reply.get("error"), *(each["message"] for each in reply.get("rejected", ()))]
+    lines = [*map(reply.get, ("notice", "text", "error")), *(each["message"] for each in reply.get("rejected", ()))]
     for question in questions(reply):
         lines += [question.get("question"), question.get("context"), *question.get("suggestions", ())]
     text = "\n".join(dict.fromkeys(filter(None, lines)))
-    for fragment in turn.says or ():
-        if _plain(fragment) not in _plain(text):
-            yield Mismatch(("says",), one_line(fragment), text or "nothing")
+    if unsaid := [fragment for fragment in turn.says or () if _plain(fragment) not in _plain(text)]:
+        yield Mismatch(("says",), ", ".join(map(one_line, unsaid)), text or "nothing")
     # The ids are random, and would now and then hold a short fragment.
     everything = one_line({key: value for key, value in reply.items() if key not in ("sessionId", "pauseId")})
     for fragment in turn.never_says or ():

@@ -2,7 +2,7 @@
 
 import textwrap
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -80,3 +80,11 @@ def _explain(turn: TurnSpec, mismatch: Mismatch) -> tuple[Place, str]:
     actual = mismatch.actual.replace("\n", "\n" + " " * len("    expected: "))
     subject = " ".join(mismatch.keys) or "the reply"
     return turn.at(*mismatch.keys), f"{subject}\n    expected: {mismatch.expected}\n    actual:   {actual}"
+
+
+def summary(flow: Flow, played: Sequence[Played]) -> str:
+    failures = [f"{each.failure}\n" for each in played if each.failure]
+    skips = [f"{each.dialogue.place}: skipped: {each.skipped}" for each in played if each.skipped]
+    counts = {"passed": len(played) - len(failures) - len(skips), "failed": len(failures), "skipped": len(skips)}
+    totals = ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "no dialogues"
+    return "\n".join([*failures, *skips, f"{flow.id}: {totals}"])

@@ -101,7 +101,7 @@ class DialogueSpec(Spec):
     host: dict[str, Json] = {}
     """The values of the fields that are `from: host`."""
     stubs: dict[str, Json] = {}
-    """By step id: an answer, $real, {$fails: ...}, {$refuses: {field: message}}, {$returns: ...}, or a list of these."""
+    """By step id: an answer, $real, {$fails: ...}, {$refuses: {field: message}}, {$returns: ...} or a list of them."""
     real: bool | None = None
     """Steps without a stub really run, whatever their side effects. Otherwise only pure `call` steps do."""
     turns: list[TurnSpec] = []

@@ -5,9 +5,10 @@ fields that together decide something: whether a step is reached, whether a fiel
 it is read. A state is worth exploring only if, at its place in the flow, it is new to some cone.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from functools import cache
 
+from heelwork.authoring.explorer.domains import Domains
 from heelwork.engine.session import canonical
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
@@ -17,8 +18,10 @@ Names = frozenset[str]
 
 
 class Cones:
-    def __init__(self, flow: Flow, is_decisive: Callable[[str], bool]) -> None:
-        self._flow, self._is_decisive = flow, is_decisive
+    def __init__(self, flow: Flow, domains: Domains) -> None:
+        self._flow, self.domains = flow, domains
+        self.cut: set[Names] = set()
+        """Those that had more states or moves than are tried."""
         self._ahead = cache(_read_ahead)
         self._guards: list[set[str]] = []
         for step in flow.steps:
@@ -69,7 +72,7 @@ class Cones:
             value = values[path]
             if value is UNDECIDED:
                 token: Hashable = (path, "held", canonical(answers[path])) if path in answers else None
-            elif path in decides and self._is_decisive(field.name):
+            elif path in decides and self.domains.is_decisive(field.name):
                 token = path, canonical(value)
             else:
                 token = (path, value is None) if path in decides or path in is_shown else None

@@ -1,101 +1,105 @@
-"""What is wrong at the place where a walk stands."""
+"""What is wrong with one walk: values that it reads unset, and jumps that miss their end."""
 
 import ast
 import inspect
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from heelwork.authoring.explorer.atoms import parsed
 from heelwork.authoring.stubs import name_of
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.faults import Fault, Place
-from heelwork.flow.model import Action, Ask, Call, End, Field, Http, Part, Showing, Step, Text, Widget
+from heelwork.flow.model import Action, Ask, Call, Edge, End, Http, Part, Showing, Step, Text, Widget
 
 
 def hazards(walked: Walk) -> Iterator[Fault]:
-    step = walked.step
-    if step is None or walked.edge or walked.fault:
-        return
-    for field in walked.open_fields(step) if isinstance(step, Ask) else step.sets * isinstance(step, Widget):
-        question = walked.state.rules.get(field.path, field.rules).question
-        if question:
-            yield from _gaps(walked, question, "its question")
+    for (_, edge), (landing, move) in pairwise(walked.trail):
+        if isinstance(edge, Edge) and isinstance(landing, End) and landing.when and move is None:
+            problem = f"this jump can reach '{name_of(landing)}' while `{landing.when.source}` does not hold"
+            yield Fault(edge.place, f"{problem}, and the flow then goes on below it: jump to an end without a `when`")
+    for _, edge in walked.trail:
+        if isinstance(edge, Edge) and edge.text:
+            yield from _gaps(walked, edge.text, "the text")
+    if walked.step and not (walked.edge or walked.fault):
+        yield from _in_words(walked, walked.step)
+        yield from _in_values(walked, walked.step)
+
+
+def _in_words(walked: Walk, step: Step) -> Iterator[Fault]:
+    for field in step.sets if isinstance(step, Widget) else walked.open_fields(step):
+        if question := walked.state.rules.get(field.path, field.rules).question:
+            yield from _gaps(walked, question, "the question")
         elif isinstance(step, Ask):
             yield Fault(field.spec.at(), f"{field.name} is asked, and has no `question`: add one")
     if step.text:
         yield from _gaps(walked, step.text, "the text")
-    if isinstance(step, Action):
-        yield from _missing_inputs(walked, step)
-    if isinstance(step, Showing):
-        key = "result" if isinstance(step, End) else "show"
-        yield from (fault for part in step.show for fault in _too_early(walked, step, part, step.spec.at(key)))
-    if isinstance(step, End) or (isinstance(step, Action) and not step.pure):
-        yield from _undecided_conditions(walked, step)
 
 
 def _gaps(walked: Walk, text: Text, where: str) -> Iterator[Fault]:
+    """A whole sentence that a step may leave out, such as a hint from a back end, leaves no gap."""
+    filled, fields = text.slots.pick(walked.state.values), walked.flow.fields
     for slot in text.slots:
-        if slot.name not in text.slots.pick(walked.state.values):
+        stands_alone = re.search(rf"(^|[.?!]\s+){{{re.escape(slot.name)}}}\s*$", text.source)
+        if slot.name not in filled and not (stands_alone and slot.path and fields[slot.path].spec.optional):
             fix = "ask for it first, or give it a default"
             yield Fault(text.place, f"{{{slot.name}}} can be unset here, which leaves a gap in {where}: {fix}")
 
 
-def _missing_inputs(walked: Walk, step: Action) -> Iterator[Fault]:
+def _in_values(walked: Walk, step: Step) -> Iterator[Fault]:
     if isinstance(step, Http):
         yield from _gaps(walked, step.url, "the address")
-    for key, parts in (("with", step.inputs), ("query", step.query if isinstance(step, Http) else ())):
-        for part in parts:
-            place = step.spec.at(key)
-            yield from _too_early(walked, step, part, place)
-            if part.path and walked.state.values[part.path] is None:
-                yield from _unexpectedly_unset(step, part, walked.flow.fields[part.path], place)
+    if isinstance(step, Action):
+        for key, parts in (("with", step.inputs), ("query", step.query if isinstance(step, Http) else ())):
+            for part in parts:
+                yield from _too_early(walked, step, part, step.spec.at(key))
+                yield from _left_out(walked, step, part, step.spec.at(key))
+    if isinstance(step, Showing):
+        key = "result" if isinstance(step, End) else "show"
+        # A nested field is shown with what it has so far, and a widget may show its own answer.
+        named = set(getattr(step.spec, key)) - {field.name for field in step.sets}
+        for part in (part for part in step.show if part.name in named):
+            yield from _too_early(walked, step, part, step.spec.at(key))
+    if isinstance(step, End) or (isinstance(step, Action) and not step.pure):
+        yield from _undecided_conditions(walked, step)
 
 
-def _unexpectedly_unset(step: Action, part: Part, field: Field, place: Place) -> Iterator[Fault]:
-    """An input is left out when it is unset. That is sound if the function, or else the field, says that it may be."""
-    parameter = inspect.signature(step.function).parameters.get(part.name) if isinstance(step, Call) else None
-    said = f"{field.name} can be unset when '{name_of(step)}' runs"
-    if parameter:
-        allows_none = any(word in str(parameter.annotation) for word in ("None", "Optional"))
-        if parameter.default is parameter.empty and not allows_none:
-            yield Fault(place, f"{said}, and the function would get None: give '{part.name}' a default there")
-    elif not (field.when or field.spec.optional or (field.origin == "answer" and not field.askers) or field.owner):
-        yield Fault(place, f"{said}: if that is meant, give the field a `when`, a default or `optional: true`")
+def _left_out(walked: Walk, step: Action, part: Part, place: Place) -> Iterator[Fault]:
+    """An unset input is left out. That is sound if the function, or else the field, says that it may be."""
+    if not part.path or walked.state.values[part.path] is not None:
+        return
+    field = walked.flow.fields[part.path]
+    problem = f"{field.name} can be unset when '{name_of(step)}' runs"
+    is_unasked = field.origin == "answer" and not field.askers and not field.rules.default_from
+    if parameter := isinstance(step, Call) and inspect.signature(step.function).parameters.get(part.name):
+        if parameter.default is parameter.empty and not re.search("None|Optional", str(parameter.annotation)):
+            yield Fault(place, f"{problem}, and the function would get None: give '{part.name}' a default there")
+    elif not (field.when or field.spec.optional or is_unasked):
+        yield Fault(place, f"{problem}: if that is meant, give the field a `when`, a default or `optional: true`")
 
 
 def _too_early(walked: Walk, step: Step, part: Part, place: Place) -> Iterator[Fault]:
-    value = part.expression.evaluate(walked.state.values)
-    if value is None and not part.path and isinstance(parsed(part.expression.source), ast.BinOp):
-        fix = "give what it reads a default"
-        yield Fault(place, f"`{part.expression.source}` can have no value here, since a part of it is unset: {fix}")
-    # In a loop, a step may well read what the last round left.
-    is_in_loop = (
-        any(edge.target <= step.index <= each.index for each in walked.flow.steps for edge in each.edges.values())
-        if value is UNDECIDED
-        else False
+    source, value = part.expression.source, part.expression.evaluate(walked.state.values)
+    if value is None and not part.path and isinstance(parsed(source), ast.BinOp):
+        yield Fault(place, f"`{source}` can have no value here, as a part of it is unset: give that part a default")
+    elif value is UNDECIDED and not _is_in_loop(walked, step):
+        fix = "ask or set it in an earlier step"
+        yield Fault(place, f"{source} can still be unset when '{name_of(step)}' reads it: {fix}")
+
+
+def _is_in_loop(walked: Walk, step: Step) -> bool:
+    """There, a step may well read what a later one gave in the last round."""
+    return any(
+        edge.target <= step.index for each in walked.flow.steps[step.index + 1 :] for edge in each.edges.values()
     )
-    if value is UNDECIDED and not is_in_loop and not _is_never_due(walked, step, part):
-        yield Fault(
-            place,
-            f"{part.expression.source} can still be unset when '{name_of(step)}' reads it: ask or set it in an earlier step",
-        )
-
-
-def _is_never_due(walked: Walk, step: Step, part: Part) -> bool:
-    """A group is read for what it has so far, and a widget may show its own answer."""
-    own = {field.path for field in step.sets}
-    return part.path in own or (isinstance(step, Showing) and "." in part.name and part.name not in _named(step))
-
-
-def _named(step: Showing) -> list[str]:
-    return list(getattr(step.spec, "result" if isinstance(step, End) else "show"))
 
 
 def _undecided_conditions(walked: Walk, stop: Step) -> Iterator[Fault]:
+    """The walk comes back to such a step once it can be judged. After a side effect or an end, that is too late."""
     values, fields = walked.state.values, walked.flow.fields
-    for step, move in walked.trail:
-        if move is None and step.when and step.when.evaluate(values) is UNDECIDED:
-            for path in sorted(step.when.reads):
-                if values[path] is UNDECIDED and fields[path].askers:
-                    problem = f"{fields[path].name} can still be unset here, so the flow skips this step for '{name_of(stop)}'"
-                    yield Fault(step.spec.at("when"), f"{problem}: ask for it in an earlier step")
+    for step in [step for step, move in walked.trail if move is None and not _is_in_loop(walked, step)]:
+        if step.when and step.when.evaluate(values) is UNDECIDED:
+            for path in sorted(path for path in step.when.reads if values[path] is UNDECIDED and fields[path].askers):
+                problem = f"{fields[path].name} can still be unset here, so the flow passes on to '{name_of(stop)}'"
+                yield Fault(step.spec.at("when"), f"{problem}: ask for it in an earlier step")

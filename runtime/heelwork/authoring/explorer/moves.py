@@ -1,12 +1,14 @@
 """A state of a conversation, and everything that a user, a person or a back end could do next."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
-from heelwork.authoring.explorer.cones import Cones, Names
+from heelwork.authoring.branches import Branch, taken
+from heelwork.authoring.explorer.combinations import Combinations, Picks
+from heelwork.authoring.explorer.cones import Cones
 from heelwork.authoring.explorer.domains import Domains
+from heelwork.authoring.explorer.pools import verdict
 from heelwork.authoring.transcript import Exchange, Ran
 from heelwork.engine import facts, outside
 from heelwork.engine.call import read_call
@@ -19,12 +21,7 @@ from heelwork.flow.expressions import Values
 from heelwork.flow.model import Action, Ask, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
 from heelwork.paths import Json
 
-MAX_COMBINATIONS = 256
-"""Of the values that one cone's fields take in one move."""
 _SESSION = "explored"
-
-Picks = dict[str, Json]
-"""By path. None leaves the field out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +34,12 @@ class State:
     past: tuple[Exchange, ...]
     sent: dict[str, Json]
     ran: tuple[Ran, ...] = ()
+    taken: frozenset[Branch] = frozenset()
+    """Since the conversation began."""
+
+    def moved(self, turn: Turn, **changes: Json) -> "State":
+        due = turn.advance()
+        return replace(self, turn=turn, due=due, taken=self.taken.union(*map(taken, turn.walks)), **changes)
 
     @property
     def walk(self) -> Walk:
@@ -54,15 +57,13 @@ class State:
 class Moves:
     def __init__(self, flow: Flow, domains: Domains, cones: Cones, now: float) -> None:
         self.flow, self.domains, self.cones, self.now = flow, domains, cones, now
-        self.cut: set[Names] = set()
-        """The cones that had more combinations than are tried."""
 
     def starts(self) -> Iterator[State]:
         """Nobody asks for the host's values, for a field with a default, or for a list without `another`."""
         asked_on = set(self.flow.another.values())
         fields = [field for field in self.flow.order if field.origin == "host" or self._is_volunteered(field)]
         fields += [field for field in self.flow.lists if field.path not in asked_on]
-        for picks in self._combinations(fields, {}, self._at_start):
+        for picks in Combinations(self.cones, fields, {}, self._at_start):
             given = {path: value for path, value in picks.items() if value is not None}
             host = {field.path: given.pop(field.path) for field in self.flow.hosted if field.path in given}
             for field in self.flow.lists:
@@ -73,25 +74,25 @@ class Moves:
             except CallError:
                 continue
             turn.take(call)
-            yield State(turn, turn.advance(), host, (), {"start": given})
+            yield State(turn, {}, host, (), {"start": given}).moved(turn)
 
     def after(self, state: State) -> Iterator[State]:
         """The first is the one that is most likely to lead on."""
         if isinstance(state.due, Effect):
             return (self._record(state, state.due, each) for each in self._outcomes(state.walk, state.due.step))
-        turns = () if state.is_over else self._turns(state.walk)
+        turns = () if state.is_over else self._turns(state.walk, state.exchanges)
         return filter(None, (self._play(state, sent) for sent in turns))
 
-    def _turns(self, walked: Walk) -> Iterator[dict[str, Json]]:
+    def _turns(self, walked: Walk, past: Sequence[Exchange]) -> Iterator[dict[str, Json]]:
         match step := walked.step:
             case Ask():
-                yield from self._answers(walked, step)
+                yield from self._answers(walked, step, past)
             case Widget():
-                yield from ({"continue": picks} for picks in self._picks(walked, step.sets))
+                yield from ({"continue": picks} for picks in self._picks(walked, step.sets, past))
             case Person():
                 outcomes = AGREED if self.domains.is_decisive(step.sets[0].name) else AGREED[:1]
                 for picks in self._picks(walked, step.sets[1:]):
-                    record = {"record": value for value in picks.values() if value is not None}
+                    record = {"record": picks[step.sets[1].path]} if picks else {}
                     yield from ({"decide": outcome, **record} for outcome in outcomes)
                 yield {"decide": "refused"}
             case Wait():
@@ -99,18 +100,16 @@ class Moves:
                 if walked.edge_from(step, "timeout"):
                     yield {"later": step.timeout, "continue": {}}
 
-    def _answers(self, walked: Walk, step: Ask) -> Iterator[dict[str, Json]]:
+    def _answers(self, walked: Walk, step: Ask, past: Sequence[Exchange]) -> Iterator[dict[str, Json]]:
         fields = [field for field in walked.open_fields(step) if not walked.is_exhausted(field)]
-        for picks in self._picks(walked, fields) if fields else ():
+        for picks in self._picks(walked, fields, past) if fields else ():
             skipped = [path for path, value in picks.items() if value is None]
             sent = {"continue": {path: value for path, value in picks.items() if value is not None}}
             yield sent | {"skip": skipped} if skipped else sent
-        for field in fields:
-            if field.spec.attempts:
-                attempt = walked.session.tally.get(field.path, 0) + 1
-                text = f"wrong {attempt}"
-                is_refused = walked.state.judge(field, walked.state.rules[field.path], text)[1]
-                yield {"continue": {field.path: text if is_refused else [[text]]}}
+        for field in (field for field in fields if field.spec.attempts):
+            text, rules = f"wrong {walked.session.tally.get(field.path, 0) + 1}", walked.state.rules[field.path]
+            wrong = [value for value in (text, [[text]]) if verdict(field, rules, value) is False]
+            yield from ({"continue": {field.path: value}} for value in wrong[:1])
 
     def _outcomes(self, walked: Walk, step: Action) -> Iterator[Outcome]:
         yield from map(Done, self._results(walked, step))
@@ -130,19 +129,20 @@ class Moves:
         for picks in self._picks(walked, step.sets):
             yield {".".join(step.picks[path]): value for path, value in picks.items() if value is not None}
 
-    def _picks(self, walked: Walk, fields: Sequence[Field]) -> Iterator[Picks]:
+    def _picks(self, walked: Walk, fields: Sequence[Field], past: Sequence[Exchange] = ()) -> Iterable[Picks]:
         def candidates(field: Field, values: Values) -> list[Json]:
             if list_path := walked.flow.another.get(field.path):
                 return [False, True][: 1 + (values[list_path] < self.domains.lengths(self.flow.fields[list_path])[-1])]
             rules = walked.state.rules.get(field.path)
             options = walked.state.wording.options(field, rules) if rules and rules.choices else None
             offered = None if options is None else [option.value for option in options]
-            found = self.domains.candidates(field, [rules] if rules else _every_rule(field), values, offered)
+            used = [each.sent["continue"][field.path] for each in past if field.path in each.sent.get("continue", ())]
+            found = self.domains.candidates(field, [rules] if rules else _every_rule(field), values, offered, used)
             falls_back = field.origin == "result" and any(_has_default(each) for each in _every_rule(field))
             may_lack = field.spec.optional and field.origin != "widget"
             return found + [None] * bool(may_lack or falls_back or (field.when and not found and not rules))
 
-        return self._combinations(fields, walked.state.values, candidates)
+        return Combinations(self.cones, fields, walked.state.values, candidates)
 
     def _is_volunteered(self, field: Field) -> bool:
         is_unasked = not field.askers or any(map(_has_default, _every_rule(field)))
@@ -167,38 +167,6 @@ class Moves:
         values = self.domains.candidates(leaf, _every_rule(leaf), {})[:1]
         return {f"{field.path}.{n}{leaf.name[len(field.path) :]}": value for n in range(count) for value in values}
 
-    def _combinations(
-        self, fields: Sequence[Field], values: Values, candidates: Callable[[Field, Values], list[Json]]
-    ) -> Iterator[Picks]:
-        """Every combination within each cone, with the other fields at their first value."""
-        usual = {field.path: candidates(field, values) for field in fields}
-        varying = {field.name for field in fields if len(usual[field.path]) > 1 or self.domains.has_peers(field.name)}
-
-        def extend(picks: Picks, varied: Names, changes: int) -> Iterator[Picks]:
-            """Those with exactly this many fields away from their first value."""
-            for field in fields[len(picks) :]:
-                found = (
-                    candidates(field, {**values, **picks}) if self.domains.has_peers(field.name) else usual[field.path]
-                )
-                if not found:
-                    return
-                for value in found[1:] if changes and field.name in varied else ():
-                    yield from extend(picks | {field.path: value}, varied, changes - 1)
-                picks = picks | {field.path: found[0]}
-            if not changes:
-                yield picks
-
-        yield from extend({}, frozenset(), 0)
-        seen: set[str] = set()
-        for varied in dict.fromkeys(cone & varying for cone in self.cones.all):
-            every = (picks for changes in range(len(varied)) for picks in extend({}, varied, changes + 1))
-            for picks in islice(every, MAX_COMBINATIONS):
-                if repr(picks) not in seen:
-                    seen.add(repr(picks))
-                    yield picks
-            if next(every, None):
-                self.cut.update(cone for cone in self.cones.all if cone & varying == varied)
-
     def _play(self, state: State, sent: dict[str, Json]) -> State | None:
         session, step = state.turn.session, state.walk.step
         turn = Turn(self.flow, session, state.turn.now + sent.get("later", 0), state.walk)
@@ -216,7 +184,7 @@ class Moves:
                 turn.take(call)
         except CallError:
             return None
-        return State(turn, turn.advance(), state.host, state.exchanges, sent)
+        return state.moved(turn, past=state.exchanges, sent=sent, ran=())
 
     def _record(self, state: State, effect: Effect, outcome: Outcome) -> State:
         turn = copy.copy(state.turn)
@@ -226,7 +194,7 @@ class Moves:
         turn.walks = []
         turn.claim(effect, turn.now)
         turn.record(effect, outcome, turn.now)
-        return replace(state, turn=turn, due=turn.advance(), ran=(*state.ran, Ran.of(effect, outcome)))
+        return state.moved(turn, ran=(*state.ran, Ran.of(effect, outcome)))
 
 
 def _every_rule(field: Field) -> tuple[Rules, ...]:

@@ -10,7 +10,7 @@ from random import Random
 
 from rstr.xeger import Xeger
 
-from heelwork.paths import Json
+from heelwork.paths import Json, dig
 
 MAX_MEMBERS = 6
 """Of the items that conditions look for in an array, how many are tried in every combination."""
@@ -30,6 +30,12 @@ def finite_values(schema: Json) -> list[Json] | None:
     if "const" in schema:
         return [schema["const"]]
     return schema.get("enum") or ([True, False] if schema.get("type") == "boolean" else None)
+
+
+def within(schema: Json, keys: Sequence[str]) -> Json:
+    for key in keys:
+        schema = dig(schema, ("properties", key))
+    return schema if isinstance(schema, dict) else {}
 
 
 def ordinary(schema: Json, today: date, text: str = "text") -> Json:
@@ -53,14 +59,19 @@ def ordinary(schema: Json, today: date, text: str = "text") -> Json:
             keys = [*properties, *schema.get("required", ())] or [text]
             return {key: ordinary(properties.get(key), today, key) for key in keys}
     if "pattern" in schema:
-        return _matching(schema["pattern"], schema.get("minLength", 1), schema.get("maxLength", _LONGEST))
+        return [*_matches(schema), text][0]
     timely = {"date": today.isoformat(), "date-time": f"{today}T12:00:00Z"}
     plain = text.ljust(min(schema.get("minLength", 0), _LONGEST), "x")[: schema.get("maxLength")]
     return (timely | _FORMATS).get(schema.get("format", ""), plain)
 
 
+def others(schema: Json, today: date) -> Iterator[Json]:
+    """More than the ordinary one. Like those of `around`, some may break the schema."""
+    yield from _matches(schema) if "pattern" in schema else ()
+    yield from around(schema, [2, 5], today, ordinary(schema, today))
+
+
 def around(schema: Json, constants: Sequence[Json], today: date, usual: Json) -> Iterator[Json]:
-    """Some may break the schema: the caller has its validator."""
     schema = _flattened(schema)
     if values := finite_values(schema):
         yield from values
@@ -81,6 +92,7 @@ def around(schema: Json, constants: Sequence[Json], today: date, usual: Json) ->
         yield from _days(numbers, [today, *filter(None, map(_as_date, texts))])
     elif kind in ("string", None):
         yield from [*texts, *("x" * length for length in lengths if length), "other"]
+        yield from _matches(schema)[:3] if "pattern" in schema else ()
     if kind in ("array", None):
         yield from _arrays(schema, list(constants), lengths, usual if isinstance(usual, list) else [usual])
     if kind is None:
@@ -91,12 +103,12 @@ def _arrays(schema: Json, constants: list[Json], lengths: list[int], usual: list
     items = _flattened(schema.get("items", {}))
     allowed = finite_values(items)
     wanted = [each for each in constants if (each in allowed if allowed else isinstance(each, str))]
-    others = [each for each in allowed or usual if each not in wanted]
+    rest = [each for each in allowed or usual if each not in wanted]
     sizes = range(len(wanted) + 1) if len(wanted) <= MAX_MEMBERS else (0, 1, len(wanted))
     for members in (list(each) for size in sizes for each in combinations(wanted, size)):
         yield members
         for length in {len(members) + 1, schema.get("minItems", 0), *lengths}:
-            fillers = others if schema.get("uniqueItems") else others * length
+            fillers = rest if schema.get("uniqueItems") else rest * length
             yield members + fillers[: max(length - len(members), 0)]
 
 
@@ -148,14 +160,18 @@ def _kind(schema: Json) -> str | None:
     return str(kind[0]) if isinstance(kind, list) else kind
 
 
+def _matches(schema: Json) -> list[str]:
+    return _matching(schema["pattern"], schema.get("minLength", 1), schema.get("maxLength", _LONGEST))
+
+
 @cache
-def _matching(pattern: str, shortest: int, longest: int) -> str:
-    """The most readable of a few matches."""
+def _matching(pattern: str, shortest: int, longest: int) -> list[str]:
+    """The most readable first."""
     maker = Xeger(Random(0), star_plus_limit=max(6, shortest * 2))
     try:
         matches = [maker.xeger(pattern) for _ in range(40)]
     except (re.error, KeyError, ValueError, IndexError):
         # The validator's dialect has more than Python's.
-        return "text"
+        return []
     fitting = [each for each in matches if shortest <= len(each) <= longest and each == each.strip()]
-    return min(fitting, key=lambda each: sum(not char.isalnum() for char in each), default="text")
+    return sorted(fitting, key=lambda each: sum(not char.isalnum() for char in each))

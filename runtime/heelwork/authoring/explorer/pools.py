@@ -1,0 +1,152 @@
+"""The values that fit a field, and lie on each side of what its conditions compare it with."""
+
+import copy
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from itertools import islice, product
+from typing import NamedTuple
+
+from heelwork.actions import Refuse
+from heelwork.authoring.explorer.atoms import Atom, parsed, slot_of
+from heelwork.authoring.explorer.samples import around, ordinary, others, within
+from heelwork.engine.session import canonical
+from heelwork.engine.values import read
+from heelwork.flow.expressions import UNDECIDED, path_of
+from heelwork.flow.model import Field, Flow, Rules
+from heelwork.flow.scope import TODAY
+from heelwork.paths import Json, dig
+
+MAX_OBJECTS = 256
+
+Keys = tuple[str, ...]
+
+
+class Feed(NamedTuple):
+    """A field, or a part of it, that is another's default or its choices."""
+
+    keys: Keys
+    target: Field
+    is_choices: bool
+
+
+class Pools:
+    def __init__(
+        self, flow: Flow, today: date, atoms: Mapping[str, list[Atom]], seeds: Mapping[str, list[Json]]
+    ) -> None:
+        self._flow, self._today, self._atoms, self._seeds = flow, today, atoms, seeds
+        self.incomplete: set[str] = set()
+        """Fields for which no value was found, or too many."""
+        self.feeds: dict[str, list[Feed]] = {}
+        for field in flow.fields.values():
+            for rules in (field.rules, *field.cases):
+                for source in filter(None, (rules.choices, rules.default_from)):
+                    if slot := slot_of(path_of(parsed(source.source)) or "", atoms):
+                        self.feeds.setdefault(slot[0], []).append(Feed(slot[1], field, source is rules.choices))
+
+    def of(self, field: Field, rules: Rules, near: Sequence[Json] = (), items: Json = None) -> list[Json]:
+        """`near` are further constants. `items` are the choices of a multi-select."""
+        schema = rules.schema if items is None else rules.schema | {"items": {"enum": items}}
+        seeds = [read(each, schema, self._flow.language("en")) for each in self._seeds.get(field.name, ())]
+        plain = ordinary(schema, self._today, field.name.rpartition(".")[2])
+        usual = _fitting(field, rules, [*(seeds if items is None else ()), plain])[:1]
+        pool = distinct(usual + _fitting(field, rules, self._varied(field, schema, [*usual, plain][0], near)))
+        if not pool:
+            self.incomplete.add(field.name)
+        return pool
+
+    def spare(self, field: Field, rules: Rules) -> list[Json]:
+        """Other values, for a question that is asked again."""
+        return _fitting(field, rules, [*self._seeds.get(field.name, ()), *others(rules.schema, self._today)])
+
+    def _varied(self, field: Field, schema: Json, usual: Json, near: Sequence[Json]) -> Iterator[Json]:
+        compared = {keys for atom in self._atoms[field.name] for name, keys in atom.slots if name == field.name}
+        fed = {feed.keys for feed in self.feeds.get(field.name, ())}
+        parts = {keys: self._for_part(field, keys, schema, usual, near) for keys in sorted(compared | fed)}
+        yield from parts.pop((), ())
+        if parts:
+            every = product(*(self._kinds_of_part(field, keys, usual, values) for keys, values in parts.items()))
+            yield from (_with(usual, zip(parts, values, strict=True)) for values in islice(every, MAX_OBJECTS))
+            self.incomplete.update([field.name] if next(every, None) else [])
+
+    def _for_part(self, field: Field, keys: Keys, schema: Json, usual: Json, near: Sequence[Json]) -> list[Json]:
+        schema, usual = within(schema, keys), dig(usual, keys)
+        feeds = [feed for feed in self.feeds.get(field.name, ()) if feed.keys == keys]
+        values = [value for feed in feeds for value in self._feeding(feed, schema, usual)]
+        if atoms := self._comparing(field, keys):
+            constants = [constant for atom in atoms for constant in atom.constants]
+            values += around(schema, [*constants, *near], self._today, usual or "text")
+        return values
+
+    def _kinds_of_part(self, field: Field, keys: Keys, usual: Json, values: list[Json]) -> list[Json]:
+        is_fed = any(feed.keys == keys for feed in self.feeds.get(field.name, ()))
+
+        def kind(value: Json) -> Hashable:
+            whole = _with(usual, [(keys, value)])
+            truths = self._truths(field, whole, self._comparing(field, keys))
+            is_apart = is_fed or UNDECIDED in truths or value is None
+            return canonical([value]) if is_apart else (truths, field.rules.validator.is_valid(whole))
+
+        return distinct([*filter(None, [dig(usual, keys)]), *values, None], kind)
+
+    def _feeding(self, feed: Feed, schema: Json, usual: Json) -> list[Json]:
+        """What a source may hold, so that its target can be each of its own kinds."""
+        target = feed.target
+        pool = [value for rules in (*target.cases, target.rules) for value in self.of(target, rules)]
+        if target.name not in self.feeds:
+            pool = distinct(pool, lambda value: self._truths(target, value, self._atoms[target.name]))
+        if not feed.is_choices:
+            return pool
+        if target.rules.schema.get("type") == "array":
+            pool = distinct(item for items in pool for item in items)
+        if isinstance(item := dig(usual, ["0"]), dict):
+            pool = [item | {"value": value} for value in pool]
+        can_be_empty = any("empty" in step.edges and target in step.asks for step in self._flow.steps)
+        return [*([pool] if self._atoms[target.name] or not usual else []), *([[]] if can_be_empty else [])]
+
+    def _comparing(self, field: Field, keys: Keys) -> list[Atom]:
+        return [atom for atom in self._atoms[field.name] if (field.name, keys) in atom.slots]
+
+    def _truths(self, field: Field, value: Json, atoms: list[Atom]) -> tuple[Json, ...]:
+        return tuple(atom.expression.evaluate({TODAY: self._today.isoformat(), field.name: value}) for atom in atoms)
+
+
+def distinct(values: Iterable[Json], kind: Callable[[Json], Hashable] = canonical) -> list[Json]:
+    """The first of each kind."""
+    firsts: dict[Hashable, Json] = {}
+    for value in values:
+        firsts.setdefault(kind(value), value)
+    return list(firsts.values())
+
+
+def _fitting(field: Field, rules: Rules, values: Iterable[Json]) -> list[Json]:
+    """Conditions see what `parse` makes of a value, so that is the sample, provided that it can be sent as it is."""
+    fitting = [value for value in values if verdict(field, rules, value)]
+    if not (parse := field.parse):
+        return fitting
+    made = [(value, parse(copy.deepcopy(value))) for value in fitting]
+    return [new if verdict(field, rules, new) and parse(copy.deepcopy(new)) == new else old for old, new in made]
+
+
+def verdict(field: Field, rules: Rules, value: Json) -> bool | None:
+    """Whether the field takes this value. None if its `parse` function cannot cope with it."""
+    try:
+        value = field.parse(copy.deepcopy(value)) if field.parse else value
+    except Refuse:
+        return False
+    except Exception:
+        return None
+    return value not in (None, "") and rules.validator.is_valid(value)
+
+
+def _with(whole: Json, parts: Iterable[tuple[Keys, Json]]) -> Json:
+    """A copy of an object, with these parts. None leaves one out."""
+    whole = copy.deepcopy(whole) if isinstance(whole, dict) else {}
+    for (*parents, key), value in parts:
+        node = whole
+        for parent in parents:
+            if not isinstance(node.get(parent), dict):
+                node[parent] = {}
+            node = node[parent]
+        node.pop(key, None)
+        node.update({} if value is None else {key: value})
+    return whole

@@ -1,0 +1,33 @@
+"""The author's own answers and stubs make the most natural samples, and pass the strictest rules."""
+
+from collections.abc import Iterator, Sequence
+
+from heelwork.authoring.dialogues import Dialogue
+from heelwork.authoring.stubs import name_of, sequence
+from heelwork.engine.updates import Updates
+from heelwork.flow.model import Field, Person, Receiving
+from heelwork.paths import Json, dig
+
+
+def seeds_of(dialogues: Sequence[Dialogue]) -> dict[str, list[Json]]:
+    """By field name."""
+    seeds: dict[str, list[Json]] = {}
+    for field, value in (found for dialogue in dialogues for found in _values_in(dialogue)):
+        if field and value not in (None, [], *seeds.get(field.name, ())):
+            seeds.setdefault(field.name, []).append(value)
+    return seeds
+
+
+def _values_in(dialogue: Dialogue) -> Iterator[tuple[Field | None, Json]]:
+    turns = [turn for turn in dialogue.turns if not turn.rejected and not turn.error]
+    updates = Updates(dialogue.flow, lambda *_, **__: None)
+    for given in (dialogue.host, *(turn.start or turn.continue_ or turn.reset or {} for turn in turns)):
+        updates.add_all(given.items())
+    for path, pieces in updates.pieces.items():
+        yield from ((updates.field(path), value) for keys, value in pieces if not keys)
+    for step in dialogue.flow.steps:
+        if isinstance(step, Receiving):
+            answers = [*sequence(dialogue.stubs.get(name_of(step))), *(turn.payload for turn in turns)]
+            yield from ((field, dig(answer, step.picks[field.path])) for field in step.sets for answer in answers)
+        elif isinstance(step, Person):
+            yield from ((field, turn.record) for field in step.sets[1:] for turn in turns)
