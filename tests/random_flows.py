@@ -17,7 +17,8 @@ def mixed(inputs):
 class RandomFlow:
     """`values` has what a user might say for each path; `stubs` has the back end by step id."""
 
-    def __init__(self, rng):
+    def __init__(self, rng, notes=()):
+        """`notes` are texts that nothing asks for, and that the summary shows."""
         self.rng, self.fields, self.steps, self.part = rng, {"customer": {"from": "host"}}, [], None
         self.values, self.stubs, self.readable, self.letters = {}, {}, ["customer"], []
         self.independent = set()
@@ -28,7 +29,7 @@ class RandomFlow:
         blocks += [each for each in (self._list, self._code, self._included, self._review) if rng.random() < 0.3]
         for block in rng.sample(blocks, len(blocks)):
             block()
-        self._ending()
+        self._ending(notes)
 
     def write(self, folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -150,8 +151,9 @@ class RandomFlow:
     def _review(self):
         self.steps.append({"person": "review", "role": "manager", "show": self._some(3)} | self._maybe_when(0.5))
 
-    def _ending(self):
-        shown = self._some(8)
+    def _ending(self, notes):
+        shown = [*self._some(8), *notes]
+        self.fields |= {note: {} for note in notes}
         self.fields |= {"confirmed": {"type": "boolean"}, "order": {}}
         self.values["confirmed"] = [True, True, True, False]
         self.steps.append({"confirm": "confirmed", "show": shown})
