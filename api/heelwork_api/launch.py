@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import os
 import signal
@@ -131,7 +132,11 @@ def _app(flows: list[Flow], settings: Settings, run_keys: list[Key]) -> ASGIApp:
         max_nesting=settings.max_nesting,
         max_session=settings.max_session,
     )
-    return build_app(runtime, settings, run_keys, local=is_loopback(settings.host) and not settings.public)
+    app = build_app(runtime, settings, run_keys, local=is_loopback(settings.host) and not settings.public)
+    # As it comes, the collector spends a seventh of the server's time looking through what lives on anyway.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    return app
 
 
 def _worker_app(settings: Settings, run_keys: list[Key]) -> ASGIApp:

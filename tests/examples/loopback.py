@@ -33,7 +33,8 @@ class Loopback(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = httpx.Request(self.command, self.server.url + self.path, headers=self.headers.items(), content=body)
+        path = httpx.URL(self.path).raw_path.decode()  # A proxy is sent the whole address.
+        request = httpx.Request(self.command, self.server.url + path, headers=self.headers.items(), content=body)
         self.server.requests.append(request)
         self.server.targets.append(self.requestline.split()[1])
         response = self.server.answer(request)

@@ -199,6 +199,14 @@ def test_a_redirect_is_not_followed(scenario, shop, status):
     assert len(shop.requests) == 1
 
 
+def test_a_request_goes_through_the_environments_proxy(scenario, shop, monkeypatch):
+    with Loopback(shop.answer) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "")
+        assert scenario(FLOW).start({"name": "hat"})["status"] == "complete"
+    assert (proxy.targets, shop.targets) == ([f"{shop.url}/items/hat/price?v=2&q=hat"], [])
+
+
 def test_one_sessions_cookie_never_reaches_another(scenario, shop):
     answer_with(shop, Response(200, json=OFFER, headers={"Set-Cookie": "user=ann; Path=/"}))
     chat = scenario(FLOW)

@@ -164,6 +164,12 @@ def test_a_definition_gives_away_no_secret_and_no_value_from_the_host(described)
     assert described(fields) == {"code": "", "a": "", "b": "A reply says what is allowed."}
 
 
+def test_a_value_that_the_flow_tidies_is_not_held_to_its_limits_before_that(tmp_path):
+    text = "fields: {plate: {parse: tidy, pattern: '^[A-Z]+$'}}\nsteps: [{end: done}]"
+    (flow,) = load_flows(write_flow(tmp_path, text, "def tidy(value): return value.upper()"))
+    assert fields_of(input_schema(flow)) == {"plate": {"type": "string"}}
+
+
 def test_changing_a_definition_does_not_change_the_flow(rental):
     before = json.dumps(tool_definition(rental))
     for node in list(nodes(input_schema(rental))):

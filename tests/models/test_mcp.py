@@ -267,6 +267,18 @@ async def test_a_bad_call_gets_the_same_reply_at_every_door(runtime, served, flo
     assert result["isError"] == (over_mcp["status"] == "error")
 
 
+async def test_a_body_far_past_the_limit_is_refused_unread(runtime):
+    async with mounted(runtime) as http:
+        response = await post(http, PET, {"action": "start", "intent": "x" * 1_000_000})
+    assert (response.status_code, response.json()["code"]) == (413, "too_large")
+
+
+async def test_requests_are_measured_under_their_own_route(runtime):
+    async with mounted(runtime) as http:
+        await post(http, PET, {"action": "start"})
+        assert 'route="/mcp",status="200"' in (await http.get("/metrics")).text
+
+
 async def test_a_waiting_reply_fits_the_output_schema(tmp_path):
     flows = load_flows(write_flow(tmp_path, "steps: [{person: review, role: clerk}, {end: done}]"))
     async with Client(FlowServer(Runtime(flows)).sdk) as client:

@@ -104,6 +104,19 @@ def test_items_are_corrected_added_and_removed(chat):
     assert run.state["drivers"] == [{"name": "Cy", "born": "1992-05-06"}]
 
 
+def test_removing_the_same_position_twice_is_no_retry_at_a_question_either(chat):
+    remove = ["/change", "remove: driver (1)"]
+    fields = "{drivers: {type: array, label: Driver, fields: {name: {}}}, more: {}, x: {}}"
+    steps = "[{each: drivers, another: more, steps: [{ask: drivers.name}]}, {ask: x}, {end: done}]"
+    run = chat(f"fields: {fields}\nsteps: {steps}", ["y", "Ann", "y", "Bo", "y", "Cy", "n", *remove, *remove])
+    assert run.state["drivers"] == [{"name": "Cy"}]
+
+
+def test_an_edges_text_is_told_above_the_question(chat):
+    steps = "[{ask: day}, {goto: asking, text: We are closed.}, {id: asking, ask: x}, {end: done}]"
+    assert "We are closed.\n\nX?" in chat(f"fields: {{day: {{}}, x: {{}}}}\nsteps: {steps}", ["Sun"]).out
+
+
 def test_a_correction_replaces_an_object_and_can_fill_or_empty_an_optional_answer(chat):
     address = ["address", "Lillgatan 2", "3", "address", "Torget 5", ""]
     run = chat(RENTAL, [*VAN_LINES, *address, "note", "Ring twice"])
@@ -222,6 +235,11 @@ def test_a_script_saved_on_windows_gives_the_same_answers(chat):
 def test_a_faulty_option_is_refused_in_a_line(command, arguments, cause):
     run = command("chat", *arguments)
     assert run.status == 1 and cause in run.out
+
+
+def test_a_flow_that_needs_the_hosts_values_says_how_to_give_them(chat):
+    run = chat("fields: {who: {from: host}}\nsteps: [{end: done}]", [])
+    assert run.status == 1 and "'who'" in run.out and "--from-host" in run.out
 
 
 def test_on_a_real_terminal_a_private_answer_is_not_echoed(tmp_path):

@@ -70,7 +70,7 @@ async def test_a_bad_value_is_asked_again_and_the_good_ones_are_kept(visit, site
 async def test_a_private_answer_is_never_stored_in_the_browser(visit, site):
     visitor = await visit(f"{site.home}?flow=controls")
     await fill_in(visitor)
-    await visitor.answer({"Story? (optional)": "public words"})
+    await visitor.answer({"Story?": "public words"})
     await visitor.page.route("**/v1/views/**", lambda route: route.abort())
     await visitor.answer({"Pin?": "secret words"})
     stored = await visitor.page.evaluate("JSON.stringify([sessionStorage, localStorage])")

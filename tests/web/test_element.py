@@ -80,7 +80,7 @@ async def test_a_sites_own_back_end_can_add_the_key_and_the_customer(visit, site
     visitor = await visit("about:blank")
     await visitor.page.route("**/help/v1/views/**", back_end)
     await visitor.page.goto(
-        embed(site, site.home.rstrip("/"), blocks("docs/front-ends.md", "html")[1].replace("refund", "account"))
+        embed(site, site.home.rstrip("/"), blocks("docs/front-ends.md", "html")[1].replace("order_refund", "account"))
     )
     await visitor.answer({"What is it about, C-7?": "A bill"})
     await visitor.sees("All done.")

@@ -156,6 +156,23 @@ async def test_a_keys_session_is_not_shown_to_a_visitor(client):
     assert (await client.get(f"/v1/views/order/{id}")).status_code == 404
 
 
+async def test_one_customer_is_not_shown_anothers_session_under_the_same_key(client):
+    mine, theirs = (client.key | {"Heelwork-Host": f'{{"customerId": "{id}"}}'} for id in ("C-1", "C-2"))
+    id = (await client.post("/v1/views/account", json={"action": "start"}, headers=mine)).json()["sessionId"]
+    assert "C-1" in (await client.get(f"/v1/views/account/{id}", headers=mine)).text
+    assert (await client.get(f"/v1/views/account/{id}", headers=theirs)).status_code == 403
+    for action in ("continue", "nonsense"):
+        reply = await client.post("/v1/views/account", json={"action": action, "sessionId": id}, headers=theirs)
+        assert "view" not in reply.json()
+
+
+def test_an_edges_text_is_the_views_notice(scenario):
+    steps = "[{ask: name}, {goto: last, text: We skip ahead.}, {ask: age, id: last}, {end: done}]"
+    talk = scenario(f"fields: {{name: {{}}, age: {{}}}}\nsteps: {steps}")
+    talk.start({"name": "Ann"})
+    assert view_of(talk)["notice"] == "We skip ahead."
+
+
 async def test_pages_forbid_inline_code_and_framing_and_only_named_files_are_served(client):
     for path in ("/", "/inbox"):
         policy = (await client.get(path)).headers["content-security-policy"]

@@ -52,4 +52,5 @@ def chat(
 
                 PersonChat(runtime, runner, loaded, host, Console()).run(session, locale)
         except CallError as error:
-            sys.exit(printable(error.message))
+            lacks_host = error.code == "invalid_call" and loaded.hosted
+            sys.exit(printable(error.message) + (" Here, the host's values are --from-host." if lacks_host else ""))

@@ -105,7 +105,7 @@ def _form(reply: Reply) -> types.ElicitRequestFormParams:
     question = reply["text"].rpartition("\n")[2]
     properties = {reply["field"]: {"type": "boolean", "title": question}}
     return types.ElicitRequestFormParams(
-        message=reply["text"],
+        message="\n".join(filter(None, (reply.get("notice"), reply["text"]))),
         requested_schema={"type": "object", "properties": properties, "required": [reply["field"]]},
     )
 

@@ -10,9 +10,11 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from heelwork.engine.call import unpacked
+from heelwork.engine.errors import CallError
 from heelwork.engine.replies import Reply
 from heelwork.engine.session import encode
 from heelwork.paths import Json
@@ -56,9 +58,12 @@ class FlowServer:
 
     async def serve_request(self, caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:
         """One HTTP request, whose caller and origin the gate has admitted."""
+        most = self._service.limits.body
+        if (length := Headers(scope=scope).get("content-length", "")).isdecimal() and int(length) > most + _ENVELOPE:
+            raise CallError("too_large", f"A call is at most {most} bytes.")  # The SDK's own refusal is not JSON.
         # A manager for each request: one for all would need the lifespan, which a mounted app does not get.
         manager = StreamableHTTPSessionManager(
-            self.sdk, json_response=True, stateless=True, max_request_body_size=self._service.limits.body + _ENVELOPE
+            self.sdk, json_response=True, stateless=True, max_request_body_size=most + _ENVELOPE
         )
         async with manager.run():
             await manager.handle_request({**scope, _CALLER: caller}, receive, send)

@@ -27,8 +27,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
         except ValueError as error:
             raise CallError("invalid_call", str(error)) from None
 
-    # A route, since a mount would redirect /mcp to /mcp/.
-    app.router.routes.append(Route("/mcp", _Mcp(server), methods=["POST"]))
+    app.router.routes.append(_Mcp(server).route)
 
 
 class _Mcp:
@@ -37,8 +36,10 @@ class _Mcp:
     def __init__(self, server: Server) -> None:
         self._server = server
         self._flows: FlowServer | None = None
+        self.route = Route("/mcp", self, methods=["POST"])  # A mount would redirect /mcp to /mcp/.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["route"] = self.route  # As FastAPI's own routes do, for the metrics.
         caller = await self._server.gate.admit(Request(scope), "agent")
         if self._flows is None:
             package = await asyncio.to_thread(import_module, "heelwork_api.mcp")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from heelwork.driver import unknown_session
 from heelwork.engine.errors import CallError
+from heelwork.engine.facts import with_host
 from heelwork.engine.values import read_locale
 from heelwork.flow.model import Flow, Person
 from heelwork.language import Language
@@ -48,9 +49,13 @@ def add_routes(app: FastAPI, server: Server) -> None:
     @app.get("/v1/views/{flow}/{id}", tags=["views"], **documented(Viewed, key="agent"))
     async def read_view(flow: str, id: str, request: Request) -> Response:
         """Where a session stands. It runs no step and changes nothing."""
-        walked = await service.standing(id, (await gate.admit(request, "agent", flow)).id)
+        caller = await gate.admit(request, "agent", flow)
+        walked = await service.standing(id, caller.id)
         if walked.flow.id != flow:
             raise unknown_session()
+        if caller.host:
+            # One key may serve all of a site's customers: this refuses another's session, as a call would.
+            with_host(walked.flow, walked.session, caller.host)
         return _uncached({"sessionId": id, "view": views.view(walked)})
 
     @app.get("/web/front", include_in_schema=False)
@@ -99,7 +104,7 @@ def _front(server: Server, wanted: list[str]) -> dict[str, Json]:
 
 def _cover(server: Server, flow: Flow, locale: str | None) -> dict[str, Json]:
     language = flow.language(locale)
-    needs_host = any(not field.spec.optional and field.rules.default is None for field in flow.hosted)
+    needs_host = any(field.is_required for field in flow.hosted)
     return {
         "id": flow.id,
         "title": views.title(flow, language),

@@ -13,13 +13,8 @@ from heelwork.standards.tools.prose import spelled
 from heelwork_api.terminal.console import Console
 
 _COMMANDS = ("/change", "/quit", "/help")
-_HOW = {
-    "choices": "Separate several with commas.",
-    "list": "An empty line ends the list.",
-    "date": "YYYY-MM-DD",
-    "percent": "%",
-    "json": "JSON",
-}
+_UNITS = {"date": "YYYY-MM-DD", "percent": "%", "json": "JSON"}
+_HOW = {"choices": "Separate several with commas.", "list": "An empty line ends the list."}
 
 
 class WantsChange(Exception):
@@ -83,11 +78,11 @@ class Entry:
     def value(self, control: Control, question: str, *, insist: bool = True) -> Json:
         """None if nothing was entered."""
         console, kind = self.console, control["kind"]
-        if question:
-            console.write(question, bold=True)
+        unit = control.get("currency") or _UNITS.get(kind)
+        console.write(f"{question} ({console.say(unit)})" if unit else question, bold=True)
         if "options" in control:
             console.write("\n".join(Menu(control["options"]).lines()))
-        notes = [_HOW.get(kind) or control.get("currency"), control.get("optional") and "An empty line skips this."]
+        notes = [_HOW.get(kind), control.get("optional") and "An empty line skips this."]
         if any(notes):
             console.write(" ".join(console.say(note) for note in notes if note), dim=True)
         while (value := self._read(control)) is None and insist and not control.get("optional"):

@@ -1,10 +1,10 @@
 """A person goes through a flow with no model: each view is drawn, and what they type becomes the next call."""
 
 import re
-import secrets
 from asyncio import Runner
 from collections.abc import Collection, Iterator, Mapping
 
+from heelwork.engine import replies
 from heelwork.engine.errors import CallError
 from heelwork.engine.replies import Reply
 from heelwork.flow.model import LOCALE, Flow
@@ -12,6 +12,7 @@ from heelwork.paths import Json
 from heelwork.runtime import Runtime, service_of
 from heelwork.standards.controls import Control
 from heelwork.standards.view import View, view
+from heelwork.stores.memory import MemoryStore
 from heelwork_api.terminal.console import Console
 from heelwork_api.terminal.entry import Entry, Menu, WantsChange
 
@@ -29,18 +30,16 @@ class PersonChat:
     def run(self, session_id: str | None, locale: str | None) -> None:
         """Raises CallError if there is no session to go on with."""
         if session_id:
-            self._look(session_id, {})
+            self._look(session_id, None)
         if locale or not session_id:
             self._send({"action": "reset" if session_id else "start", "stateUpdates": {LOCALE: locale}})
-        self.console.write(self.view["title"], bold=True, underline=True)
-        self.entry.help()
         try:
             while True:
                 self._turn()
         except EOFError:
             pass
         finally:
-            if self.view["kind"] != "complete":
+            if self.view["kind"] != "complete" and not isinstance(service_of(self.runtime).store, MemoryStore):
                 self.console.write()
                 self.console.note("To go on later, add: {option}", option=f"--session={self.view['sessionId']}")
 
@@ -68,13 +67,21 @@ class PersonChat:
             raise CallError(reply["code"], reply["error"])
         self._look(reply["sessionId"], reply)
 
-    def _look(self, session_id: str, reply: Reply) -> None:
-        """Takes the view of the session, and tells what the call refused or cleared."""
+    def _look(self, session_id: str, reply: Reply | None) -> None:
         console, walk = self.console, self.runner.run(service_of(self.runtime).standing(session_id, ""))
+        is_first, reply = not self.view, reply or replies.current(walk)
         self.view, self.wording = view(walk, reply), walk.state.wording
         console.language = self.wording.language
-        if "error" in reply:
-            console.warn(reply["error"])
+        if is_first:
+            console.write(self.view["title"], bold=True, underline=True)
+            self.entry.help()
+        self._report(reply)
+
+    def _report(self, reply: Reply) -> None:
+        """What the call refused or cleared, and why the flow went the way it did."""
+        console = self.console
+        for text in filter(None, (reply.get("error"), self.view["notice"])):
+            console.warn(text)
         for refusal in self.view["refusals"]:
             console.warn(": ".join(filter(None, (refusal["label"], refusal["message"]))))
         if self.view["cleared"]:
@@ -214,8 +221,7 @@ class PersonChat:
             items = (re.match(rf"{re.escape(field.path)}\.([0-9]+)\.", path) for path in paths)
             for index in sorted({int(item[1]) for item in items if item}):
                 name = f"{self.wording.label(field.path, field)} ({index + 1})"
-                # Removing the same position twice is meant: a fresh id keeps it from passing for a retry.
-                call = {"forget": [f"{field.path}.{index}"], "pauseId": secrets.token_hex(4)}
+                call = {"forget": [f"{field.path}.{index}"]}
                 yield {"label": self.console.say("Remove: {name}", name=name), "call": call}
         for each in self.view["additions"]:
             call = _answering({each["field"]: True})

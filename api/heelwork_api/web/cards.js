@@ -39,7 +39,9 @@ function questions({ inputs }, desk) {
   const [only] = inputs.length === 1 ? inputs : [];
   const skip = only?.optional && button("secondary", desk.t("Skip"), () => desk.answer({ skip: [only.field] }));
   if (only?.kind === "choice" && only.options.length <= MOST_BUTTONS) return quickChoice(only, desk, "chip", skip);
-  return form(inputs, desk, desk.t("Continue"), (answers) => desk.answer(answers), skip);
+  // Beside Skip, an empty Continue is more likely a slip than a wish.
+  const asked = skip ? [{ ...only, optional: false }] : inputs;
+  return form(asked, desk, desk.t("Continue"), (answers) => desk.answer(answers), skip);
 }
 
 /** A lone question with a few options is answered by one press. */

@@ -105,7 +105,7 @@ export class Chat {
     this.frame.classList.remove("busy");
     const stayed = view && pauseOf(view) === pauseOf(before);
     // Opening a page moves no focus: the chat may be one part of it among many.
-    const isAttended = before.sessionId ? call : this.#root.activeElement;
+    const isAttended = (before.sessionId && call) || this.#root.activeElement;
     const kept = stayed ? [byKey(edited), byKey(this.#root.activeElement?.dataset.key)] : [];
     const targets = [
       ".notice.problem .actions",
@@ -116,7 +116,7 @@ export class Chat {
       byKey("card"),
     ];
     this.#draw(...(isAttended ? targets : []));
-    this.#parts.spoken.textContent = this.#spoken(stayed);
+    this.#parts.spoken.textContent = this.#spoken(stayed || !isAttended);
   }
 
   /** What a screen reader would otherwise miss, because focus is elsewhere. */
@@ -205,6 +205,7 @@ export class Chat {
       refusals
         .filter(({ field }) => !beside.has(field))
         .map((refusal) => notice("problem", refusal.label ? t("{label}: {message}", refusal) : refusal.message)),
+      view?.notice && notice("news", view.notice),
       labels && notice("news", t("Your change cleared these answers: {labels}.", { labels })),
     ];
   }

@@ -58,7 +58,7 @@ export class Conversation extends EventTarget {
     const call = { action: "continue", sessionId: asked.sessionId, pauseId: asked.pauseId };
     const reply = await this.#transport.call(call).catch(() => null);
     const isNews = reply?.view ? !sameValue(reply.view, asked) || reply.code : reply?.code === "unknown_session";
-    if (isNews && this.view === asked && !this.busy) this.receive(reply, call);
+    if (isNews && this.view === asked && !this.busy) this.receive(reply);
   }
 
   restart() {

@@ -3,6 +3,8 @@
 import { button, h } from "./dom.js";
 import { form } from "./form.js";
 
+const LONG_TEXT = 80;
+
 export function rowList(rows, desk, additions = []) {
   const sections = [];
   for (const row of rows) {
@@ -13,13 +15,11 @@ export function rowList(rows, desk, additions = []) {
   return sections.map((section) => {
     const isLast = section === sections.findLast((other) => listOf(other) === listOf(section));
     const lines = section.rows.map((row) => line(row, desk));
-    return h(
-      "div",
-      { class: section.item ? "rows of-item" : "rows" },
-      section.item && itemHeading(section.item, desk),
-      h("dl", {}, lines),
+    const heading = section.item && itemHeading(section.item, desk);
+    return [
+      h("div", { class: section.item ? "rows of-item" : "rows" }, heading, h("dl", {}, lines)),
       isLast && additions.filter((each) => each.list === listOf(section)).map((each) => addition(each, desk)),
-    );
+    ];
   });
 }
 
@@ -62,10 +62,10 @@ function line(row, desk) {
   const term = h("dt", {}, row.label);
   if (row.input && desk.editing === key)
     return h("div", { class: "row editing" }, term, h("dd", {}, editor(row, desk)));
-  const label = row.text ? t("Change: {label}", row) : t("Add: {label}", row);
+  const label = row.text ? t("Change: {label}", row.input ?? row) : t("Add: {label}", row.input ?? row);
   const attributes = { "aria-label": label, "data-key": key };
   const change = row.input && button("link", row.text ? t("Change") : t("Add"), () => desk.edit(key), attributes);
-  const wide = row.parts || row.entries || row.lines;
+  const wide = row.parts || row.entries || row.lines || row.text.length > LONG_TEXT;
   const kind = ["row", wide && "wide", row.amount && "amount"].filter(Boolean).join(" ");
   return h("div", { class: kind }, term, h("dd", {}, h("div", { class: "value" }, shownValue(row)), change));
 }

@@ -29,25 +29,29 @@ View = dict[str, Json]
 
 # No flow's id has a dot, so this is never taken for a flow's catalogue.
 _CATALOGUE = "heelwork.web.po"
+# Other errors only echo the id that they were sent, which may not be the caller's to read.
+_REACHED_THE_SESSION = (None, "completed", "backend_failed", "flow_failed")
 _LINK = re.compile(r"https?://\S+")
 
 
 async def view_after(service: Service, reply: Reply, caller: str, flow_id: str | None = None) -> View | None:
-    """The view that goes with a call's reply. None if the session cannot be read: the reply still stands."""
-    if "sessionId" not in reply:
+    """The view that goes with a call's reply. None if the session cannot be read: the reply still stands.
+
+    `flow_id` is for a caller who was admitted to that flow alone.
+    """
+    if "sessionId" not in reply or reply.get("code") not in _REACHED_THE_SESSION:
         return None
     try:
         walk = await service.standing(reply["sessionId"], caller)
     except (CallError, StoreUnavailable):
         return None
-    # An error echoes any id that it was sent, and the caller was admitted to this flow alone.
     return view(walk, reply) if flow_id in (None, walk.flow.id) else None
 
 
 def view(walk: Walk, reply: Reply | None = None) -> View:
     """`reply` adds what that call refused and cleared."""
     screen, flow, reply = _Screen(walk), walk.flow, reply or {}
-    language = walk.state.wording.language
+    language, current = walk.state.wording.language, replies.current(walk)
     return {
         "flow": flow.id,
         "title": title(flow, language),
@@ -56,7 +60,8 @@ def view(walk: Walk, reply: Reply | None = None) -> View:
         "language": tag(language),
         "languages": _languages(flow),
         "progress": 1 if walk.session.ending or not walk.step else round(walk.step.index / len(flow.steps), 2),
-        **screen.card(),
+        "notice": current.get("notice", ""),
+        **screen.card(current),
         "answers": screen.answers(),
         "additions": screen.additions(),
         "given": screen.given(),
@@ -124,8 +129,8 @@ class _Screen:
         self.is_decision = is_decision
         self.may_correct = not is_decision and not (walk.session.ending and walk.session.ending.closed)
 
-    def card(self) -> View:
-        reply, step, ending = replies.current(self.walk), self.walk.step, self.walk.session.ending
+    def card(self, reply: Reply) -> View:
+        step, ending = self.walk.step, self.walk.session.ending
         blank = {"text": reply.get("text", ""), "rows": [], "inputs": []}
         if ending:
             end = None if ending.closed else self.flow.step.get(ending.step)

@@ -10,6 +10,7 @@ from babel import numbers
 from msgspec import Meta, Struct
 
 from heelwork.actions import Context, Refuse
+from heelwork.language import Language
 from heelwork.paths import Json, dig
 from heelwork.standards.bookable import honesty, presentation
 from heelwork.standards.bookable.check import load_record
@@ -182,13 +183,16 @@ def _guide_price(unit: Json, locale: str) -> str:
     if not (price := dig(unit, ["pricing", "from"])):
         return ""
     per = f" per {plain(price['per'])}" if "per" in price else ""
-    return f" (from {numbers.format_currency(price['amount'], price['currency'], locale=locale)}{per})"
+    return f" (from {Language(locale, {}).money(_minor(price['amount'], price['currency']), price['currency'])}{per})"
+
+
+def _minor(amount: float, currency: str) -> int:
+    """A venue counts in major units, as its record does, and a flow in minor units."""
+    return int(Decimal(str(amount)).scaleb(numbers.get_currency_precision(currency)).to_integral_value(ROUND_HALF_UP))
 
 
 def _priced(rate: Rate) -> Json:
-    """A venue counts in major units, as its record does, and a flow in minor units."""
-    minor = Decimal(str(rate.total)).scaleb(numbers.get_currency_precision(rate.currency))
-    total = int(minor.to_integral_value(ROUND_HALF_UP))
+    total = _minor(rate.total, rate.currency)
     return {"price": {"total": total, "currency": rate.currency, "terms": rate.terms and plain(rate.terms)}}
 
 

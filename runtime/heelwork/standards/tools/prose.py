@@ -114,7 +114,7 @@ def either(names: list[str]) -> str:
 
 def _sentences(*parts: str | bool | None) -> str:
     texts = [" ".join(part.split()) for part in parts if isinstance(part, str) and part.strip()]
-    return " ".join(text if text.endswith((".", "?", "!")) else f"{text}." for text in texts)
+    return " ".join(text if text.rstrip(")").endswith((".", "?", "!")) else f"{text}." for text in texts)
 
 
 def _parsed(source: str) -> ast.expr:

@@ -36,7 +36,7 @@ def input_schema(flow: Flow) -> Schema:
 def output_schema() -> Schema:
     """Every reply, errors too. It types the top level only: replies explain themselves."""
     kinds = {
-        "string": "sessionId pauseId nextStep question field context tool text outcome step role code error",
+        "string": "sessionId pauseId nextStep notice question field context tool text outcome step role code error",
         "array": "questions suggestions rejected cleared",
         "object": "fieldSchema data result",
         "boolean": "interactive optional",
@@ -78,6 +78,9 @@ def _value(field: Field) -> Schema:
     """What holds in every case. The rest is said in words, and judged by the engine."""
     variants = _variants(field)
     schema = _loosened(_shared([rules.schema for rules in variants]))
+    if field.parse:
+        # The limits are for what `parse` makes of a value, and a host that checked them would refuse it too early.
+        schema = {key: value for key, value in schema.items() if key in ("type", "properties", "items")}
     if schema.get("type") == "array" and any("items" in rules.schema or rules.choices for rules in variants):
         items = [rules.schema.get("items", {}) for rules in variants]
         schema["items"] = _typed(_shared(items), items, field.values)
