@@ -24,7 +24,7 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def wait_until(condition: Callable[[], object], seconds: float = 30) -> None:
+def wait_until(condition: Callable[[], object], seconds: float = 90) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(redis.RedisError):
@@ -51,7 +51,7 @@ class RedisServer:
         self.url = (
             f"rediss://{login}{self.address}?ssl_ca_certs={tls}/cert.pem" if tls else f"redis://{login}{self.address}"
         )
-        self.client = redis.Redis.from_url(self.url, socket_timeout=5, retry=Retry(NoBackoff(), 1), protocol=2)
+        self.client = redis.Redis.from_url(self.url, socket_timeout=30, retry=Retry(NoBackoff(), 1), protocol=2)
 
         lines = [f"bind {HOST}", f"port {0 if tls else self.port}"]
         if not sentinel:

@@ -65,7 +65,9 @@ class Serving:
         try:
             self.url, port = self.wait_for(r"serving at (http://\S+:(\d+))").groups()
             self.port = int(port)
-            self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+            # Well below the server's 5 s, so that no call is sent on a connection that is being closed.
+            limits = httpx.Limits(keepalive_expiry=1)
+            self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False, limits=limits)
             self.http.get("/healthz").raise_for_status()
         except BaseException:
             self.kill()

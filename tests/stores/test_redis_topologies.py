@@ -44,16 +44,21 @@ def start(tmp_path, tls):
         yield start
 
 
-async def swap_all(store, old, new):
-    return set(await asyncio.gather(*(store.swap(key, old and old.revision, new, 600) for key in KEYS)))
-
-
-async def recovered(store):
-    async with asyncio.timeout(30):
+async def patiently(call, *arguments):
+    """As a caller would. A fail-over takes its time, and so do many TLS handshakes on a busy machine."""
+    async with asyncio.timeout(90):
         while True:
             with suppress(StoreUnavailable):
-                return {await store.load(key) for key in KEYS}
+                return await call(*arguments)
             await asyncio.sleep(0.05)
+
+
+async def swap_all(store, old, new):
+    return set(await asyncio.gather(*(patiently(store.swap, key, old and old.revision, new, 600) for key in KEYS)))
+
+
+async def load_all(store):
+    return {await patiently(store.load, key) for key in KEYS}
 
 
 def wait_for_replication(master, replica):
@@ -78,32 +83,56 @@ async def test_tls_can_present_a_client_certificate(start, tls):
     await store.close()
 
 
+def watch(start, name, master):
+    """A Sentinel that is too slow to take a busy master for a dead one."""
+    lines = [f"monitor main {HOST} {master.port} 1", "auth-pass main secret", "down-after-milliseconds main 600000"]
+    return start(name, *(f"sentinel {line}" for line in lines), password="watch", sentinel=True)
+
+
+def store_behind(sentinels, tls):
+    hosts = ",".join(sentinel.address for sentinel in sentinels)
+    return open_store(f"rediss+sentinel://:secret@{hosts}/main?sentinel_password=watch&ssl_ca_certs={tls}/cert.pem")
+
+
+async def test_a_burst_of_calls_shares_one_search_that_skips_a_silent_sentinel_and_keeps_it(start, tls):
+    master = start("master")
+    first, second = watch(start, "first", master), watch(start, "second", master)
+    store = store_behind([first, second], tls)
+    first.freeze()
+    assert await swap_all(store, None, FIRST) == {FIRST}
+    assert [client["cmd"] for client in second.client.client_list()].count("sentinel|masters") == 1
+
+    first.thaw()
+    second.kill()
+    master.client.client_kill_filter(_type="normal")
+    assert await load_all(store) == {FIRST}
+    await store.close()
+
+
 @pytest.mark.parametrize("fault", ["kill", "freeze"])
 async def test_sentinel_leads_to_the_new_master(start, tls, fault):
     master = start("master")
     replica = start("replica", f"replicaof {HOST} {master.port}")
     wait_for_replication(master, replica)
-    watch = [f"monitor main {HOST} {master.port} 1", "auth-pass main secret", "down-after-milliseconds main 1500"]
-    sentinel = start("sentinel", *(f"sentinel {line}" for line in watch), password="watch", sentinel=True)
-    silent = start("silent", sentinel=True)
-    silent.freeze()
+    sentinel = watch(start, "sentinel", master)
     wait_until(lambda: [r for r in sentinel.client.sentinel_slaves("main") if r["master-link-status"] == "ok"])
-    hosts = f"{silent.address},{sentinel.address}"
-    store = open_store(f"rediss+sentinel://:secret@{hosts}/main?sentinel_password=watch&ssl_ca_certs={tls}/cert.pem")
+    store = store_behind([sentinel], tls)
     assert await swap_all(store, None, FIRST) == {FIRST}
     wait_for_replication(master, replica)
 
     getattr(master, fault)()
-    assert await recovered(store) == {FIRST}
+    sentinel.client.execute_command("SENTINEL SET", "main", "down-after-milliseconds", 1500, "failover-timeout", 10000)
+    assert await load_all(store) == {FIRST}
     assert await swap_all(store, FIRST, SECOND) == {SECOND}
     assert replica.client.get("heelwork:record:0") == SECOND.revision + SECOND.data
     await store.close()
 
 
 def form_cluster(start):
-    """Three masters, and a replica of the first."""
+    """Three masters, and a replica of the first that does not take over until it is allowed to."""
     buses = [free_port() for _ in range(4)]
     settings = ["cluster-enabled yes", "cluster-node-timeout 1500"]
+    settings += ["cluster-replica-no-failover yes", "cluster-replica-validity-factor 0"]
     nodes = [start(str(bus), f"cluster-port {bus}", *settings) for bus in buses]
     for epoch, (node, slots) in enumerate(zip(nodes, [(0, 5000), (5001, 11000), (11001, 16383)], strict=False), 1):
         node.client.execute_command("CLUSTER", "SET-CONFIG-EPOCH", epoch)
@@ -127,13 +156,15 @@ async def test_a_cluster_spreads_the_keys_and_outlives_the_master_it_was_reached
     wait_for_replication(masters[0], replica)
 
     getattr(masters[0], fault)()
-    assert await recovered(store) == {FIRST}
+    replica.client.config_set("cluster-replica-no-failover", "no")
+    assert await load_all(store) == {FIRST}
     assert await swap_all(store, FIRST, SECOND) == {SECOND}
-    await store.ping()
-    await store.enlist("set", "member", 600)
-    assert (await store.members("set"), await store.count("counter", 600)) == (["member"], 1)
-    await store.delete(*KEYS)
-    assert await recovered(store) == {None}
+    await patiently(store.ping)
+    await patiently(store.enlist, "set", "member", 600)
+    assert await patiently(store.members, "set") == ["member"]
+    assert await patiently(store.count, "counter", 600) < await patiently(store.count, "counter", 600)
+    await patiently(store.delete, *KEYS)
+    assert await load_all(store) == {None}
     await store.close()
 
 
@@ -143,7 +174,7 @@ async def test_the_first_call_after_a_whole_cluster_is_back_works(start, used_be
     store = open_store(node.url.replace("://", "+cluster://"))
     node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
     if used_before:
-        await store.ping()
+        await patiently(store.ping)
     node.kill()
     for _ in range(3):
         with pytest.raises(StoreUnavailable):

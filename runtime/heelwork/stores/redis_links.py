@@ -61,16 +61,36 @@ class BlockingSentinelPool(SentinelConnectionPool, BlockingConnectionPool):  # t
     """redis-py's own pool for Sentinel raises when it is full."""
 
 
+class Sentinels(Sentinel):
+    """All connections share one search for the master.
+
+    redis-py reorders its Sentinels after a search, so searches that overlap skip some, and drop others for good.
+    """
+
+    _search: asyncio.Task[tuple[str, int]] | None = None
+
+    async def discover_master(self, service_name: str) -> tuple[str, int]:
+        if self._search is None or self._search.done():
+            self._search = asyncio.create_task(super().discover_master(service_name))
+            # It outlives callers that time out, and its failure is then no news.
+            self._search.add_done_callback(lambda search: search.cancelled() or search.exception())
+        return await asyncio.shield(self._search)
+
+    async def aclose(self) -> None:
+        if self._search:
+            self._search.cancel()
+        await super().aclose()
+
+
 class SentinelLink(ServerLink):
-    def __init__(self, sentinel: Sentinel, master: str, **settings: Any) -> None:
+    def __init__(self, sentinel: Sentinels, master: str, **settings: Any) -> None:
         super().__init__(BlockingSentinelPool(master, sentinel, **settings))  # type: ignore[no-untyped-call]
         self._sentinel = sentinel
 
     async def close(self) -> None:
         await super().close()
-        for client in self._sentinel.sentinels:
-            with suppress(RedisError):
-                await client.aclose()
+        with suppress(RedisError):
+            await self._sentinel.aclose()
 
     def _may_keep(self) -> bool:
         return False  # The pool is what closes the connections to a former master.

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from redis.asyncio import BlockingConnectionPool, Connection, RedisCluster, Sentinel, SSLConnection
+from redis.asyncio import BlockingConnectionPool, Connection, RedisCluster, SSLConnection
 from redis.asyncio.cluster import ClusterNode
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from heelwork.stores.redis_links import ClusterLink, Link, SentinelLink, ServerLink
+from heelwork.stores.redis_links import ClusterLink, Link, SentinelLink, Sentinels, ServerLink
 
 Address = tuple[str, int]
 Settings = dict[str, Any]
@@ -71,7 +71,7 @@ def sentinel(hosts: list[Address], path: str, settings: Settings, login: Setting
         raise ValueError("A Sentinel URL names the master: redis+sentinel://HOST:PORT,HOST:PORT/MASTER[/DB].")
     # A silent Sentinel must leave time to ask the next.
     brisk = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
-    sentinels = Sentinel(hosts, sentinel_kwargs=settings | login | brisk)
+    sentinels = Sentinels(hosts, sentinel_kwargs=settings | login | brisk)
     return SentinelLink(sentinels, unquote(name), db=database(db), timeout=None, **settings)
 
 
