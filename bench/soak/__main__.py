@@ -16,7 +16,7 @@ import uvicorn
 from bench.dialogue import Json
 from bench.redis_server import HOST
 from bench.soak.caller import Caller
-from bench.soak.fleet import SERVERS, WORKERS, Fleet
+from bench.soak.fleet import SABOTAGE, SERVERS, WORKERS, Fleet
 from bench.soak.restaurant import Restaurant
 
 AT_ONCE = 16
@@ -85,7 +85,7 @@ async def soak(options: argparse.Namespace) -> Json:
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         url = await stack.enter_async_context(serving(restaurant))
-        fleet = stack.enter_context(Fleet(folder, url, persistent=not options.forgetful))
+        fleet = stack.enter_context(Fleet(folder, url, options.sabotage))
         clients = [httpx.AsyncClient(base_url=url, timeout=None, trust_env=False) for url in fleet.urls]
         doors = [await stack.enter_async_context(client) for client in clients]
         await fleet.workers(SERVERS * WORKERS)
@@ -100,7 +100,7 @@ def main() -> None:
     parser.add_argument("--kill-every", type=int, default=20, metavar="N", help="dialogues for each killed worker")
     parser.add_argument("--restart-every", type=int, default=50, metavar="N", help="dialogues for each Redis restart")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--forgetful", action="store_true", help="run Redis without persistence, to see losses counted")
+    parser.add_argument("--sabotage", choices=SABOTAGE, help="break this part of the set-up, to see a count rise")
     counts = asyncio.run(soak(parser.parse_args()))
     print(json.dumps(counts, indent=2))
     sys.exit(any(counts[name] for name in MUST_BE_ZERO))

@@ -14,11 +14,19 @@ from typing import Self
 from bench.redis_server import HOST, free_port
 
 SERVERS = WORKERS = 2
+FLOW = Path(__file__).with_name("flow") / "flow.yaml"
+SABOTAGE = {
+    "persistence": ("--appendonly yes", "--appendonly no"),
+    "once": ("once: true", "once: false"),
+    "summary": ("show: [party, name, guests, room, price]", "show: [party, name, room]"),
+}
+"""Edits to Redis's options or to the flow. Each must raise one of the three counts."""
 
 
 class Fleet:
-    def __init__(self, folder: Path, restaurant_url: str, persistent: bool) -> None:
-        self._folder, self._restaurant_url, self._persistent = folder, restaurant_url, persistent
+    def __init__(self, folder: Path, restaurant_url: str, sabotage: str | None) -> None:
+        self._folder, self._restaurant_url = folder, restaurant_url
+        self._edit = SABOTAGE[sabotage] if sabotage else ("", "")
         self._redis_port, self._ports = free_port(), [free_port() for _ in range(SERVERS)]
         self._log = folder / "servers.log"
         self.urls = [f"http://{HOST}:{port}" for port in self._ports]
@@ -27,7 +35,8 @@ class Fleet:
 
     def __enter__(self) -> Self:
         self._start_redis()
-        serve = [str(Path(sys.executable).with_name("heelwork")), "serve", str(Path(__file__).with_name("flow"))]
+        (self._folder / FLOW.name).write_text(FLOW.read_text("utf-8").replace(*self._edit), "utf-8")
+        serve = [str(Path(sys.executable).with_name("heelwork")), "serve", str(self._folder)]
         serve += ["--store", f"redis://{HOST}:{self._redis_port}", "--workers", str(WORKERS), "--log-level", "debug"]
         env = {name: value for name, value in os.environ.items() if not name.startswith("HEELWORK_")}
         env |= {"RESTAURANT_URL": self._restaurant_url, "TMPDIR": str(self._folder)}
@@ -73,6 +82,5 @@ class Fleet:
 
     def _start_redis(self) -> None:
         command = ["redis-server", "--bind", HOST, "--port", str(self._redis_port), "--save", ""]
-        if self._persistent:
-            command += ["--appendonly", "yes", "--appendfsync", "always"]
+        command += "--appendonly yes --appendfsync always".replace(*self._edit).split()
         self._redis = subprocess.Popen(command, cwd=self._folder, stdout=subprocess.DEVNULL)
