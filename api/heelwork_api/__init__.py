@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 __all__ = ["create_app"]
 
-_SETTINGS = {"keys", "open", "origin", "rate_limit", "visitor_rate_limit", "public_url", "site", "access_log", "dev"}
+_SETTINGS = {"keys", "open", "origin", "rate_limit", "visitor_rate_limit", "public_url", "site", "access_log"}
 
 
 def create_app(runtime: "Runtime", **settings: Any) -> "FastAPI":
@@ -23,4 +23,4 @@ def create_app(runtime: "Runtime", **settings: Any) -> "FastAPI":
     from heelwork_api.app import build_app  # FastAPI is slow to import, and most commands do without it.
     from heelwork_api.settings import Settings
 
-    return build_app(runtime, Settings(**settings))
+    return build_app(runtime, Settings(**settings, dev=False))
