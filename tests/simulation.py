@@ -177,7 +177,8 @@ class World:
         if reply["status"] == "widget":
             await self.call("continue", {"confirmed": True}, self.yes_arrives)
         elif reply.get("role") == "service":
-            await self.through_a_worker(lambda runtime: runtime.post_event(self.id, "paid", EVENT))
+            event = EVENT | {"id": self.rng.random()}
+            await self.through_a_worker(lambda runtime: runtime.post_event(self.id, "paid", event))
         elif reply.get("role"):
             decision = self.id, reply["pauseId"], "done"
             await self.through_a_worker(lambda runtime: runtime.decide(*decision, person="Ada", roles=["manager"]))

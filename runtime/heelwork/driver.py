@@ -93,6 +93,9 @@ class _Attempt:
         if self.entry.session.lease > driver.clock():
             await self._save(turn)
             return {}
+        if turn.session.lease:
+            # It has run out. Its holder may only be slow, and must find that it has lost it.
+            turn.session = replace(turn.session, lease=0)
         if turn.session.attestations:
             await self._save(turn)
             await driver.ledger.file_attestations(turn.session)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("heelwork")
 _USUAL = Limits()
+_SESSION_ID = re.compile(r"[\w-]{22}", re.ASCII)
 
 
 class Runtime:
@@ -109,10 +111,10 @@ async def replying(work: Awaitable[Reply], session_id: Json) -> Reply:
         reply = await work
     except Exception as error:
         reply = as_call_error(error).reply()
-    is_id = isinstance(session_id, str) and 0 < len(session_id) <= 64 and session_id.isascii()
-    if is_id and "sessionId" not in reply and reply.get("code") != "unknown_session":
-        return reply | {"sessionId": session_id}
-    return reply
+    if "sessionId" in reply or reply.get("code") == "unknown_session":
+        return reply
+    is_id = isinstance(session_id, str) and _SESSION_ID.fullmatch(session_id)
+    return reply | {"sessionId": session_id} if is_id else reply
 
 
 def as_call_error(error: Exception) -> CallError:

@@ -379,16 +379,21 @@ def test_a_removal_is_not_lost_when_a_later_step_fails(scenario):
     assert badges(chat) == [("Bo", "BO"), ("Cy", "CY")]
 
 
-@pytest.mark.parametrize("call", [{"updates": {"drivers": [ANN, BO, CY, DI]}}, {"updates": {"drivers": [{"age": 3}]}}])
-def test_a_bad_replacement_does_not_cost_the_list_that_it_was_to_replace(three, call):
-    assert "invalid" in rejected(three.reset(forget=["drivers"], **call)).values()
+def test_too_long_a_replacement_does_not_cost_the_list_that_it_was_to_replace(three):
+    assert rejected(three.reset({"drivers": [ANN, BO, CY, DI]}, forget=["drivers"])) == {"drivers": "invalid"}
     assert [name for name, _ in badges(three)] == ["Ann", "Bo", "Cy"]
+
+
+def test_a_forgotten_list_stays_forgotten_when_a_value_for_the_new_one_is_refused(three):
+    reply = three.reset({"drivers": [{"age": 3}]}, forget=["drivers"])
+    assert rejected(reply) == {"drivers.0.age": "invalid"}
+    assert asked(reply) == ["drivers.0.name", "drivers.0.age"]
 
 
 def test_an_update_aimed_at_an_older_list_spares_the_item_that_moved_up(three):
     seen = three.reply["pauseId"]
     three.reset(forget=["drivers.0"])
-    three.reset({"drivers.1.age": 77}, pauseId=seen)
+    assert rejected(three.reset({"drivers.1.age": 77}, pauseId=seen)) == {"drivers.1.age": "stale"}
     assert three.state["drivers"][1] == CY | {"badge": "CY"}
 
 

@@ -34,6 +34,7 @@ class Intake:
 
         self.state, self.stated = before.state, before.state.answers
         self.is_current = pause_id == before.session.pause_id
+        self.has_old_indexes = before.session.has_renumbered_since(pause_id)
         self._before, self._session, self._limits = before, before.session, limits
         self._language = self.state.wording.language
         for key, value in call.updates:

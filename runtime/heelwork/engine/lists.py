@@ -34,8 +34,7 @@ class Items:
         later = tuple(f"{self.path}.{index}." for index in range(min(indexes, default=0), self.length))
         if intake.is_locked(self.path, self.field) or any(each.startswith(later) for each in intake.state.sealed):
             intake.refuse(path, "locked")
-        elif path != self.path and not intake.is_current:
-            # The index may have come to mean its neighbour.
+        elif path != self.path and intake.has_old_indexes:
             intake.refuse(path, "stale")
         else:
             self.removed.update(indexes)
@@ -50,12 +49,16 @@ class Items:
                 given.setdefault(self.index(path), []).append(path)
         reach = self._reach(given)
         keep = reach
-        if self._is_shortened(given):
+        if given and intake.has_old_indexes and not self._is_forgotten:
+            for path in (path for paths in given.values() for path in paths if not intake.is_echo(path)):
+                intake.refuse(path, "stale")
+            keep = 0
+        elif self._is_shortened(given):
             intake.reject(self.path, "invalid", SHORTER)
             keep = 0
         elif reach - len(self.removed - self._replacing(given)) > self.most:
             intake.reject(self.path, "invalid", TOO_MANY, rule=self.most)
-            keep = 0
+            keep, self.removed, self._is_forgotten = 0, set(), False
         elif reach > self.length and not intake.may_change(self.path, self.field):
             keep = self.length
         else:

@@ -16,6 +16,8 @@ from heelwork.engine.walk import AGREED, Walk
 from heelwork.flow.model import OUTCOMES, Action, Person, Wait
 from heelwork.paths import Json
 
+_EVENTS_KEPT = 100
+
 
 def waiting_person(walked: Walk) -> Person | None:
     """The person's step that the session waits at, if what it would show is what its pause showed."""
@@ -75,7 +77,7 @@ def _record(walked: Walk, step: Person, outcome: str, record: Json) -> dict[str,
 
 def receive(turn: Turn, event: str, data: Json) -> None:
     """Keeps an event for the side effect that it answers. It may come as soon as that has been sent."""
-    walked, events, whole = turn.before, turn.session.events, digest(data)
+    walked, events, whole = turn.before, turn.session.events, digest([event, data])
     waits = [step for step in walked.flow.steps if isinstance(step, Wait) and step.event == event]
     step = next((step for step in waits if _expects(walked, step)), None)
     cause = walked.digest if step is walked.step else walked.cause
@@ -85,9 +87,12 @@ def receive(turn: Turn, event: str, data: Json) -> None:
     if any(run.key == whole for run in heard.values()):
         return
     try:
+        if whole in turn.session.heard:
+            raise CallError("conflict", "This event has answered an earlier request. Give each event its own id.")
         if step and step not in heard:
             run = Run(cause, read_results(step, data, walked.state), key=whole)
-            turn.session = replace(turn.session, events=events | {step.id: run})
+            remembered = (*turn.session.heard, whole)[-_EVENTS_KEPT:]
+            turn.session = replace(turn.session, events=events | {step.id: run}, heard=remembered)
         elif not any(read_results(each, data, walked.state) == run.result for each, run in heard.items()):
             raise CallError("conflict", "This session is not expecting that event.")
     except UnfitResult as error:

@@ -94,7 +94,9 @@ class Removal:
         if path in pending.answers:
             pending = replace(pending, answers=pending.answers | {path: max(len(self._new_places), least)})
         length = max(self._length(session.answers) - len(self._indexes), least)
-        return replace(session, answers=session.answers | {path: length}, pending=pending)
+        return replace(
+            session, answers=session.answers | {path: length}, pending=pending, removals=session.removals + 1
+        )
 
     def undone(self, session: Session) -> Session:
         opening = partial(self._moved, places=dict(enumerate(self._new_places)))
@@ -108,7 +110,8 @@ class Removal:
         answers = rest.pending.answers.copy()
         if self.field.path in answers:
             answers[self.field.path] = self._length(self._session.stated())
-        return replace(rest, **joined, pending=replace(rest.pending, answers=answers), pause=self._session.pause)
+        pending = replace(rest.pending, answers=answers)
+        return replace(rest, **joined, pending=pending, pause=self._session.pause, removals=rest.removals - 1)
 
     def _moved(self, name: str, places: dict[int, int]) -> str | None:
         if not (match := self._item.search(name)):

@@ -118,6 +118,8 @@ class Session(Fact, frozen=True):
     last: LastCall | None = None
     serial: int = 0
     """Makes each pause's id and each run's key new."""
+    removals: int = 0
+    """How often a list has lost items. A pause's id carries it, since an index from before may mean another item."""
     lease: float = 0
     """Until when a worker may be running a side effect. It only grows, so it also tells whose claim this is."""
 
@@ -125,12 +127,23 @@ class Session(Fact, frozen=True):
     """For each name in a rename, the name that this session's digests use."""
     replays: tuple[str, ...] = ()
     """Idempotency keys, hashed, whose calls have been applied."""
+    refusals: tuple[LastCall, ...] = ()
+    """What the last few of those calls were refused, should a crash have kept it from their callers."""
+    heard: tuple[str, ...] = ()
+    """The digests of the last events, so that a late copy of one cannot answer a later request."""
     attestations: tuple[str, ...] = ()
     """Stored with their decision, so that neither can exist alone, until they are filed."""
 
     @property
     def pause_id(self) -> str:
         return self.pause.id if self.pause else ""
+
+    def next_pause_id(self) -> str:
+        id = digest([self.id, self.serial], 4)
+        return f"{id}-{self.removals}" if self.removals else id
+
+    def has_renumbered_since(self, pause_id: str) -> bool:
+        return pause_id != self.pause_id and (pause_id.partition("-")[2] or "0") != str(self.removals)
 
     def stated(self) -> dict[str, Any]:
         """The answers with the pending changes made."""

@@ -13,6 +13,7 @@ Invariants:
 - A run keeps its idempotency key until it has finished or its inputs change.
 """
 
+from copy import copy
 from datetime import date
 
 from msgspec.structs import asdict, replace
@@ -28,7 +29,9 @@ from heelwork.engine.renames import Removal, adopt
 from heelwork.engine.replies import Reply
 from heelwork.engine.session import NOTHING, LastCall, Pause, Pending, Rejection, Run, Session, digest
 from heelwork.engine.walk import Walk, walk
-from heelwork.flow.model import Action, Edge, End, Flow, Person, Step, Wait
+from heelwork.flow.model import Action, Edge, End, Flow, Person, Step, Wait, Widget
+
+_REFUSALS_KEPT = 5
 
 
 class Turn:
@@ -56,13 +59,25 @@ class Turn:
         """Why each path lost its value."""
         return self._losses.reasons
 
+    def fork(self) -> "Turn":
+        """A copy that can go another way from here."""
+        turn = copy(self)
+        turn.walks, turn.rejected, turn._removals = self.walks.copy(), self.rejected.copy(), self._removals.copy()
+        turn._jumps, turn._losses = self._jumps.copy(), copy(self._losses)
+        turn._losses.reasons = self.cleared.copy()
+        return turn
+
     def take(self, call: Call, pause_id: str | None = None, limits: Limits = Limits(), *, again: bool = False) -> None:  # noqa: B008
         """`pause_id` is the pause in force when the call arrived. `again` says that it has been applied before."""
         last, self._digest = self.session.last, call.digest() if call.has_updates else ""
         if last and last.digest == self._digest:
             self._call, self._is_repeat = call, True
             self.rejected, self._losses.reasons = list(last.rejected), dict.fromkeys(last.cleared, "")
-        elif not again:
+        elif again:
+            self.rejected = [
+                each for told in self.session.refusals if told.digest == self._digest for each in told.rejected
+            ]
+        else:
             seen = call.pause_id or (self.session.pause_id if pause_id is None else pause_id)
             intake = Intake(self.flow, self.before, call, seen, limits)
             self._call, self.answers_widget = call, intake.answers_widget
@@ -127,7 +142,8 @@ class Turn:
             self._reject(Rejection(path, state.flaws[path].code, state.wording.language.say(state.flaws[path].message)))
         return bool(flawed)
 
-    def _reject(self, rejection: Rejection) -> None:
+    def _reject(self, rejection: Rejection, passed: Walk | None = None) -> None:
+        """`passed` is the walk whose consents stand in spite of it."""
         self.rejected.append(rejection)
         flow, path = self.walk.flow, rejection.field
         if rejection.code not in ("invalid", "read_only"):
@@ -138,7 +154,7 @@ class Turn:
         paths = {path, *flow.groups.get(path, ())}
         for id, consent in self.session.pending.consents.items():
             step = flow.step.get(id)
-            if consent and step and id not in self.before.consents and paths & flow.behind(step.uses.reads):
+            if consent and step and id not in (passed or self.before).consents and paths & flow.behind(step.uses.reads):
                 voided = replace(consent, shown="")
                 self.session = facts.changed(self.session, consents=self.session.pending.consents | {id: voided})
 
@@ -146,8 +162,10 @@ class Turn:
         state = walked.state
         for id, consent in self.session.pending.consents.items():
             step = walked.flow.step.get(id)
-            counted = id in walked.consents or id in walked.used_up
-            if consent and step and step.index >= walked.start and not counted and walked.settles(step, consent):
+            if not (consent and isinstance(step, Widget)) or step.index < walked.start:
+                continue
+            counted = id in walked.used_up or any(each.consents.get(id) is consent for each in self.walks)
+            if not counted and walked.settles(step, consent):
                 message = state.wording.language.say(REFUSALS["stale"])
                 self.rejected += [Rejection(field.path, "stale", message) for field in step.sets[:1]]
         for path, flaw in state.flaws.items():
@@ -197,7 +215,7 @@ class Turn:
             self.session = facts.ended(session, walked, step, "refused", {}, notice)
         elif not (session.pause and walked.is_shown()):
             since = int(self.now) if isinstance(step, (Person, Wait)) else 0
-            pause = Pause(digest([session.id, session.serial], 4), step.id, walked.digest, since, walked.role, notice)
+            pause = Pause(session.next_pause_id(), step.id, walked.digest, since, walked.role, notice)
             self.session = replace(session, pause=pause, serial=session.serial + 1)
         elif notice != session.pause.notice and (notice or (self._digest and not self._is_repeat)):
             self.session = replace(session, pause=replace(session.pause, notice=notice))
@@ -294,7 +312,7 @@ class Turn:
         state = self.walk.state
         message = state.masked(state.wording.language.say(refusal.message, **refusal.values))
         for path in paths:
-            self._reject(Rejection(path, "invalid", message))
+            self._reject(Rejection(path, "invalid", message), self.walk)
 
     def _remember(self) -> list[str]:
         """Notes what to tell a retry of this call, and gives what it has cleared."""
@@ -302,6 +320,9 @@ class Turn:
         if self._call:
             last = LastCall(self._digest, tuple(self.rejected), tuple(cleared)) if self._digest else None
             self.session = replace(self.session, last=last)
+            if last and last.rejected and self.session.replays:
+                others = [each for each in self.session.refusals if each.digest != last.digest]
+                self.session = replace(self.session, refusals=(*others, last)[-_REFUSALS_KEPT:])
         return cleared
 
     def _reply(self) -> Reply:

@@ -314,10 +314,9 @@ class Walk:
     def edges(self) -> list[Edge]:
         return [move for _, move in self.trail if isinstance(move, Edge)]
 
-    def settles(self, step: Step, consent: Consent) -> bool:
+    def settles(self, step: Widget, consent: Consent) -> bool:
         """Whether this answer would have let the walk pass, had it counted."""
-        until = step.until if isinstance(step, Widget) else None
-        return until is None or until.evaluate(self.state.values | consent.values) is True
+        return step.until is None or step.until.evaluate(self.state.values | consent.values) is True
 
     def open_fields(self, step: Step) -> list[Field]:
         values, rules = self.state.values, self.state.rules
