@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from babel import Locale, dates, lists, numbers
 
-PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.]*)\}")
+PLACEHOLDER = re.compile(r"\{([^\W\d][\w.-]*)\}")
 
 
 def fill(template: str, values: Mapping[str, object]) -> str:

@@ -8,7 +8,7 @@ from heelwork.flow.faults import Faults, Place
 from heelwork.flow.fields import compile_field
 from heelwork.flow.model import LOCALE, OUTCOMES, Action, Flow, Selection
 from heelwork.flow.scope import Scope
-from heelwork.flow.soundness import check_comparisons, check_steps
+from heelwork.flow.soundness import check_comparisons, check_renames, check_steps
 from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec
 from heelwork.flow.steps import StepCompiler, each_spec
 from heelwork.paths import Json
@@ -49,6 +49,7 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
     loaded = unrolled({}, scope)
     check_comparisons(loaded, scope.comparisons, faults)
     check_steps(loaded, faults)
+    check_renames(loaded, faults)
     return loaded
 
 

@@ -22,8 +22,7 @@ def load_languages(flow_id: str, folder: Path, codes: list[str], faults: Faults)
     found = [file.parts[-3] for root in roots for file in sorted(root.glob(f"*/LC_MESSAGES/{flow_id}.po"))]
     languages = {}
     for code in dict.fromkeys(codes + found + [file.name for file in sorted(bundled.LOCALES.iterdir())] + ["en"]):
-        name = code.replace("-", "_")
-        if not localedata.exists(name):
+        if not (name := localedata.normalize_locale(code.replace("-", "_"))):
             continue
         messages = dict(_own_messages(name.partition("_")[0]))
         for file in [root / name / "LC_MESSAGES" / f"{stem}.po" for root in roots for stem in ("heelwork", flow_id)]:

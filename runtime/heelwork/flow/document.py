@@ -12,8 +12,9 @@ from typing import NoReturn
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.reader import ReaderError
 
-from heelwork.flow.faults import Fault, FlowError, Place
+from heelwork.flow.faults import Fault, Faults, FlowError, Place
 from heelwork.paths import Json
 
 MAX_BYTES = 1024 * 1024
@@ -21,6 +22,7 @@ MAX_DEPTH = 48
 MAX_VALUES = 100_000
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_ODD_TAG = re.compile(r"!(?!!(str|int|float|bool|null|map|seq)\b)")
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -45,31 +47,66 @@ def place_of(node: Map | Seq, *keys: str | int) -> Place:
     return place
 
 
-def read_documents(file: Path) -> list[Json]:
-    """Every document of a file that is not empty."""
+def read_documents(file: Path, faults: Faults | None = None) -> list[Json]:
+    """Every document of a file that is not empty. Raises FlowError, but for what `faults` can take."""
     yaml = YAML(typ="safe", pure=True)
     yaml.max_depth = MAX_DEPTH
+    yaml.composer.warn_double_anchors = False
+    found = Faults() if faults is None else faults
     try:
         if file.stat().st_size > MAX_BYTES:
             _fail(Place(file), f"the file is larger than {MAX_BYTES // 1024} KiB: split it")
-        builder = _Builder(file)
-        values = [builder.value(node, 0) for node in yaml.compose_all(file.read_text("utf-8-sig"))]
+        text = file.read_text("utf-8-sig")
+        builder = _Builder(file, text, found)
+        values = [builder.value(node, 0) for node in yaml.compose_all(text)]
     except OSError as error:
         _fail(Place(file), f"cannot be read: {error.strerror}")
     except UnicodeDecodeError as error:
         _fail(Place(file, error.object.count(b"\n", 0, error.start) + 1), "not UTF-8: save the file as UTF-8")
     except MaxDepthExceededError as error:
-        _fail(Place(file, error.problem_mark.line + 1), f"nested deeper than {MAX_DEPTH} levels")
+        _fail(Place(file, error.problem_mark.line + 1), f"nested deeper than {MAX_DEPTH} levels: flatten it")
     except MarkedYAMLError as error:
-        fix = "indent with spaces" if "'\\t'" in error.problem else "check the indentation, and quote text with : # { ["
-        _fail(Place(file, error.problem_mark.line + 1), f"not valid YAML, {error.problem}: {fix}")
-    except YAMLError as error:
+        line, fix = _cause(error, text.split("\n"))
+        _fail(Place(file, line), f"not valid YAML, {error.problem}: {fix}")
+    except ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        _fail(Place(file, line), f"this line has the control character U+{error.character:04X}: remove it")
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:
+        # ruamel.yaml lets the last three out, for a %YAML version or an escape that does not exist.
         _fail(Place(file), f"not valid YAML: {str(error).splitlines()[0]}")
+    if faults is None:
+        found.check()
     return [value for value in values if value is not None]
 
 
-def read_map(file: Path) -> Map:
-    documents = read_documents(file)
+def _cause(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
+    """The line to mend, and how. The parser often stumbles only some way after it."""
+    line, context = error.problem_mark.line + 1, error.context or ""
+    begun = error.context_mark.line + 1 if error.context_mark else line
+    for number in range(max(line - 1, 1), min(line, len(lines)) + 1):
+        if re.match(r" *(- )?([\w-]*:|-)?\xa0", lines[number - 1]):
+            return number, "this line has a no-break space, so type a plain one"
+    if "'\\t'" in error.problem:
+        return line, "indent with spaces"
+    if "escape" in error.problem:
+        return line, "put text with a backslash in single quotes"
+    if "alias" in error.problem:
+        return line, "mark a value above with &name, or quote text that starts with *"
+    if "quoted scalar" in context:
+        return begun, "close the quote that opens on this line"
+    if "flow" in context:
+        return line, f"close the bracket that opens on line {begun}, and quote text with , : {{ [ in it"
+    if "simple key" in context:
+        return begun, "write `key: value`, with a colon and a space"
+    if "```" in lines[min(line, len(lines)) - 1]:
+        return line, "remove the lines with ```"
+    return line, "check the indentation, and quote text with : # { ["
+
+
+def read_map(file: Path, faults: Faults | None = None) -> Map:
+    documents = read_documents(file, faults)
+    if not documents:
+        _fail(Place(file, 1), "the file is empty: it must hold one YAML document, with keys at its top")
     if len(documents) != 1 or not isinstance(documents[0], Map):
         _fail(Place(file, 1), "the file must hold one YAML document, with keys at its top")
     return documents[0]
@@ -82,8 +119,8 @@ def _fail(place: Place, message: str) -> NoReturn:
 class _Builder:
     """Expands aliases within a budget, since a few hundred bytes of them can describe gigabytes."""
 
-    def __init__(self, file: Path) -> None:
-        self.file = file
+    def __init__(self, file: Path, text: str, faults: Faults) -> None:
+        self.file, self.text, self.faults = file, text, faults
         self.values = self.characters = 0
 
     def value(self, node: Node, depth: int) -> Json:
@@ -91,6 +128,9 @@ class _Builder:
         self.characters += len(node.value)
         if depth > MAX_DEPTH or self.values > MAX_VALUES or self.characters > 4 * MAX_BYTES:
             _fail(self.place(node), f"with its aliases expanded, the file is past {MAX_VALUES:,} values or too deep")
+        if _ODD_TAG.match(self.text, node.start_mark.index):
+            # `when: ! insured` would otherwise be read as `when: insured`.
+            self.faults.add(self.place(node), "YAML takes a leading ! for a tag: write `not`, or quote the text")
         if isinstance(node, MappingNode):
             return self.map(node, depth + 1)
         if isinstance(node, SequenceNode):
@@ -110,7 +150,8 @@ class _Builder:
             if key.tag == _TAG + "merge":
                 merged += value if isinstance(value, Seq) else [value]
             elif key.value in result:
-                _fail(self.place(key), f"'{key.value}' is already on line {result.places[key.value].line}: keep one")
+                first = result.places[key.value].line
+                self.faults.add(self.place(key), f"'{key.value}' is already on line {first}: keep one")
             else:
                 result[key.value], result.places[key.value] = value, self.place(key)
         for base in merged:
@@ -128,7 +169,7 @@ def _scalar(node: Node) -> Json:
     kind = str(node.tag).removeprefix(_TAG)
     if kind == "null":
         return None
-    if kind == "bool":
+    if kind == "bool" and node.value.lower() in ("true", "false"):
         return node.value.lower() == "true"
     if kind in ("int", "float") and _NUMBER.fullmatch(node.value) and math.isfinite(number := json.loads(node.value)):
         return number

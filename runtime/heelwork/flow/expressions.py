@@ -7,6 +7,7 @@ An unset value is null, and so is arithmetic that has no answer; null is neither
 import ast
 import enum
 import operator
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -21,6 +22,8 @@ class _Undecided(enum.Enum):
 
 UNDECIDED = _Undecided.UNDECIDED
 MAX_LENGTH = 1000
+NUMBER = object()
+"""What a path is compared with when it is multiplied or divided."""
 
 Values: TypeAlias = Mapping[str, Json]
 Evaluate: TypeAlias = Callable[[Values], Json]
@@ -42,18 +45,20 @@ class Names(Protocol):
         """Raises ExpressionError for an unknown path."""
 
     def compared(self, path: str, literal: Json, exact: bool) -> None:
-        """Raises ExpressionError if the path can never be compared with this value, or equal it if `exact`."""
+        """Notes that a path meets a value, or the Expression of another path. If `exact`, the two can be equal."""
 
 
 def compile_expression(source: str, names: Names, *, condition: bool = False) -> Expression:
     """A condition gives exactly True, False or UNDECIDED."""
     if len(source) > MAX_LENGTH:
-        raise ExpressionError(f"an expression is at most {MAX_LENGTH} characters")
+        raise ExpressionError(f"an expression is at most {MAX_LENGTH} characters: shorten it")
+    if day := re.search(r"\b[0-9]{4}-[0-9]{2}-[0-9]{2}\b", re.sub(r"'[^']*'|\"[^\"]*\"", "", source)):
+        raise ExpressionError(f"without quotes {day[0]} is a subtraction: write '{day[0]}'")
     compiler = _Compiler(names)
     try:
         tree = ast.parse(" ".join(source.strip().splitlines()), mode="eval").body
         evaluate = compiler.truth(tree) if condition else compiler.value(tree)
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         fix = "compare with ==, join with and, or, not, and quote text"
         raise ExpressionError(f"'{source}' is not an expression: {fix}") from None
     return Expression(source, evaluate, frozenset(compiler.reads))
@@ -137,6 +142,9 @@ class _Compiler:
             case ast.UnaryOp(ast.Not(), operand):
                 inner = self.value(operand)
                 return lambda values: result if (result := inner(values)) is UNDECIDED else not result
+            case ast.Constant(str()) | ast.List() | ast.Tuple():
+                fix = "write x in ['a', 'b'] for one of several, and a number without commas"
+                raise ExpressionError(f"{ast.unparse(node)} is a value, not a condition: {fix}")
         inner = self.value(node)
         return lambda values: result if (result := inner(values)) is UNDECIDED else bool(result)
 
@@ -151,6 +159,8 @@ class _Compiler:
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp(ast.Not()):
                 return self.truth(node)
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+                for path in () if isinstance(op, ast.Add | ast.Sub) else filter(None, map(path_of, (left, right))):
+                    self.names.compared(path, NUMBER, False)
                 return _binary(_OPERATORS[type(op)], self.value(left), self.value(right), None)
             case ast.UnaryOp(ast.USub(), operand):
                 return _applied(operator.neg, [self.value(operand)])
@@ -165,9 +175,17 @@ class _Compiler:
         raise ExpressionError(f"'{ast.unparse(node)}' is not allowed: an expression has {allowed}")
 
     def comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Evaluate:
-        evaluate = _binary(_OPERATORS[type(op)], self.value(left), self.value(right), False)
         membership = isinstance(op, ast.In | ast.NotIn)
         exact = not isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        first = self.value(left)
+        try:
+            evaluate = _binary(_OPERATORS[type(op)], first, self.value(right), False)
+        except ExpressionError as error:
+            if exact and isinstance(right, ast.Name | ast.List | ast.Tuple):
+                raise ExpressionError(f"{error} (text needs quotes)") from None
+            raise
+        if not membership and (path := path_of(left)) and (other_path := path_of(right)):
+            self.names.compared(path, self.names.resolve(other_path), exact)
         for subject, other in ((left, right), (right, left)):
             if (path := path_of(subject)) and (literal := _literal(other)) is not UNDECIDED:
                 for value in literal if membership and isinstance(literal, list) else [literal]:
@@ -179,6 +197,8 @@ def _literal(node: ast.expr) -> Json:
     match node:
         case ast.Constant(None | str() | int() | float() as value):
             return value
+        case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
+            return -number
         case ast.Name(name) if name in _CONSTANTS:
             return _CONSTANTS[name]
         case ast.List(items) | ast.Tuple(items) if UNDECIDED not in (values := list(map(_literal, items))):

@@ -40,9 +40,9 @@ class Faults(list[Fault]):
             raise FlowError(self)
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+def unknown(kind: str, name: str, known: Iterable[str], otherwise: str = "declare it") -> str:
     """The message for a name that does not exist, with the likely fix."""
     names = list(known)
     if likely := nearest(name, names, cutoff=60):
         return f"unknown {kind} '{name}': did you mean '{likely}'?"
-    return f"unknown {kind} '{name}': " + (f"use one of {', '.join(names)}" if 0 < len(names) <= 20 else "declare it")
+    return f"unknown {kind} '{name}': " + (f"use one of {', '.join(names)}" if 0 < len(names) <= 20 else otherwise)

@@ -3,10 +3,12 @@
 import re
 from dataclasses import replace
 
+from babel.numbers import is_currency
 from jsonschema_rs import Draft202012Validator, ValidationError, Validator
 
 from heelwork.flow.expressions import Expression, all_of
-from heelwork.flow.faults import FlowError
+from heelwork.flow.faults import FlowError, unknown
+from heelwork.flow.keywords import TYPES, misfits
 from heelwork.flow.model import Check, Field, Origin, Rules
 from heelwork.flow.scope import Declared, Scope
 from heelwork.flow.spec import CaseSpec, FieldSpec
@@ -14,7 +16,6 @@ from heelwork.paths import Json
 
 MAX_ITEMS = 20
 _ANYTHING = Draft202012Validator({})
-_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _OF_A_GROUP = {"fields", "type", "when", "keep", "resets_with", "private", "origin", "was", "label", "hint"}
 _OF_A_GROUP |= {"title", "description", "required", "minItems", "maxItems"}
 
@@ -48,11 +49,22 @@ def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Fi
         owner=scope.item[0] if scope.item else None,
         was=_earlier_names(declared),
     )
+    _check_names(field, scope)
     variants = (field.rules, *field.cases)
     field.choosing = tuple(rules for rules in (*field.cases, field.rules) if rules.choices)
     deciding = [field.when, *(part for rules in variants for part in (rules.when, rules.default_from, rules.choices))]
     field.needs = frozenset(filter(None, (*field.resets_with, field.owner))).union(*(e.reads for e in deciding if e))
     return field
+
+
+def _check_names(field: Field, scope: Scope) -> None:
+    spec, kind = field.spec, field.rules.schema.get("type")
+    if spec.currency and kind in ("string", "boolean"):
+        scope.faults.add(spec.at("currency"), "money is a number of minor units: write `type: integer`")
+    if spec.labels and (values := field.values) is not None:
+        names = [str(value).lower() if isinstance(value, bool) else str(value) for value in values]
+        for name in spec.labels.keys() - names:
+            scope.faults.add(spec.at("labels", name), unknown("value", name, names, otherwise="remove its label"))
 
 
 def _fill_enum(spec: FieldSpec, name: str, scope: Scope) -> None:
@@ -102,9 +114,13 @@ def _rules(scope: Scope, field: FieldSpec, case: CaseSpec, implied: dict[str, Js
         default = _as_text(default)
         schema |= {"enum": list(map(_as_text, schema["enum"]))} if "enum" in schema else {}
     validator = _validator(schema, case, scope)
+    for key, problem in misfits(schema).items():
+        if key in case.model_fields_set:
+            scope.faults.add(case.at(key), problem)
     if default is not None and not validator.is_valid(default) and (case is not field or not field.cases):
         problem = next(validator.iter_errors(default)).message
-        scope.faults.add(owner("default").at("default"), f"the default breaks the field's own rules: {problem}")
+        fix = "write `default_from: today`" if default == "today" else "change it, or the rule"
+        scope.faults.add(owner("default").at("default"), f"the default breaks the field's own rules: {problem}; {fix}")
     return Rules(
         when=None if case is field else scope.condition(case.when, case.at("when")),
         schema=schema,
@@ -128,7 +144,7 @@ def _type_of(schema: dict[str, Json], field: FieldSpec, case: CaseSpec) -> str |
     """Text, unless the field's values or cases show another type. None if they show several."""
     if "items" in schema or "properties" in schema:
         return "array" if "items" in schema else "object"
-    kinds = {_TYPES.get(type(value)) for value in schema.get("enum", [])}
+    kinds = {TYPES.get(type(value)) for value in schema.get("enum", [])}
     if case is field and not kinds:
         kinds = {each.type or _type_of(each.keywords(), field, each) for each in field.cases}
     if kinds == {"integer", "number"}:
@@ -161,5 +177,9 @@ def _count(spec: FieldSpec, scope: Scope) -> Rules:
 def _currency(spec: FieldSpec, scope: Scope) -> Expression | None:
     if spec.currency is None:
         return None
-    source = repr(spec.currency) if re.fullmatch("[A-Z]{3}", spec.currency) else spec.currency
+    source = spec.currency
+    if re.fullmatch("[A-Za-z]{3}", source) and scope.concrete(source) not in scope.declared:
+        if not is_currency(source):
+            scope.faults.add(spec.at("currency"), f"unknown currency '{source}': use a code in capitals, such as EUR")
+        source = repr(source)
     return scope.expression(source, spec.at("currency"))

@@ -60,9 +60,11 @@ def load_flow(folder: Path) -> Flow:
     if spec is None:
         raise FlowError(faults)
     locale = spec.fields.get(LOCALE)
-    languages = load_languages(spec.flow, folder, [spec.language, *map(str, (locale and locale.enum) or [])], faults)
-    if spec.language not in languages:
-        faults.add(spec.at("language"), f"unknown language '{spec.language}': use a code such as en or sv")
+    codes = {str(code): locale.at("enum") for code in locale.enum or ()} if locale else {}
+    codes = {spec.language: spec.at("language")} | codes
+    languages = load_languages(spec.flow, folder, list(codes), faults)
+    for code in codes.keys() - languages.keys():
+        faults.add(codes[code], f"unknown language '{code}': use a code such as en, sv or pt-BR")
     version = _version(parser.documents)
     flow = build(
         spec, actions.find, faults, folder=folder, version=version, zone=_zone(spec, faults), languages=languages
@@ -85,7 +87,8 @@ def _zone(spec: FlowSpec, faults: Faults) -> ZoneInfo:
     try:
         return ZoneInfo(spec.timezone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        faults.add(spec.at("timezone"), unknown("time zone", spec.timezone, available_timezones()))
+        fix = "use a name such as Europe/Paris"
+        faults.add(spec.at("timezone"), unknown("time zone", spec.timezone, available_timezones(), otherwise=fix))
         return ZoneInfo("UTC")
 
 
@@ -107,8 +110,8 @@ class _Actions:
             return None
         functions = {key: value for key, value in vars(module).items() if callable(value)}
         if name not in functions:
-            own = [key for key, value in functions.items() if value.__module__ == module.__name__]
-            self.faults.add(place, unknown("function", name, own))
+            own = [key for key, value in functions.items() if getattr(value, "__module__", "") == module.__name__]
+            self.faults.add(place, unknown("function", name, own, otherwise=f"define it in {file.name}"))
         return functions.get(name)
 
     def _run(self, file: Path) -> ModuleType | None:
@@ -121,7 +124,7 @@ class _Actions:
         except FlowError as error:
             self.faults += error.faults
             return None
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             lines = [
                 frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == module.__file__
             ]

@@ -1,11 +1,12 @@
 """From YAML to specs. A faulty key is reported and left out, so that the rest can still be checked."""
 
+import os
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
+from heelwork.flow.complaints import explain, unknown_key
 from heelwork.flow.document import Map, Seq, place_of, read_map
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.spec import (
@@ -25,6 +26,8 @@ from heelwork.paths import Json, nearest
 
 S = TypeVar("S", bound=Spec)
 MAX_INCLUDES = 50
+# With these in place of a required key, one fault hides no others.
+_STAND_INS = {"flow": "flow", "role": "role", "timeout": 1, "message": "message"}
 
 
 def validate(kind: type[S], node: Json, place: Place, faults: Faults, **parsed: Json) -> S | None:
@@ -33,7 +36,13 @@ def validate(kind: type[S], node: Json, place: Place, faults: Faults, **parsed: 
         faults.add(place, "expected keys with values here, such as `key: value`")
         return None
     keys = {field.alias or name for name, field in kind.model_fields.items()}
-    data = {key: value for key, value in (node | parsed).items() if key in node and value is not None}
+    for key in node.keys() - keys:
+        cut_off = " (within { }, quote text that has a comma)" if " " in key and node[key] is None else ""
+        faults.add(node.places[key], unknown_key(key, sorted(keys)) + cut_off)
+    if node.get("when", "") is None and "when" in keys:
+        faults.add(node.places["when"], "'when' has no condition: write one, or remove the key")
+    data = {key: value for key, value in (node | parsed).items() if key in keys and key in node and value is not None}
+    of_flow = kind.__module__ == Spec.__module__
     reported: set[str] = set()
     while True:
         try:
@@ -45,19 +54,14 @@ def validate(kind: type[S], node: Json, place: Place, faults: Faults, **parsed: 
             return spec
         for key, problem in problems.items():
             if key not in reported:
-                faults.add(place_of(node, *problem["loc"]), _explain(key, problem, sorted(keys)))
+                is_blank = key in node and node[key] is None
+                message = f"'{key}' has no value: give it one" if is_blank else explain(problem, of_flow=of_flow)
+                faults.add(place_of(node, *problem["loc"]), message)
                 reported.add(key)
-        if not problems.keys() & data.keys():
+        absent = problems.keys() - data.keys()
+        if absent and not (of_flow and absent <= _STAND_INS.keys()):
             return None
-        data = {key: value for key, value in data.items() if key not in problems}
-
-
-def _explain(key: str, problem: ErrorDetails, keys: list[str]) -> str:
-    if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
-        return unknown("key", key, keys)
-    if problem["type"] == "missing":
-        return f"'{problem['loc'][-1]}' is missing: add it"
-    return f"{key}: {problem['msg'].removeprefix('Value error, ').replace('Input should', 'should')}"
+        data = {key: data[key] for key in data if key not in problems} | {key: _STAND_INS[key] for key in absent}
 
 
 class Parser:
@@ -70,7 +74,11 @@ class Parser:
         self._open: list[Path] = []
 
     def flow(self, file: Path) -> FlowSpec | None:
-        spec = self._part(FlowSpec, file)
+        try:
+            spec = self._part(FlowSpec, file)
+        except FlowError as error:
+            self.faults += error.faults
+            return None
         if spec:
             for name, field in self._included.items():
                 if field and (own := spec.fields.setdefault(name, field)) and own is not field:
@@ -78,7 +86,7 @@ class Parser:
         return spec
 
     def _part(self, kind: type[S], file: Path) -> S | None:
-        node = read_map(file)
+        node = read_map(file, self.faults)
         self.documents.append(node)
         self._open.append(file.resolve())
         fields, steps = self._fields(node), self._steps(node)
@@ -105,21 +113,27 @@ class Parser:
         return validate(kind, node, place, self.faults, **parsed)
 
     def _check(self, node: Json, place: Place) -> CheckSpec | None:
+        if not isinstance(node, Map):
+            self.faults.add(place, "write a check as {that: CONDITION, message: TEXT}")
+            return None
         return validate(CheckSpec, node, place, self.faults)
 
     def _steps(self, parent: Map) -> list[StepSpec]:
-        return [step for node, place in _items(parent, "steps") if (step := self._step(node, place))]
+        steps = (self._step(node, place) or _stand_in(node) for node, place in _items(parent, "steps"))
+        return list(filter(None, steps))
 
     def _step(self, node: Json, place: Place) -> StepSpec | None:
         verbs = [verb for verb in STEPS if isinstance(node, Map) and verb in node]
         if len(verbs) > 1 and verbs != ["each", "steps"]:
-            self.faults.add(place, f"a step does one thing: make {' and '.join(verbs)} steps of their own")
+            self.faults.add(place, f"a step does one thing: give each of {', '.join(verbs)} its own `- `")
+            return None
+        if not isinstance(node, Map):
+            self.faults.add(place, "write a step as `- ask: name`, with a colon and a space after its kind")
             return None
         if not verbs:
-            keys = list(node) if isinstance(node, Map) else [str(node)]
-            word = next((key for key in keys if key != "sets" and nearest(key, STEPS, cutoff=65)), None)
+            word = next((key for key in node if key != "sets" and nearest(key, STEPS, cutoff=65)), None)
             fix = f"this step needs one of: {', '.join(STEPS)}"
-            self.faults.add(place, unknown("step", word, STEPS) if word and word not in STEPS else fix)
+            self.faults.add(place, unknown("step", word, STEPS) if word else fix)
             return None
         step = validate(STEPS[verbs[0]], node, place, self.faults, steps=self._steps(node), on=self._edges(node))
         return self._include(step) if isinstance(step, IncludeSpec) else step
@@ -128,16 +142,19 @@ class Parser:
         node = step.get("on")
         if not isinstance(node, Map):
             return node
+        for name in [name for name in node if not node[name]]:
+            self.faults.add(node.places[name], f"'{name}' leads nowhere: give it a step's id")
         edges = {
             name: validate(EdgeSpec, edge, node.places[name], self.faults) if isinstance(edge, Map) else edge
             for name, edge in node.items()
+            if edge
         }
         return {name: edge for name, edge in edges.items() if edge}
 
     def _include(self, step: IncludeSpec) -> GroupSpec | None:
         file = step.at().file.parent / step.include
-        if not file.is_file():
-            self.faults.add(step.at("include"), f"there is no file {file}")
+        if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+            self.faults.add(step.at("include"), f"there is no file {file}: give its path from this file's folder")
             return None
         if file.resolve() in self._open or len(self.documents) > MAX_INCLUDES:
             self.faults.add(
@@ -158,6 +175,15 @@ class Parser:
         group = GroupSpec(id=step.id, when=step.when, needs=step.needs, steps=part.steps)
         group._node = step._node
         return group
+
+
+def _stand_in(node: Json) -> GroupSpec | None:
+    """Keeps a faulty step's id, so that the edges to it are not faults as well."""
+    if not (isinstance(node, Map) and isinstance(node.get("id"), str)):
+        return None
+    group = GroupSpec(id=node["id"], steps=[])
+    group._node = node
+    return group
 
 
 def _items(parent: Map, key: str) -> list[tuple[Json, Place]]:

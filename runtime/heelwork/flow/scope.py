@@ -15,6 +15,7 @@ from heelwork.language import PLACEHOLDER
 from heelwork.paths import Json, dig, nest
 
 TODAY, SESSION_ID = "today", "sessionId"
+_TAKEN = (TODAY, SESSION_ID, "true", "false", "null")
 _BROKEN = Expression("", lambda _: UNDECIDED, frozenset())
 
 
@@ -38,7 +39,7 @@ class Scope:
     declared: dict[str, Declared] = field(default_factory=dict)
     groups: dict[str, list[str]] = field(default_factory=dict)
     comparisons: list[tuple[Place, str, Json, bool]] = field(default_factory=list)
-    """Paths compared with literals; they are judged once all fields are compiled."""
+    """Paths compared with a literal or an Expression of another path; they are judged once all fields are compiled."""
     item: tuple[str, int] | None = None
     place: Place = Place(Path())  # noqa: RUF009
 
@@ -50,7 +51,10 @@ class Scope:
         for key, spec in fields.items():
             if spec is None:
                 continue
-            if not re.fullmatch(r"[^\W\d][\w-]*", key) or (not above and key in (TODAY, SESSION_ID)):
+            if not above and key in _TAKEN:
+                self.faults.add(spec.at(), f"'{key}' has a meaning of its own in expressions: rename the field")
+                continue
+            if not re.fullmatch(r"[^\W\d][\w-]*", key):
                 self.faults.add(
                     spec.at(), f"'{key}' cannot name a field: use letters, digits and _, and nest with `fields`"
                 )
@@ -65,6 +69,10 @@ class Scope:
                 self.groups.setdefault(path[: dot.start()], []).append(path)
         if spec.fields is None:
             return
+        if not spec.fields:
+            self.faults.add(spec.at("fields"), "'fields' is empty: declare some, or remove the key")
+        if spec.type not in (None, "object", "array") or (spec.type != "array" and (spec.minItems or spec.maxItems)):
+            self.faults.add(spec.at("type"), "with `fields`, write `type: array` for a list, and otherwise no type")
         if spec.type != "array":
             self.declare(spec.fields, sizes, declared)
         elif self.item:
@@ -93,6 +101,8 @@ class Scope:
         names = {each.name for each in self.declared.values()}
         if name in names:
             return f"'{name}' belongs to a list's item: use it inside `each`"
+        if "," in name:
+            return f"'{name}' is not a path: write a list as [{name}]"
         return unknown("path", name, sorted(names | {name.rpartition(".")[0] for name in names} - {""}))
 
     def paths(self, names: list[str], spec: Spec, *keys: str) -> dict[str, str]:
@@ -139,16 +149,29 @@ class Scope:
         try:
             return compile_expression(source, replace(self, place=place), condition=condition)
         except ExpressionError as error:
-            reserved = [
-                word for word in re.findall(r"\w+", source) if keyword.iskeyword(word) and word in self.declared
-            ]
-            self.faults.add(place, f"'{reserved[0]}' is a reserved word: rename the field" if reserved else str(error))
+            self.faults.add(place, self._unspeakable(source) or str(error))
             return _BROKEN
+
+    def _unspeakable(self, source: str) -> str | None:
+        for path in re.findall(r"[\w.-]+", source):
+            if self._is_path(path) and ("-" in path or any(map(keyword.iskeyword, path.split(".")))):
+                return f"an expression cannot name '{path}', which has a hyphen or a reserved word: rename the field"
+        return None
+
+    def _is_path(self, name: str) -> bool:
+        return self.concrete(name) in self.declared or self.concrete(name) in self.groups
 
     def condition(self, source: str | None, place: Place) -> Expression | None:
         return None if source is None else self.expression(source, place, condition=True)
 
     def selection(self, picks: list[str] | dict[str, str], spec: Spec, key: str) -> Selection:
+        for index, name in enumerate(picks):
+            if isinstance(picks, list) and not re.fullmatch(r"[\w.-]+", name):
+                fix = "write paths as [a, b], and expressions as {name: a + b}"
+                self.faults.add(spec.at(key, index), f"'{name}' is not a path: {fix}")
+                return Selection()
+            if isinstance(picks, dict) and any(name.startswith(f"{other}.") for other in picks):
+                self.faults.add(spec.at(key, name), f"'{name}' lies within another of these names: rename one")
         if isinstance(picks, dict):
             return Selection(part for name in picks for part in self._named(name, picks[name], spec.at(key, name)))
         return Selection(
@@ -156,18 +179,25 @@ class Scope:
         )
 
     def _named(self, name: str, source: str, place: Place) -> list[Part]:
-        if self.concrete(source) in self.declared or self.concrete(source) in self.groups:
+        if self._is_path(source):
             return [part._replace(name=name + part.name[len(source) :]) for part in self._parts(source)]
         return [Part(name, self.expression(source, place), None)]
 
     def text(self, source: str | None, place: Place) -> Text | None:
         if source is None:
             return None
-        slots = [
-            Part(name, self.expression(name, place), path if (path := self.concrete(name)) in self.declared else None)
-            for name in dict.fromkeys(PLACEHOLDER.findall(source))
-        ]
-        return Text(source, Selection(slots), place)
+        names = dict.fromkeys(PLACEHOLDER.findall(source))
+        for name in [name for name in names if "{{" + name + "}}" in source]:
+            self.faults.add(place, f"a placeholder has single braces: write {{{name}}}")
+        return Text(source, Selection(self._slot(name, place) for name in names), place)
+
+    def _slot(self, name: str, place: Place) -> Part:
+        try:
+            expression = self.resolve(name)
+        except ExpressionError as error:
+            self.faults.add(place, str(error))
+            expression = _BROKEN
+        return Part(name, expression, path if (path := self.concrete(name)) in self.declared else None)
 
 
 def _empty_items(count: Json) -> Json:

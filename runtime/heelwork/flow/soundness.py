@@ -1,11 +1,19 @@
 """Faults that show only in the compiled flow."""
 
+import inspect
+import re
+from collections.abc import Callable, Iterable
+
+from heelwork.flow.expressions import NUMBER, Expression
 from heelwork.flow.faults import Faults, Place
-from heelwork.flow.model import Ask, End, Field, Flow, Goto, Group, Person, Step
+from heelwork.flow.model import Ask, End, Field, Flow, Goto, Group, Person, Selection, Step
+from heelwork.flow.scope import TODAY
+from heelwork.flow.spec import CallSpec
 from heelwork.paths import Json, nearest, same
 
 _KINDS: dict[str, tuple[type, ...]] = {
     "string": (str,),
+    "date": (str,),
     "number": (int, float),
     "integer": (int, float),
     "boolean": (bool,),
@@ -14,16 +22,71 @@ _KINDS: dict[str, tuple[type, ...]] = {
 
 def check_comparisons(flow: Flow, comparisons: list[tuple[Place, str, Json, bool]], faults: Faults) -> None:
     for place, path, literal, exact in comparisons:
-        field = flow.fields.get(path)
-        if field is None or field.origin == "list" or literal is None or isinstance(literal, list):
+        if literal is not None and not isinstance(literal, list) and (problem := _mismatch(flow, path, literal, exact)):
+            faults.add(place, problem)
+
+
+def _mismatch(flow: Flow, path: str, other: Json, exact: bool) -> str | None:
+    field, kind = flow.fields.get(path), _kind(flow, path)
+    name, types = field.name if field else path, _KINDS.get(kind)
+    if isinstance(other, Expression):
+        # A path into an object reads that object, whose kind says nothing.
+        its = _kind(flow, next(iter(other.reads), other.source))
+        differ = types and its in _KINDS and _KINDS[its] != types
+        return f"{name} is of type {kind}, and {other.source} of type {its}: change one of them" if differ else None
+    if other is NUMBER:
+        return f"{name} is text, and cannot be calculated with: write `type: number`" if types == (str,) else None
+    values = field.values if field and exact else None
+    if values is not None and not any(same(other, value) for value in values):
+        likely = nearest(str(other), [value for value in values if isinstance(value, str)], cutoff=60)
+        fix = f"did you mean '{likely}'?" if likely else f"it is one of {', '.join(map(repr, values))}"
+        return f"{name} is never {other!r}: {fix}"
+    if kind == "date" and not exact and not re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", str(other)):
+        return f"{name} is a date, and {other!r} is not: write one as '2026-01-31', or as today - 30"
+    if types and type(other) not in types:
+        return f"{name} is of type {kind}, and {other!r} is not: change one of them"
+    return None
+
+
+def _kind(flow: Flow, path: str) -> str:
+    field = flow.fields.get(path)
+    if field is None or field.origin == "list":
+        return "date" if path == TODAY else ""
+    return "date" if field.rules.schema.get("format") == "date" else str(field.rules.schema.get("type", ""))
+
+
+def check_renames(flow: Flow, faults: Faults) -> None:
+    """A `was` that two claim, or whose name is still in use, would carry nothing over."""
+    ids = [(step.id.partition("@")[0], step) for step in flow.steps]
+    _check_was([(field.name, field.was, field.spec.at("was")) for field in flow.fields.values()], faults)
+    _check_was([(id, [old], step.spec.at("was")) for id, step in ids for old in step.spec.was], faults, dict(ids))
+
+
+def _check_was(claims: list[tuple[str, Iterable[str], Place]], faults: Faults, others: Iterable[str] = ()) -> None:
+    in_use, heirs = {*others, *(name for name, _, _ in claims)}, dict[tuple[str, ...], str]()
+    for name, earlier, place in claims:
+        if not (olds := tuple(earlier)):
             continue
-        kind, values = field.rules.schema.get("type", ""), field.values
-        if exact and values is not None and not any(same(literal, value) for value in values):
-            likely = nearest(str(literal), [value for value in values if isinstance(value, str)], cutoff=60)
-            fix = f"did you mean '{likely}'?" if likely else f"it is one of {', '.join(map(repr, values))}"
-            faults.add(place, f"{field.name} is never {literal!r}: {fix}")
-        elif kind in _KINDS and type(literal) not in _KINDS[kind]:
-            faults.add(place, f"{field.name} is of type {kind}, and {literal!r} is not: change one of them")
+        if in_use.issuperset(olds):
+            faults.add(place, f"'{olds[0]}' is still in use, so `was` cannot take it over: remove one of the two")
+        elif heirs.setdefault(olds, name) != name:
+            faults.add(place, f"'{heirs[olds]}' also was '{olds[0]}': keep one `was`")
+
+
+def check_parameters(spec: CallSpec, function: Callable[..., Json], inputs: Selection, faults: Faults) -> None:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        faults.add(spec.at("call"), f"{spec.call}() is built into Python: wrap it in a function of your own")
+        return
+    given = {part.name.partition(".")[0] for part in inputs}
+    named = {each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters):
+        for name in given - named.keys():
+            faults.add(spec.at("with"), f"{spec.call}() has no parameter '{name}': add it")
+    for name in named.keys() - given - {"context"}:
+        if named[name].default is inspect.Parameter.empty:
+            faults.add(spec.at("call"), f"{spec.call}() needs '{name}': add it to `with`")
 
 
 def check_steps(flow: Flow, faults: Faults) -> None:

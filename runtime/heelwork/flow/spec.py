@@ -13,10 +13,10 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def _seconds(value: Json) -> Json:
-    if not isinstance(value, str):
+    if type(value) in (int, float):
         return value
-    if match := re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?([smhd])", value.lower()):
-        return float(match[1]) * _SECONDS[match[2]]
+    if match := re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?([smhd]?)", str(value).lower()):
+        return float(match[1]) * _SECONDS[match[2] or "s"]
     raise ValueError("write seconds, or a time such as 30s, 10m, 2h or 7d")
 
 
@@ -36,6 +36,7 @@ Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86400), BeforeValidator(_se
 Names = Annotated[list[str], BeforeValidator(_listed, list[str] | str)]
 Source = Annotated[str, BeforeValidator(_source, str | bool | float)]
 Picks = Annotated[list[str] | dict[str, Source], BeforeValidator(_listed_path, list[str] | dict[str, Source] | str)]
+Word = Annotated[str, Field(min_length=1)]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -171,7 +172,7 @@ class BranchingSpec(StepSpec):
 
 
 class AskSpec(BranchingSpec):
-    ask: Names
+    ask: Annotated[Names, Field(min_length=1)]
     """Ask those that apply and are not filled."""
 
 
@@ -212,12 +213,12 @@ class ShowingSpec(StepSpec):
 
 
 class ConfirmSpec(ShowingSpec):
-    confirm: str
+    confirm: Word
     """The boolean field that answers this summary."""
 
 
 class WidgetSpec(ShowingSpec):
-    widget: str
+    widget: Word
     """The name of the tool that draws it."""
     field: str | None = None
     """The field that answers it. Without one it is only displayed."""
@@ -226,9 +227,9 @@ class WidgetSpec(ShowingSpec):
 
 
 class PersonSpec(ShowingSpec, BranchingSpec):
-    person: str
+    person: Word
     """The step's name, and the read-only field that holds its outcome."""
-    role: str
+    role: Word
     record: str | None = None
     """A field for what the person hands in with the decision."""
     deadline: Seconds | None = None
@@ -236,7 +237,7 @@ class PersonSpec(ShowingSpec, BranchingSpec):
 
 
 class WaitSpec(BranchingSpec):
-    wait: str
+    wait: Word
     """The name of another system's event."""
     sets: Picks = []
     """The fields that it fills, or fields mapped to paths in the event's data."""
@@ -265,7 +266,7 @@ class IncludeSpec(StepSpec):
 
 
 class EndSpec(StepSpec):
-    end: str
+    end: Word
     """The outcome's name."""
     result: Picks = []
     text: str | None = None

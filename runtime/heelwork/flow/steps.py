@@ -1,6 +1,5 @@
 """Compiles the tree of steps into one list."""
 
-import inspect
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -29,6 +28,8 @@ from heelwork.flow.model import (
     Widget,
 )
 from heelwork.flow.scope import Scope
+from heelwork.flow.soundness import check_parameters
+from heelwork.language import PLACEHOLDER
 from heelwork.paths import Json
 
 SUMMARY_TOOL = "show_summary"
@@ -210,15 +211,7 @@ class StepCompiler:
     def _call(self, spec: specs.CallSpec, scope: Scope, base: dict[str, Json]) -> Call:
         function = scope.find_function(spec.call, spec.at("call"))
         if function:
-            parameters = inspect.signature(function).parameters.values()
-            given = {part.name.partition(".")[0] for part in base["inputs"]}
-            named = {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
-            if not any(each.kind is each.VAR_KEYWORD for each in parameters):
-                for name in sorted(given - named.keys()):
-                    self.faults.add(spec.at("with"), f"{spec.call}() has no parameter '{name}': add it")
-            for name in sorted(named.keys() - given - {"context"}):
-                if named[name].default is inspect.Parameter.empty:
-                    self.faults.add(spec.at("call"), f"{spec.call}() needs '{name}': add it to `with`")
+            check_parameters(spec, function, base["inputs"], self.faults)
         return Call(**base, function=function or dict)
 
     def _http(self, spec: specs.HttpSpec, scope: Scope, base: dict[str, Json]) -> Http:
@@ -231,6 +224,11 @@ class StepCompiler:
             self.faults.add(place, "a {path} may only stand in the URL's path: use `query` for parameters")
         if method.upper() == "GET" and spec.inputs:
             self.faults.add(spec.at("with"), "a GET has no body: use `query`")
+        for name, value in spec.headers.items():
+            if any(each in self.fields for each in PLACEHOLDER.findall(ENVIRONMENT.sub("", value))):
+                self.faults.add(
+                    spec.at("headers", name), "a header cannot hold an answer: send it in `with` or `query`"
+                )
         slots = text.slots if (text := scope.text(bare, place)) else Selection()
         query = scope.selection(spec.query, spec, "query")
         base["uses"] = _binding(base["inputs"], _marked("url", slots), _marked("query", query))
@@ -268,6 +266,8 @@ class StepCompiler:
             step.edges[name] = Edge(id, index, back, tuple(paths), tuple(steps), edge.max, text, place)
             if back and not edge.forget:
                 self.faults.add(place, "this jump leads back and would never pause: `forget` an answer or a result")
+            elif edge.max and not edge.forget:
+                self.faults.add(place, "`max` counts how often an edge forgets: add `forget`, or remove it")
 
     def _find(self, name: str, place: Place | None, scope: Scope) -> str | None:
         found = next((each for each in (_of_item(name, scope), name) if each in self._index), None)
