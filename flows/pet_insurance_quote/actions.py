@@ -1,6 +1,5 @@
 """An example insurer's back end. The breed names are model-written and the tariff is invented."""
 
-import csv
 import hashlib
 import re
 import tomllib
@@ -14,6 +13,8 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from heelwork import Context, Refuse
+from heelwork.flow.faults import Faults, Place
+from heelwork.standards.directory.tables import read_table
 
 HERE = Path(__file__).parent
 LANGUAGES = ("en", "sv", "fr", "de")
@@ -158,16 +159,32 @@ def spellings(animal: str) -> dict[str, str]:
         for breed, row in breeds().items()
         if breed.startswith(PREFIX[animal])
         for name in names(row)
-        for spelling in (name, name.lower().translate(UMLAUTS))
+        for spelling in (name, unicodedata.normalize("NFC", name.lower()).translate(UMLAUTS))
     }
 
 
 @cache
 def breeds() -> dict[str, dict[str, str]]:
-    lines = (HERE / "breeds.csv").read_text(encoding="utf-8-sig").splitlines()
-    return {row["id"]: row for row in csv.DictReader(line for line in lines if not line.startswith("#"))}
+    file, faults, found = HERE / "breeds.csv", Faults(), dict[str, dict[str, str]]()
+    for place, row in read_table(file, ("id", "risk", *LANGUAGES, "nicknames")):
+        if row["id"].startswith("#"):
+            continue
+        if not row["id"].startswith(tuple(PREFIX.values())) or not row["en"]:
+            faults.add(place, f"a breed needs an English name, and an id that begins {' or '.join(PREFIX.values())}")
+        elif row["risk"] not in tariff()["risk"]:
+            faults.add(place, f"'{row['risk']}' is no risk class: use one of {', '.join(tariff()['risk'])}")
+        elif found.setdefault(row["id"], row) != row:
+            faults.add(place, f"'{row['id']}' is also the id of a row above: keep one")
+    if not (found or faults):
+        faults.add(Place(file), "the table lists no breed")
+    faults.check()
+    return found
 
 
 @cache
 def tariff() -> dict[str, Any]:
     return tomllib.loads((HERE / "tariff.toml").read_text(encoding="utf-8-sig"))
+
+
+# A faulty table stops the flow from loading, rather than failing a customer's quote.
+breeds()
