@@ -78,9 +78,9 @@ def _refusing(walked: Walk, path: str) -> Check | None:
 def _of_step(step: Step) -> Iterator[tuple[Branch, Described]]:
     name, spec = name_of(step), step.spec
     if isinstance(step, Ask) and isinstance(spec, EachSpec):
-        yield Branch("step", name), Described(spec.at("another"), f"step '{name}'")
+        yield Branch("step", name), Described(spec.at("another"), f"step '{name}' is reached")
         return
-    yield Branch("step", name), Described(step.place, f"step '{name}'")
+    yield Branch("step", name), Described(step.place, f"step '{name}' is reached")
     if step.when:
         yield Branch("true", name), Described(spec.at("when"), f"`{step.when.source}` is true")
         yield Branch("false", name), Described(spec.at("when"), f"`{step.when.source}` is false")

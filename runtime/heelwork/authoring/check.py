@@ -53,12 +53,13 @@ def check(flow: Flow, dialogues: Sequence[Dialogue] = ()) -> Report:
         *_undemonstrated(flow, dialogues),
         *_proved(flow),
     ]
+    states = f"{explored.states} state{'s' * (explored.states != 1)}"
     if explored.is_cut_short:
-        verdict = f"exploring was cut short at {explored.states} states, so this is no proof"
+        verdict = f"exploring was cut short at {states}, so this is no proof"
     elif explored.domains.opaque or not all(map(explored.proves, explored.cones.all)):
-        verdict = f"explored {explored.states} states, some values by sample only, so this is no proof"
+        verdict = f"explored {states}, some values by sample only, so this is no proof"
     else:
-        verdict = f"explored every path, in {explored.states} states"
+        verdict = f"explored every path, in {states}"
     unique = {(finding.place, finding.message): finding for finding in findings}
     return Report(flow, sorted(unique.values(), key=lambda each: (not each.is_warning, each.place)), verdict)
 
@@ -82,8 +83,9 @@ def _never_taken(explored: Exploration) -> Iterator[Finding]:
             witness = _nearest(explored, step) if step else _where_decided(explored, branch)
             yield Finding(described.place, message, dialogue=_showing(explored, witness))
         elif message:
-            what = described.text + " is reached" * (branch.kind == "step")
-            yield Finding(described.place, f"no way was found in which {what}, though there may be one", False)
+            yield Finding(
+                described.place, f"no way was found in which {described.text}, though there may be one", False
+            )
 
 
 def _where_decided(explored: Exploration, branch: Branch) -> State | None:

@@ -128,7 +128,7 @@ def _label(step: Step) -> str:
     verb = _verb(step)
     match step:
         case Ask():
-            return f"ask {', '.join(field.name for field in step.asks)}"
+            return "ask " + ", ".join(field.name + "?" * bool(field.when) for field in step.asks)
         case Action():
             return f"{verb} {name_of(step)}" + (" (once)" if step.once else "")
         case Person():

@@ -30,8 +30,10 @@ class Played:
 def collect(paths: Iterable[Path]) -> dict[Flow, list[Dialogue]]:
     """A path names flows, or a file or folder in one's dialogues. Raises FlowError."""
     paths = list(paths)
-    parts = {path: folder for path in paths if path.exists() and (folder := folder_of(path))}
+    parts = {path: folder for path in paths if (folder := folder_of(path))}
     faults, found = Faults(), {}
+    for path in (path for path in parts if not path.exists()):
+        faults.add(Place(path), "there is no such file or folder")
     for flow in load_flows(*(parts.get(path, path) for path in paths)):
         only = [path.resolve() for path, folder in parts.items() if folder.resolve() == flow.folder.resolve()]
         try:

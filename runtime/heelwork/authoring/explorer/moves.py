@@ -1,6 +1,5 @@
 """A state of a conversation, and everything that a user, a person or a back end could do next."""
 
-import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -36,10 +35,16 @@ class State:
     ran: tuple[Ran, ...] = ()
     taken: frozenset[Branch] = frozenset()
     """Since the conversation began."""
+    jumps: frozenset[str] = frozenset()
+    """The edges that have forgotten something in this turn, while it lasts. Taking one again fails the flow."""
 
     def moved(self, turn: Turn, **changes: Json) -> "State":
         due = turn.advance()
-        return replace(self, turn=turn, due=due, taken=self.taken.union(*map(taken, turn.walks)), **changes)
+        went = self.taken.union(*map(taken, turn.walks))
+        jumps = self.jumps.union(each.edge.id for each in turn.walks if each.edge)
+        return replace(
+            self, turn=turn, due=due, taken=went, jumps=jumps if isinstance(due, Effect) else frozenset(), **changes
+        )
 
     @property
     def walk(self) -> Walk:
@@ -51,7 +56,12 @@ class State:
 
     @property
     def exchanges(self) -> tuple[Exchange, ...]:
-        return self.past if isinstance(self.due, Effect) else (*self.past, Exchange(self.sent, self.due, self.ran))
+        if isinstance(self.due, Effect):
+            return self.past
+        # Nobody gets the reply to an event: a dialogue sees only where the session then stands.
+        unseen = ("cleared", "rejected") if "event" in self.sent else ()
+        reply = {key: value for key, value in self.due.items() if key not in unseen}
+        return (*self.past, Exchange(self.sent, reply, self.ran))
 
 
 class Moves:
@@ -59,7 +69,7 @@ class Moves:
         self.flow, self.domains, self.cones, self.now = flow, domains, cones, now
 
     def starts(self) -> Iterator[State]:
-        """Nobody asks for the host's values, for a field with a default, or for a list without `another`."""
+        """With what is not asked for before it is read: the host's values, defaults, early answers and lists."""
         asked_on = set(self.flow.another.values())
         fields = [field for field in self.flow.order if field.origin == "host" or self._is_volunteered(field)]
         fields += [field for field in self.flow.lists if field.path not in asked_on]
@@ -96,7 +106,9 @@ class Moves:
                     yield from ({"decide": outcome, **record} for outcome in outcomes)
                 yield {"decide": "refused"}
             case Wait():
-                yield from ({"event": step.event, "with": answer} for answer in self._results(walked, step))
+                # The same data again would be taken for a late copy.
+                own = {"eventId": len(past)} if any("event" in each.sent for each in past) else {}
+                yield from ({"event": step.event, "with": own | answer} for answer in self._results(walked, step))
                 if walked.edge_from(step, "timeout"):
                     yield {"later": step.timeout, "continue": {}}
 
@@ -146,7 +158,8 @@ class Moves:
 
     def _is_volunteered(self, field: Field) -> bool:
         is_unasked = not field.askers or any(map(_has_default, _every_rule(field)))
-        return field.origin == "answer" and is_unasked and self.domains.is_decisive(field.name)
+        is_early = field.path in self.flow.read_early and not field.owner
+        return field.origin == "answer" and (is_unasked or is_early) and self.domains.is_decisive(field.name)
 
     def _at_start(self, field: Field, values: Values) -> list[Json]:
         if field.origin == "list":
@@ -187,11 +200,8 @@ class Moves:
         return state.moved(turn, past=state.exchanges, sent=sent, ran=())
 
     def _record(self, state: State, effect: Effect, outcome: Outcome) -> State:
-        turn = copy.copy(state.turn)
-        vars(turn).update(
-            {key: copy.copy(each) for key, each in vars(turn).items() if isinstance(each, list | dict | set)}
-        )
-        turn.walks = []
+        turn = state.turn.fork()
+        turn.walks.clear()
         turn.claim(effect, turn.now)
         turn.record(effect, outcome, turn.now)
         return state.moved(turn, ran=(*state.ran, Ran.of(effect, outcome)))

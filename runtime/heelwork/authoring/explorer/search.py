@@ -67,7 +67,7 @@ class Exploration:
 
     def key(self, state: State) -> Hashable:
         """The state, as far as it decides whether the flow ends."""
-        return self.cones.place(state.walk), self.cones.views(state.walk)[0]
+        return self._place(state), self.cones.views(state.walk)[0]
 
     def finished(self, state: State) -> State:
         """At the end of the turn that it is in."""
@@ -106,11 +106,14 @@ class Exploration:
             for fault in hazards(walked):
                 self.faults.setdefault(fault, state)
 
+    def _place(self, state: State) -> Hashable:
+        return self.cones.place(state.walk), state.jumps
+
     def _classify(self, state: State) -> tuple[Hashable, bool]:
         """Its key, and whether it is new to any cone."""
         if state.is_over or _waits_for_a_correction(state.walk):
             return _END, False
-        place, views = self.cones.place(state.walk), self.cones.views(state.walk)
+        place, views = self._place(state), self.cones.views(state.walk)
         is_new = False
         if place not in self._seen:
             self._seen[place] = [set() for _ in views]
