@@ -1,7 +1,7 @@
 """The FastAPI app."""
 
-from collections.abc import AsyncIterator, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -20,17 +20,21 @@ from heelwork_api.server import Server
 from heelwork_api.settings import Settings
 
 
-def build_app(runtime: Runtime, settings: Settings, run_keys: Iterable[Key] = (), *, local: bool = False) -> FastAPI:
+def build_app(
+    runtime: Runtime,
+    settings: Settings,
+    run_keys: Iterable[Key] = (),
+    *,
+    local: bool = False,
+    more_routes: Callable[[FastAPI, Server], None] | None = None,
+) -> FastAPI:
     """A `local` app answers only to loopback's names. One that is mounted cannot know its names, and is not."""
     server = Server(runtime, settings, Gate(service_of(runtime), settings, run_keys))
     server.service.driver.observers.append(server.metrics.observe)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with AsyncExitStack() as stack:
-            await stack.enter_async_context(runtime)
-            for each in server.lifespans:
-                await stack.enter_async_context(each())
+        async with runtime:
             yield
 
     app = Api(
@@ -47,6 +51,8 @@ def build_app(runtime: Runtime, settings: Settings, run_keys: Iterable[Key] = ()
     )
     for module in (calls, tools, people, discovery, health, pages):
         module.add_routes(app, server)
+    if more_routes:
+        more_routes(app, server)
     call = next(route for route in app.routes if isinstance(route, Route) and route.name == "call_flow")
     app.add_middleware(Edge, server=server, local=local, busiest=call)
     if settings.origin:

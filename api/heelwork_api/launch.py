@@ -9,6 +9,7 @@ import signal
 import socket
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -20,7 +21,7 @@ from heelwork.flow.faults import FlowError
 from heelwork.flow.load import load_flows
 from heelwork.flow.model import Flow, Person, Wait
 from heelwork.runtime import Runtime
-from heelwork.stores import StoreUnavailable, open_store
+from heelwork.stores import Store, StoreUnavailable, open_store
 from heelwork_api.app import build_app
 from heelwork_api.keys import Key, new_key
 from heelwork_api.logs import log_config
@@ -122,16 +123,24 @@ def _keys_for_this_run(flows: list[Flow]) -> list[tuple[str, Key]]:
     return keys
 
 
-def _app(flows: list[Flow], settings: Settings, run_keys: list[Key]) -> ASGIApp:
+def _runtime(settings: Settings, flows: list[Flow], store: str | Store, make: Callable[..., Runtime]) -> Runtime:
     signs = any(isinstance(step, Person) for flow in flows for step in flow.steps)
-    runtime = Runtime(
+    return make(
         flows,
-        settings.store,
+        store,
         signing_key=signing_key(settings.signing_key) if signs else None,
         max_body=settings.max_body,
         max_nesting=settings.max_nesting,
         max_session=settings.max_session,
     )
+
+
+def _app(flows: list[Flow], settings: Settings, run_keys: list[Key]) -> ASGIApp:
+    if settings.dev:
+        from heelwork_api.studio.reloading import Reloading
+
+        return Reloading(flows, settings, run_keys, partial(_runtime, settings))
+    runtime = _runtime(settings, flows, settings.store, Runtime)
     app = build_app(runtime, settings, run_keys, local=is_loopback(settings.host) and not settings.public)
     # As it comes, the collector spends a seventh of the server's time looking through what lives on anyway.
     gc.freeze()
@@ -172,6 +181,7 @@ def _greeting(settings: Settings, flows: list[Flow], secrets: dict[str, Key]) ->
         f"Heelwork is serving at {url}",
         f"  Flows: {', '.join(flow.id for flow in flows)}",
         f"  Chat at {url}/, MCP at {url}/mcp, API reference at {url}/docs",
+        *([f"  Studio at {url}/studio, reloading on save"] if settings.dev else []),
         *(f"  Key for this run, {uses[key.kind]} ({key.kind}): {secret}" for secret, key in secrets.items()),
     ]
     return "\n".join(lines)

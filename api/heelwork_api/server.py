@@ -1,7 +1,5 @@
 """What every route works with."""
 
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 
 from pydantic_core import from_json
@@ -24,8 +22,6 @@ class Server:
     settings: Settings
     gate: Gate
     metrics: Metrics = field(default_factory=Metrics)
-    lifespans: list[Callable[[], AbstractAsyncContextManager[object]]] = field(default_factory=list)
-    """Entered while the app runs. An app that is mounted in another is never told that it does."""
 
     @property
     def service(self) -> Service:

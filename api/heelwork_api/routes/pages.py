@@ -30,30 +30,30 @@ def add_routes(app: FastAPI, server: Server) -> None:
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def home(request: Request) -> Response:
-        return page(request, "home.js")
+        return page(request, "web/home.js")
 
     @app.api_route("/inbox", methods=["GET", "HEAD"], include_in_schema=False)
     async def inbox_page(request: Request) -> Response:
-        return page(request, "inbox.js")
+        return page(request, "web/inbox.js")
 
     @app.get("/web/widgets/{flow}.js", include_in_schema=False)
     async def widgets(flow: str, request: Request) -> Response:
-        return _file(request, bundle.widgets_of(server.service.flow(flow).folder), "js")
+        return asset(request, bundle.widgets_of(server.service.flow(flow).folder), "js")
 
     @app.get("/web/{name}", include_in_schema=False)
     async def file(name: str, request: Request) -> Response:
         if name in _SCRIPTS:
-            return _file(request, bundle.script(_SCRIPTS[name]), "js")
+            return asset(request, bundle.script(_SCRIPTS[name]), "js")
         if name in _FILES:
-            return _file(request, bundle.read(name), name.rpartition(".")[2])
+            return asset(request, bundle.read(name), name.rpartition(".")[2])
         raise HTTPException(404)
 
 
 def page(request: Request, script: str) -> Response:
-    return _file(request, Template(bundle.read("page.html")).substitute(script=script), "html")
+    return asset(request, Template(bundle.read("page.html")).substitute(script=script), "html")
 
 
-def _file(request: Request, text: str, kind: str) -> Response:
+def asset(request: Request, text: str, kind: str) -> Response:
     tag = f'"{digest(text)}"'
     headers = _HEADERS | {"ETag": tag}
     if tag in request.headers.get("if-none-match", ""):

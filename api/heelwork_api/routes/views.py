@@ -44,7 +44,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
         arguments, key = await server.read_json(request), request.headers.get("idempotency-key")
         reply = await runtime.call(flow, arguments, caller=caller.id, host=caller.host, idempotency_key=key)
         view = await views.view_after(service, reply, caller.id, flow)
-        return _uncached(reply | {"view": view} if view else reply)
+        return uncached(reply | {"view": view} if view else reply)
 
     @app.get("/v1/views/{flow}/{id}", tags=["views"], **documented(Viewed, key="agent"))
     async def read_view(flow: str, id: str, request: Request) -> Response:
@@ -56,7 +56,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
         if caller.host:
             # One key may serve all of a site's customers: this refuses another's session, as a call would.
             with_host(walked.flow, walked.session, caller.host)
-        return _uncached({"sessionId": id, "view": views.view(walked)})
+        return uncached({"sessionId": id, "view": views.view(walked)})
 
     @app.get("/web/front", include_in_schema=False)
     async def front(language: Annotated[list[str], Query(default_factory=list)]) -> Response:
@@ -70,10 +70,10 @@ def add_routes(app: FastAPI, server: Server) -> None:
         reply = await runtime.inbox((await gate.admit(request, "person")).roles)
         if "items" in reply:
             reply = {"items": [each for item in reply["items"] if (each := await _with_view(service, item))]}
-        return _uncached(reply)
+        return uncached(reply)
 
 
-def _uncached(reply: dict[str, Json]) -> Response:
+def uncached(reply: dict[str, Json]) -> Response:
     response = respond(reply)
     response.headers["Cache-Control"] = "no-store"
     return response
@@ -99,6 +99,7 @@ def _front(server: Server, wanted: list[str]) -> dict[str, Json]:
         "words": views.words(language),
         "flows": [_cover(server, flow, _first(wanted, views.locales(flow))) for flow in flows],
         "inbox": any(isinstance(step, Person) for flow in flows for step in flow.steps),
+        "studio": server.settings.dev,
     }
 
 

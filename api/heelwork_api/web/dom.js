@@ -32,13 +32,15 @@ export function fill(element, ...children) {
   return element;
 }
 
+export function svg(tag, attributes) {
+  const element = document.createElementNS(SVG, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
 export function icon(name) {
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS(SVG, tag));
-  svg.setAttribute("class", "icon");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("aria-hidden", "true");
-  path.setAttribute("d", ICONS[name]);
-  return fill(svg, path);
+  const frame = svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" });
+  return fill(frame, svg("path", { d: ICONS[name] }));
 }
 
 /** The second half of a double click is ignored: by then another question's button may lie under the pointer. */

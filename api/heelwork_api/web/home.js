@@ -7,11 +7,14 @@ import { translator } from "./words.js";
 
 function showFlows(front, t) {
   const inbox = front.inbox && h("a", { class: "quiet", href: siteLink("inbox") }, t("Inbox"));
-  fill(nav, inbox, siteLanguages(front, t));
+  fill(nav, studioLink(front), inbox, siteLanguages(front, t));
   const flows = front.flows.toSorted((a, b) => Boolean(a.needs) - Boolean(b.needs)).map((flow) => flowCard(flow, t));
   const lead = t("Answer a few questions. You can change any answer along the way.");
   fill(main, intro(t("How can we help?"), lead), h("ul", { class: "flows" }, flows));
 }
+
+const studioLink = (front, parameters) =>
+  front.studio && h("a", { class: "quiet", href: siteLink("studio", parameters), lang: "en" }, "Studio");
 
 function flowCard({ id, title, description, language, needs }, t) {
   const reason = needs === "host" ? t("For signed-in customers only") : t("Not open to visitors");
@@ -31,7 +34,7 @@ function showChat(flow, front) {
     const t = translator(words);
     document.documentElement.lang = t.language;
     document.title = heading.textContent = title;
-    fill(nav, h("a", { class: "quiet", href: siteLink("./") }, t("All services")));
+    fill(nav, studioLink(front, { flow }), h("a", { class: "quiet", href: siteLink("./") }, t("All services")));
   };
   frame(front, front.flows.find((each) => each.id === flow)?.title ?? flow);
   chat.setAttribute("flow", flow);

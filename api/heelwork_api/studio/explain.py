@@ -1,0 +1,155 @@
+"""Says where each value came from, why one was cleared, and what a turn did. Private values stay masked."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from heelwork.authoring.stubs import name_of
+from heelwork.authoring.transcript import Exchange, one_line, standing
+from heelwork.engine.effects import Done, Effect, Outcome, Refused, UnfitResult, read_results
+from heelwork.engine.turn import Turn
+from heelwork.engine.updates import split
+from heelwork.engine.walk import Walk
+from heelwork.engine.wording import MASK
+from heelwork.flow.expressions import UNDECIDED
+from heelwork.flow.model import Field, Flow, Person, Showing, Wait, Widget
+from heelwork.paths import Json, same
+
+_INDEX = re.compile(r"\.[0-9]+(?=\.|$)")
+
+
+def state(walked: Walk, turns: Sequence[Mapping[str, Json]]) -> list[dict[str, Json]]:
+    """A row for each field that has a value, or has lost one in these `turns`."""
+    lost: dict[str, str] = {}
+    for number, each in enumerate(turns, 1):
+        lost = {path: why for path, why in lost.items() if path not in each["sent"] or path in each["rejected"]}
+        lost |= {path: f"Turn {number}: {why}" for path, why in each["cleared"].items()}
+    rows = []
+    for path, field in walked.flow.fields.items():
+        value, origin = _value_and_origin(walked, field)
+        why = lost.get(path, "") if origin in ("", "default", "held") else ""
+        if origin or why:
+            text = "" if value is None else _text(value, field.private)
+            row = {"path": path, "value": text, "origin": origin or "cleared", "why": why}
+            row["step"] = _setter(walked, field) if origin and field.setters else ""
+            rows.append(row | {"locked": path in walked.state.sealed})
+    return rows
+
+
+def _value_and_origin(walked: Walk, field: Field) -> tuple[Json, str]:
+    value, answers = walked.state.values[field.path], walked.state.answers
+    is_answered = field.path in answers and field.path not in walked.state.flaws
+    if value is None or value is UNDECIDED:
+        if not is_answered:
+            return None, ""
+        return answers[field.path], "skipped" if answers[field.path] is None else "held"
+    if field.setters:
+        kinds = ((Widget, "widget"), (Person, "decision"), (Wait, "event"))
+        step = walked.flow.step.get(_setter(walked, field))
+        return value, next((word for kind, word in kinds if isinstance(step, kind)), "result") if step else "default"
+    if field.origin == "list":
+        return value, "items"
+    return value, field.origin if is_answered and field.path not in walked.state.skipped else "default"
+
+
+def _setter(walked: Walk, field: Field) -> str:
+    """The last step on the way that gave it a value. Those before a sent `once` step are no longer walked."""
+    session, passed = walked.session, {step.id for step, move in walked.trail if move}
+    runs = session.journal | session.pending.journal | session.events
+    gave = {id: run.result or {} for id, run in runs.items()}
+    gave |= {id: each.values for id, each in (session.consents | walked.consents).items()}
+    steps = [step for step in field.setters if step.id in passed or step.index < walked.start]
+    return next((step.id for step in reversed(steps) if field.path in gave.get(step.id, ())), "")
+
+
+def turn(turn: Turn, exchange: Exchange, runs: Iterable[tuple[Effect, Outcome]]) -> dict[str, Json]:
+    (verb, given), *rest = exchange.sent.items()
+    more, flow = dict(rest), turn.walk.flow
+    ((kind, where),) = standing(exchange.reply).items()
+    if isinstance(given, dict):
+        sent = dict(_leaves(flow, "", given))
+    else:
+        verb, sent = f"{verb} {given}", {}
+    return {
+        "verb": verb,
+        "sent": sent | {key: ", ".join(more[key]) for key in ("forget", "skip") if key in more},
+        "ran": [_run(*each) for each in runs],
+        "rejected": {
+            each["field"]: f"{each['code']}: {each['message']}" for each in exchange.reply.get("rejected", ())
+        },
+        "cleared": {path: _why_cleared(turn, path, reason) for path, reason in turn.cleared.items() if reason},
+        "then": f"{kind} {', '.join(where) if isinstance(where, list) else where}",
+        "error": exchange.reply.get("error", ""),
+    }
+
+
+def _leaves(flow: Flow, path: str, value: Json) -> Iterator[tuple[str, str]]:
+    """A call's updates, each under its own path, however they were nested."""
+    shape = _INDEX.sub(".0", path)
+    if value and isinstance(value, dict | list) and (not path or shape in flow.groups):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(flow, ".".join(split(f"{path}.{key}" if path else str(key))), item)
+    elif path:
+        # Under a name that is not quite a field's, it may still be meant for a private one.
+        is_private = shape in flow.private or (
+            bool(flow.private) and (shape not in flow.fields or shape in flow.groups)
+        )
+        yield path, _text(value, is_private)
+
+
+def _run(effect: Effect, outcome: Outcome) -> dict[str, Json]:
+    step, state = effect.step, effect.state
+    used, private = step.uses.pick(state.values), state.flow.private
+    inputs = {
+        name.rpartition(":")[2]: _text(used[name], bool(expression.reads & private))
+        for name, expression, _ in step.uses
+        if name in used
+    }
+    run = {"step": step.id, "inputs": inputs, "results": {}, "problem": ""}
+    if isinstance(outcome, Done):
+        try:
+            results = read_results(step, outcome.answer, state)
+        except UnfitResult as error:
+            return run | {"problem": f"gave a result that cannot be used: {error}"}
+        return run | {"results": {path: _text(value, path in private) for path, value in results.items()}}
+    return run | {"problem": f"refused {outcome.field}" if isinstance(outcome, Refused) else outcome.reason}
+
+
+def _why_cleared(turn: Turn, path: str, reason: str) -> str:
+    """The engine names the rule. This adds the condition, or the values that changed."""
+    walked, field = turn.walk, turn.walk.flow.fields.get(path)
+    if field is None or reason == "removed":
+        return "its item was removed"
+    if reason == "reset":
+        return f"it resets with {_changed(turn, field.resets_with) or ', '.join(field.resets_with)}"
+    if field.when and (holds := field.when.evaluate(walked.state.values)) is not True:
+        return f"`{field.when.source}` is {'false' if holds is False else 'undecided'} now"
+    if reason == "invalid":
+        return "its rules no longer allow the value"
+    for step in field.setters:
+        if changed := _changed(turn, step.uses.reads):
+            return (
+                f"{changed} changed, and step {name_of(step)} {'showed' if isinstance(step, Showing) else 'used'} that"
+            )
+    for edge in (each.edge for each in turn.walks if each.edge):
+        if path in edge.paths or any(step.id in edge.steps for step in field.setters):
+            return f"a jump forgot it, at line {edge.place.line}"
+    if field.setters:
+        return f"the flow is no longer past {name_of(field.setters[0])}"
+    if path in walked.state.skipped:
+        return "only skipped steps ask for it"
+    if any(each.field == path for each in turn.rejected):
+        return "a step refused it"
+    if path in turn.before.state.answers and path not in walked.state.answers:
+        return "the call forgot it"
+    return f"its rules wait for {_changed(turn, field.needs) or 'another value'}"
+
+
+def _changed(turn: Turn, paths: Iterable[str]) -> str:
+    """Those of the paths that have a new value, or else those that have lost theirs."""
+    before, after = turn.before.state.values, turn.walk.state.values
+    changed = [path for path in turn.walk.flow.fields if path in paths and not same(before.get(path), after[path])]
+    return ", ".join([path for path in changed if after[path] not in (None, UNDECIDED)] or changed)
+
+
+def _text(value: Json, is_private: bool) -> str:
+    return MASK if is_private else one_line(value)

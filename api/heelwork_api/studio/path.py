@@ -1,0 +1,61 @@
+"""A flow's graph, with the way that a session has taken through it."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from heelwork.authoring.graph import Graph, graph
+from heelwork.authoring.stubs import name_of
+from heelwork.engine.walk import Move, Walk, walk
+from heelwork.flow.model import Edge, Flow, Step
+from heelwork.paths import Json
+
+
+def diagram(flow: Flow, walked: Walk | None) -> dict[str, Json]:
+    drawn = graph(flow)
+    visits = [("start", ""), *_visits(drawn, walked)] if walked else []
+    taken = set(_links(drawn, visits))
+    passed, current = {node for node, _ in visits}, visits[-1][0] if visits else ""
+    return {
+        "nodes": [each._asdict() | {"taken": each.id in passed, "current": each.id == current} for each in drawn.nodes],
+        "edges": [each._asdict() | {"taken": index in taken} for index, each in enumerate(drawn.edges)],
+    }
+
+
+def _visits(drawn: Graph, walked: Walk) -> Iterator[tuple[str, str]]:
+    """Each node in turn, with the name of the edge by which it was left, if that has one."""
+    conditions = {node.step: node.id for node in drawn.nodes if node.kind == "when"}
+    steps = {node.step: node.id for node in drawn.nodes if node.kind != "when"}
+    for step, move in _trail(walked):
+        name = name_of(step)
+        if name in conditions:
+            yield conditions[name], "no" if move is None else "yes"
+        # A full list's "another?" is skipped, but is drawn without a condition before it.
+        if name in steps and (move is not None or name not in conditions):
+            yield steps[name], move.id.rpartition(">")[2] if isinstance(move, Edge) else ""
+
+
+def _trail(walked: Walk) -> list[tuple[Step, Move | None]]:
+    """A walk begins at the last `once` step that was sent. Without the seals, one shows the way there."""
+    if not walked.start:
+        return walked.trail
+    session = walked.session
+    journal = {id: replace(run, seal=None) for id, run in (session.journal | session.pending.journal).items()}
+    unsealed = walk(walked.flow, replace(session, journal=journal, pending=replace(session.pending, journal={})))
+    return [each for each in unsealed.trail if each[0].index < walked.start] + walked.trail
+
+
+def _links(drawn: Graph, visits: list[tuple[str, str]]) -> Iterator[int]:
+    """The index of each edge between two visits."""
+    heads = [node.id for node in drawn.nodes if node.kind == "each"]
+
+    def between(source: str, target: str, name: str = "") -> list[int]:
+        found = [index for index, edge in enumerate(drawn.edges) if (edge.source, edge.target) == (source, target)]
+        named = [index for index in found if drawn.edges[index].label.partition(",")[0] == name]
+        return (named or found)[:1]
+
+    for (source, name), (target, _) in pairwise(visits):
+        # A walk has each item's steps written out, where the graph goes back through the head of the `each`.
+        detours = (between(source, head, name) + between(head, target) for head in heads)
+        yield from between(source, target, name) or next((each for each in detours if len(each) == 2), [])

@@ -1,0 +1,120 @@
+"""The app that `--dev` serves: the usual one with the studio's routes, made anew whenever a flow's file is saved."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from fastapi import FastAPI
+from starlette.routing import Router
+from starlette.types import Receive, Scope, Send
+from watchfiles import Change, DefaultFilter, awatch
+
+from heelwork import bundled
+from heelwork.authoring.dialogues import folder_of
+from heelwork.flow.catalogues import locale_folders
+from heelwork.flow.faults import Fault, FlowError, Place
+from heelwork.flow.load import load_flows
+from heelwork.flow.model import Flow
+from heelwork.runtime import Runtime
+from heelwork.stores import Store, open_store
+from heelwork_api.app import build_app
+from heelwork_api.keys import Key
+from heelwork_api.settings import Settings
+from heelwork_api.studio.recorder import Recorder
+from heelwork_api.studio.routes import Studio
+
+_SOURCES = (".yaml", ".yml", ".py", ".po", ".js", ".json", ".toml", ".csv")
+
+log = logging.getLogger("heelwork")
+
+MakeRuntime = Callable[[list[Flow], str | Store, Callable[..., Runtime]], Runtime]
+
+
+@dataclass
+class _Edition:
+    """The flows as they were at one save."""
+
+    app: FastAPI
+    runtime: Runtime
+    requests: set[asyncio.Future[None]] = field(default_factory=set)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self.requests)
+        await self.runtime.close()
+
+
+class Reloading:
+    def __init__(self, flows: list[Flow], settings: Settings, run_keys: list[Key], make_runtime: MakeRuntime) -> None:
+        self._settings, self._run_keys, self._make_runtime = settings, run_keys, make_runtime
+        # Each runtime closes its own connection to a store. Memory has none, and must be handed on.
+        self._store = open_store(settings.store) if settings.store == "memory://" else settings.store
+        self._studio, self._folders = Studio(), _folders(settings, flows)
+        self._edition = self._edition_of(flows)
+        self._life = Router(lifespan=self._lifespan)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._life(scope, receive, send)
+            return
+        edition, done = self._edition, asyncio.Future[None]()
+        edition.requests.add(done)
+        try:
+            await edition.app(scope, receive, send)
+        finally:
+            edition.requests.remove(done)
+            done.set_result(None)
+
+    @asynccontextmanager
+    async def _lifespan(self, _: object) -> AsyncIterator[None]:
+        stop = asyncio.Event()
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._watch(stop, tasks))
+            yield
+            stop.set()
+        await self._edition.close()
+
+    async def _watch(self, stop: asyncio.Event, tasks: asyncio.TaskGroup) -> None:
+        try:
+            async for _ in awatch(*self._folders, watch_filter=_Sources(), stop_event=stop):
+                old = self._edition
+                self._reload()
+                if old is not self._edition:
+                    tasks.create_task(old.close())
+        except OSError as error:
+            log.warning("files cannot be watched, so a change needs a restart: %s", error)
+
+    def _reload(self) -> None:
+        """While the files have faults, the last flows that loaded go on serving."""
+        try:
+            self._edition = self._edition_of(load_flows(*self._settings.paths))
+        except (FlowError, ValueError, OSError) as error:
+            whole = Fault(Place(self._folders[0]), str(error))
+            self._studio.faults = error.faults if isinstance(error, FlowError) else [whole]
+            log.warning("the flows were not reloaded:\n%s", error)
+        else:
+            log.info("the flows were reloaded")
+
+    def _edition_of(self, flows: list[Flow]) -> _Edition:
+        studio = self._studio
+        runtime = self._make_runtime(flows, self._store, partial(Recorder, studio.notebook))
+        app = build_app(runtime, self._settings, self._run_keys, local=True, more_routes=studio.add_routes)
+        studio.edition, studio.faults = secrets.token_hex(4), []
+        return _Edition(app, runtime)
+
+
+class _Sources(DefaultFilter):
+    def __call__(self, change: Change, path: str) -> bool:
+        return path.endswith(_SOURCES) and super().__call__(change, path) and not folder_of(Path(path))
+
+
+def _folders(settings: Settings, flows: list[Flow]) -> list[Path]:
+    """Those that were named, where a new flow may appear, and all that the flows were read from."""
+    folders = [*(settings.paths or [bundled.FLOWS])]
+    for flow in flows:
+        folders += [flow.folder, *locale_folders(flow.folder), *(step.place.file.parent for step in flow.steps)]
+    return list(dict.fromkeys(each.resolve() for each in folders if each.is_dir()))

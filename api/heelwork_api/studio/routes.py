@@ -1,0 +1,126 @@
+"""The studio's page and what it reads. Only that page, opened on this machine, is answered."""
+
+import asyncio
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+
+from heelwork.driver import unknown_session
+from heelwork.engine import facts
+from heelwork.engine.call import Call
+from heelwork.engine.errors import CallError
+from heelwork.engine.walk import Walk
+from heelwork.flow.faults import Fault
+from heelwork.flow.model import Action, Flow, Person, Wait
+from heelwork.paths import Json
+from heelwork_api.routes import pages, views
+from heelwork_api.server import Server, respond
+from heelwork_api.settings import is_loopback
+from heelwork_api.studio import explain
+from heelwork_api.studio.path import diagram
+from heelwork_api.studio.recorder import Notebook
+from heelwork_api.studio.saving import save
+from heelwork_api.web import bundle
+
+_AROUND = 2
+"""Lines on each side of a fault."""
+
+
+@dataclass
+class Studio:
+    notebook: Notebook = field(default_factory=Notebook)
+    edition: str = ""
+    """New whenever the flows have been loaded."""
+    faults: list[Fault] = field(default_factory=list)
+    """Why the files, as they are now, do not load."""
+
+    def add_routes(self, app: FastAPI, server: Server) -> None:
+        router = APIRouter(prefix="/studio", include_in_schema=False, dependencies=[Depends(_admit)])
+        service, notebook = server.service, self.notebook
+
+        @router.get("")
+        async def studio_page(request: Request) -> Response:
+            return pages.page(request, "studio/studio.js")
+
+        @router.get("/studio.js")
+        async def studio_script(request: Request) -> Response:
+            return pages.asset(request, bundle.script("studio.js"), "js")
+
+        @router.get("/report")
+        async def report(flow: str = "", session: str = "") -> Response:
+            """All that the page shows. It asks again every second."""
+            whole = {"edition": self.edition, "faults": list(map(_in_place, self.faults)), "flows": list(service.flows)}
+            if flow in service.flows:
+                try:
+                    walked = await _standing(server, flow, session)
+                except CallError:
+                    walked = None  # The chat says what is wrong.
+                whole |= self._report(service.flows[flow], walked)
+            return views.uncached(whole)
+
+        @router.post("/flows/{flow}/host")
+        async def stand_in_for_host(flow: str, request: Request) -> Response:
+            values = await _object(server, request)
+            # Refuses now what a start would refuse.
+            facts.new_session(service.flow(flow), "", service.clock(), Call("start"), host=values)
+            notebook.hosts[flow] = values
+            return respond({})
+
+        @router.post("/flows/{flow}/dialogues")
+        async def save_dialogue(flow: str, request: Request) -> Response:
+            body = await _object(server, request)
+            walked = await _standing(server, flow, str(body.get("sessionId")))
+            notes = notebook.sessions.get(walked.session.id, [])
+            file = await asyncio.to_thread(save, service.flow(flow), walked, notes, body.get("name"))
+            return respond({"file": _short(file)})
+
+        app.include_router(router)
+
+    def _report(self, flow: Flow, walked: Walk | None) -> dict[str, Json]:
+        turns = [note.shown for note in self.notebook.sessions.get(walked.session.id, ())] if walked else []
+        step, host = walked and walked.step, self.notebook.hosts.get(flow.id, {})
+        return {
+            "graph": diagram(flow, walked),
+            "state": explain.state(walked, turns) if walked else [],
+            "turns": turns,
+            "host": {each.path: "" if each.private else host.get(each.path, "") for each in flow.hosted},
+            "hasPrivate": bool(flow.private),
+            "role": step.role if isinstance(step, Person) else "",
+            "event": step.event if isinstance(step, Wait) else "",
+            "stepIsDue": isinstance(step, Action),
+        }
+
+
+async def _admit(request: Request) -> None:
+    """`--origin` opens flows to another site's pages, never the studio. The edge has checked the Host."""
+    own = f"http://{request.headers.get('host')}"
+    if request.headers.get("origin", own) != own or not (request.client and is_loopback(request.client.host)):
+        raise CallError("forbidden", "The studio answers only its own page, on this machine.")
+
+
+async def _standing(server: Server, flow: str, session_id: str) -> Walk:
+    """The studio has no key, so it reads what a visitor could."""
+    walked = await server.service.standing(session_id, "")
+    if walked.flow.id != flow or not server.gate.is_open(flow):
+        raise unknown_session()
+    return walked
+
+
+async def _object(server: Server, request: Request) -> dict[str, Json]:
+    if not isinstance(body := await server.read_json(request), dict):
+        raise CallError("invalid_call", "Send a JSON object.")
+    return body
+
+
+def _in_place(fault: Fault) -> dict[str, Json]:
+    (file, line), lines = fault.place, []
+    if line and file.is_file():
+        numbered = enumerate(file.read_text("utf-8-sig", "replace").split("\n"), 1)
+        lines = [each for each in numbered if abs(each[0] - line) <= _AROUND]
+    return {"file": _short(file), "line": line, "message": fault.message, "lines": lines}
+
+
+def _short(file: Path) -> str:
+    return os.path.relpath(file) if file.resolve().is_relative_to(Path.cwd()) else str(file)

@@ -1,0 +1,76 @@
+"""Writes a conversation into its flow's dialogues, if `heelwork test` would pass it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from heelwork.authoring.dialogues import FOLDER, load_dialogues
+from heelwork.authoring.runner import play
+from heelwork.authoring.transcript import Exchange, as_dialogue
+from heelwork.engine.errors import CallError
+from heelwork.engine.walk import Walk
+from heelwork.flow.faults import FlowError
+from heelwork.flow.model import Action, Flow, Wait
+from heelwork.paths import Json
+from heelwork_api.studio.recorder import Note
+
+_LONGEST_NAME = 200
+_LONGEST_STEM = 60
+
+
+def save(flow: Flow, walked: Walk, notes: Sequence[Note], name: Json) -> Path:
+    """Raises CallError, and then leaves no file. It plays the dialogue, so it needs a thread without an event loop."""
+    name = " ".join(name.split()) if isinstance(name, str) else ""
+    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
+        raise CallError("invalid_call", f"Name the rule that it shows, in at most {_LONGEST_NAME} characters.")
+    if not (notes and "start" in notes[0].exchange.sent):
+        raise CallError("conflict", "This conversation began before the server did. Start over, then save.")
+    now = datetime.fromtimestamp(notes[0].at, flow.zone).strftime("%Y-%m-%dT%H:%M")
+    answers = walked.session.answers
+    host = {field.path: answers[field.path] for field in flow.hosted if field.path in answers}
+    try:
+        file = _create(flow.folder / FOLDER, name, as_dialogue(name, _exchanges(flow, notes), host, now))
+    except OSError as error:
+        raise CallError("conflict", f"{flow.folder / FOLDER} cannot be written: {error.strerror}.") from None
+    if failure := _failure(flow, file):
+        file.unlink()
+        raise CallError("conflict", walked.state.masked(f"It was not saved. {failure}"))
+    return file
+
+
+def _exchanges(flow: Flow, notes: Sequence[Note]) -> list[Exchange]:
+    """A dialogue's clock stands still, so a turn that came after a time limit had run out says how much later."""
+    limits = [step.timeout for step in flow.steps if isinstance(step, Wait)]
+    limits += [step.expires for step in flow.steps if isinstance(step, Action) and step.expires]
+    if not limits or notes[-1].at - notes[0].at < min(limits):
+        return [note.exchange for note in notes]
+    times = [int(note.at) for note in notes]
+    return [
+        note.exchange._replace(sent=note.exchange.sent | ({"later": time - before} if time > before else {}))
+        for note, time, before in zip(notes, times, times[:1] + times, strict=False)
+    ]
+
+
+def _create(folder: Path, name: str, text: str) -> Path:
+    """A new file, named by the name's ASCII letters and digits alone. It never replaces one."""
+    words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower())
+    stem = "_".join(words)[:_LONGEST_STEM].rstrip("_") or "dialogue"
+    folder.mkdir(exist_ok=True)
+    files = (folder / f"{stem}{f'_{number}' if number > 1 else ''}.yaml" for number in count(1))
+    file = next(each for each in files if not each.exists())
+    with file.open("x", encoding="utf-8") as stream:
+        stream.write(text)
+    return file
+
+
+def _failure(flow: Flow, file: Path) -> str:
+    try:
+        dialogue = next(each for each in load_dialogues(flow) if each.place.file == file)
+    except FlowError as error:
+        return f"The flow's dialogues would not load:\n{error}"
+    # What follows the mismatches is the transcript, which holds private values.
+    mismatches = play(dialogue).failure.partition('\n  in "')[0].replace(f"{file}:", "line ")
+    return mismatches and f"Played again, it goes another way. If the flow has changed, start over.\n{mismatches}"
