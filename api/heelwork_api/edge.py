@@ -1,6 +1,7 @@
 """The one middleware that every request passes: it checks the Host, turns any failure into a reply, and measures."""
 
 import logging
+from asyncio import CancelledError
 from time import perf_counter
 from urllib.parse import urlsplit
 
@@ -46,6 +47,12 @@ class Edge:
             await answer(scope, receive, noting_status)
         except ClientDisconnect:
             return
+        except CancelledError:
+            # A shutdown has run out of patience, and uvicorn would answer with a plain-text 500.
+            if not status:
+                stopping = CallError("store_unavailable", "This server is stopping. Send the same call again shortly.")
+                await respond(stopping.reply())(scope, receive, send)
+            raise
         except Exception as error:
             if status:
                 raise

@@ -1,3 +1,4 @@
+import asyncio
 import json
 from contextlib import asynccontextmanager
 
@@ -77,6 +78,22 @@ async def test_a_route_that_raises_tells_nothing_to_the_caller_or_the_log(runtim
     assert error_of(response) == (500, "flow_failed")
     assert "ValueError" in caplog.text
     assert "a-secret" not in response.text + "".join(r.getMessage() for r in caplog.records if r.name == "heelwork")
+
+
+async def test_a_request_that_a_shutdown_cuts_off_is_told_to_come_again(runtime):
+    app, reading, sent = create_app(runtime), asyncio.Event(), asyncio.Queue()
+
+    async def no_body_yet():
+        reading.set()
+        await asyncio.Future()
+
+    scope = {"type": "http", "method": "POST", "path": "/v1/flows/booking", "headers": []}
+    request = asyncio.create_task(app(scope, no_body_yet, sent.put))
+    await reading.wait()
+    request.cancel()
+    await asyncio.wait([request])
+    assert (request.cancelled(), sent.get_nowait()["status"]) == (True, 503)
+    assert "stopping" in json.loads(sent.get_nowait()["body"])["error"]
 
 
 async def test_delete_leaves_nothing_of_a_session_in_redis(flows, connect, redis_server):
