@@ -101,7 +101,7 @@ class _Attempt:
             await driver.ledger.file_attestations(turn.session)
             turn.session = replace(turn.session, attestations=())
         due = turn.advance()
-        if guessed and turn.answers_widget and isinstance(due, Effect) and due.step.pure:
+        if guessed and turn.trusts_arrival and isinstance(due, Effect) and due.step.pure:
             # Which pause a yes arrived at must be known now, not after a step has taken its time.
             await self.verify()
         return await self._run(turn, due, shielded=False)

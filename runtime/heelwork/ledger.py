@@ -14,8 +14,8 @@ from heelwork.stores import REVISION_LENGTH, Record, Store
 
 WAITING_TTL = 30 * 86400
 ATTESTATIONS = "attestations"
-_RECENT = 512
-_RECENT_BYTES = 16 * 1024
+_RECENT = 1024
+_RECENT_BYTES = 8 * 1024
 
 
 class Entry(NamedTuple):

@@ -6,7 +6,7 @@ import msgspec
 
 from heelwork.engine.errors import CallError, http_status
 from heelwork.engine.replies import Reply
-from heelwork.engine.session import digest, encode
+from heelwork.engine.session import digest, encode, token
 from heelwork.stores import REVISION_LENGTH, Record, Store
 
 MAX_PER_SESSION = 200
@@ -26,12 +26,12 @@ class Replays:
     def __init__(self, store: Store, owner: str, key: str, ttl: float) -> None:
         if len(key) > _MAX_KEY:
             raise CallError("invalid_call", f"An Idempotency-Key is at most {_MAX_KEY} characters.")
-        self.name = f"replay:{digest([owner, key], 16)}"
+        self.name = f"replay:{token([owner, key], 16)}"
         self._store, self._ttl = store, ttl
         self._revision: bytes | None = None
 
     async def open(self, body: object, session_id: str) -> Replay:
-        mine = Replay(digest(body, 16), session_id)
+        mine = Replay(digest(body, 18), session_id)
         self._replay = await self._swap(mine)
         if self._replay.body != mine.body:
             raise CallError("conflict", "This Idempotency-Key was used for another call. Use a new key for a new call.")

@@ -135,7 +135,7 @@ class Conversation(RuleBasedStateMachine):
     def unblock(self, talk, agreed):
         reply, walked = talk.current, standing(talk)
         if reply["role"] == "service":
-            assert talk.post("paid", EVENT | {"id": talk.reply["pauseId"]})["received"]
+            assert talk.post("paid", EVENT | {"id": reply["pauseId"]})["received"]
         else:
             agreed[reply["step"]] = walked.state.wording.data(walked.step.show)
             assert talk.decide("done", "manager", reply["pauseId"])["status"] != "error"

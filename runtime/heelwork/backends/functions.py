@@ -20,6 +20,7 @@ from heelwork.paths import Json
 
 log = logging.getLogger("heelwork")
 _THREADS = 64
+_is_async = lru_cache(1024)(inspect.iscoroutinefunction)
 
 
 class Functions:
@@ -47,9 +48,9 @@ class Functions:
                 raise
             return self.failed(effect, error)
 
-    async def run(self, work: Callable[[], Json]) -> Json:
+    async def run(self, work: "partial[Json]") -> Json:
         """An async function runs on the loop, and any other on a thread."""
-        if inspect.iscoroutinefunction(work):
+        if _is_async(work.func):
             return await work()
         loop = asyncio.get_running_loop()
         answer, error = await loop.run_in_executor(self._threads, contextvars.copy_context().run, _caught, work)

@@ -37,7 +37,7 @@ class Call(NamedTuple):
 
     def digest(self) -> str:
         """The same for a repeat of this call."""
-        return digest([self.action, self.session_id, self.updates, self.forget, self.skip, self.pause_id], 8)
+        return digest([self.action, self.session_id, self.updates, self.forget, self.skip, self.pause_id], 9)
 
 
 def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008

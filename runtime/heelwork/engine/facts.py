@@ -54,7 +54,7 @@ def standing(flow: Flow, session: Session) -> Walk:
     """The session as its last reply left it. A completed one keeps its state, whatever the flow has become."""
     walked = walk(flow, session)
     if session.ending:
-        values = session.answers | session.ending.values
+        values = session.recorded() | session.ending.values
         walked.state.values.update({path: values.get(path) for path in walked.flow.fields})
     return walked
 
@@ -125,8 +125,8 @@ def after_edge(session: Session, walked: Walk, step: Step, edge: Edge) -> Sessio
 
 
 def ended(session: Session, walked: Walk, step: Step, outcome: str, result: Json, notice: str) -> Session:
-    in_force, answers = walked.state.in_force(), session.answers
-    values = {path: value for path, value in in_force.items() if answers.get(path) is not value}
-    values |= {path: None for path in answers if path in walked.flow.fields and path not in in_force}
+    in_force, recorded = walked.state.in_force(), session.recorded()
+    values = {path: value for path, value in in_force.items() if recorded.get(path) is not value}
+    values |= {path: None for path in recorded if path in walked.flow.fields and path not in in_force}
     ending = Ending(step.id, outcome, result, values, isinstance(step, Person), notice)
     return replace(session, pause=None, ending=ending)

@@ -12,6 +12,7 @@ from heelwork.engine.values import read, read_locale
 from heelwork.engine.walk import Walk
 from heelwork.engine.wording import MASK
 from heelwork.flow.model import LOCALE, Field, Flow, Rules, Widget
+from heelwork.language import Language
 from heelwork.paths import Json, same
 
 REFUSALS = {
@@ -23,13 +24,20 @@ REFUSALS = {
 TWO_VALUES = "Two different values were given. Give one."
 
 
+class Rejections(list[Rejection]):
+    def __init__(self, language: Language) -> None:
+        self.language = language
+
+    def add(self, path: str, code: str, message: str, **values: object) -> None:
+        self.append(Rejection(path, code, self.language.say(message, **values)))
+
+
 class Intake:
     def __init__(self, flow: Flow, before: Walk, call: Call, pause_id: str, limits: Limits) -> None:
         """`pause_id` is the pause that the caller has seen."""
         self.answers: dict[str, Json] = {}
         self.forgotten: list[str] = []
         self.consents: dict[str, Consent | None] = {}
-        self.rejected: list[Rejection] = []
         self.answers_widget = False
 
         self.state, self.stated = before.state, before.state.answers
@@ -40,6 +48,8 @@ class Intake:
         for key, value in call.updates:
             if key == LOCALE and LOCALE in flow.fields:
                 self._language = flow.language(self._locale(flow.fields[LOCALE], value), self._language)
+        self.rejected = Rejections(self._language)
+        self.reject = self.rejected.add
         self.updates = updates = Updates(flow, self.reject)
         updates.add_all(call.updates)
         self.lists = {field.path: Items(self, field) for field in flow.lists} if flow.lists else {}
@@ -56,9 +66,6 @@ class Intake:
             self.lists[list_path].another(path)
         if call.action == "continue" and isinstance(before.step, Widget):
             self._pass_display(before.step)
-
-    def reject(self, path: str, code: str, message: str, **values: object) -> None:
-        self.rejected.append(Rejection(path, code, self._language.say(message, **values)))
 
     def refuse(self, path: str, code: str) -> None:
         self.reject(path, code, REFUSALS[code])

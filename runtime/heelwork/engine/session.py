@@ -1,8 +1,10 @@
 """The session record. It stores facts, never a position: where a session stands follows from walking the flow.
 
-Records are never changed in place, so one can be cached, shared and retried from.
+Records are never changed in place, so one can be cached, shared and retried from. An `array_like` one is stored by
+position, to stay small: a new field goes last.
 """
 
+from binascii import b2a_base64
 from hashlib import blake2b
 from typing import Any
 
@@ -20,14 +22,14 @@ class Run(Fact, frozen=True):
 
     inputs: str
     result: dict[str, Any] | None = None
+    serial: int = 0
+    """Tells a side effect's runs apart, so that an event answers only one."""
     edge: str = ""
     """The `on` edge that its failure takes."""
     at: int = 0
     """When it finished, if it can expire."""
     key: str = ""
     """The idempotency key, until it has finished. For an event, the digest of its data."""
-    serial: int = 0
-    """Tells a side effect's runs apart, so that an event answers only one."""
     doubt: bool = False
     """An attempt may have had its effect without our hearing of it."""
     seal: dict[str, Any] | None = None
@@ -65,14 +67,14 @@ class Pause(Fact, frozen=True):
     """What the edges said that led here."""
 
 
-class Ending(Fact, frozen=True):
+class Ending(Fact, frozen=True, array_like=True):
     """Enough to stay completed, whatever becomes of the flow."""
 
     step: str
     outcome: str
     result: dict[str, Any]
     values: dict[str, Any]
-    """Where the state differs from the answers."""
+    """Where the state differs from what the session has `recorded`."""
     closed: bool = False
     """A person refused: nothing reopens it."""
     notice: str = ""
@@ -139,11 +141,20 @@ class Session(Fact, frozen=True):
         return self.pause.id if self.pause else ""
 
     def next_pause_id(self) -> str:
-        id = digest([self.id, self.serial], 4)
+        id = token([self.id, self.serial], 4)
         return f"{id}-{self.removals}" if self.removals else id
 
     def has_renumbered_since(self, pause_id: str) -> bool:
         return pause_id != self.pause_id and (pause_id.partition("-")[2] or "0") != str(self.removals)
+
+    def recorded(self) -> dict[str, Any]:
+        """Every answer and result, in force or not."""
+        values = dict(self.answers)
+        for run in (*self.journal.values(), *self.events.values()):
+            values |= run.result or {}
+        for consent in self.consents.values():
+            values |= consent.values
+        return values
 
     def stated(self) -> dict[str, Any]:
         """The answers with the pending changes made."""
@@ -161,4 +172,10 @@ decode = msgspec.json.Decoder(Session).decode
 
 
 def digest(value: object, size: int = 12) -> str:
+    """For comparing and storing."""
+    return b2a_base64(blake2b(canonical(value), digest_size=size).digest(), newline=False).decode()
+
+
+def token(value: object, size: int) -> str:
+    """A digest for others to repeat: any header, URL or model keeps it whole."""
     return blake2b(canonical(value), digest_size=size).hexdigest()

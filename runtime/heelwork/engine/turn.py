@@ -27,7 +27,7 @@ from heelwork.engine.intake import REFUSALS, Intake
 from heelwork.engine.losses import Losses
 from heelwork.engine.renames import Removal, adopt
 from heelwork.engine.replies import Reply
-from heelwork.engine.session import NOTHING, LastCall, Pause, Pending, Rejection, Run, Session, digest
+from heelwork.engine.session import NOTHING, LastCall, Pause, Pending, Rejection, Run, Session, token
 from heelwork.engine.walk import Walk, walk
 from heelwork.flow.model import Action, Edge, End, Flow, Person, Step, Wait, Widget
 
@@ -44,7 +44,8 @@ class Turn:
         self.walks: list[Walk] = []
         self.rejected: list[Rejection] = []
         self.failure: CallError | None = None
-        self.answers_widget = False
+        self.trusts_arrival = False
+        """The call answers a widget without a pauseId, so the pause in force when it arrived decides."""
         self._losses = Losses(self.before.state)
         self._call: Call | None = None
         self._digest = ""
@@ -80,7 +81,7 @@ class Turn:
         else:
             seen = call.pause_id or (self.session.pause_id if pause_id is None else pause_id)
             intake = Intake(self.flow, self.before, call, seen, limits)
-            self._call, self.answers_widget = call, intake.answers_widget
+            self._call, self.trusts_arrival = call, intake.answers_widget and not call.pause_id
             self._apply(intake)
             for rejection in intake.rejected:
                 self._reject(rejection)
@@ -227,7 +228,7 @@ class Turn:
     def _effect(self, walked: Walk, step: Action) -> Effect:
         session, run = self.session, walked.run_of(step)
         if run is None or not run.key:
-            key = digest([session.id, session.serial, step.id, walked.digest], 16)
+            key = token([session.id, session.serial, step.id, walked.digest], 16)
             run = Run(walked.digest, key=key, serial=0 if step.pure else session.serial + 1)
             self.session = replace(session, serial=session.serial + 1)
         locale = walked.state.wording.language.code

@@ -19,6 +19,7 @@ from heelwork.language import Language
 from heelwork.paths import Json, same
 
 _PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _MIDNIGHT = re.compile(r"[T ]00:00(:00(\.0+)?)?(Z|[-+][0-9:]{2,5})?$")
 _ORDINAL = re.compile(r"(?<=[0-9])(st|nd|rd|th|er|:[ae])\b|\b(the|of|le|den|der|am)\b")
 _REGIONAL = re.compile(r"([a-z]{2,3})[-_][a-z0-9_-]+")
@@ -119,7 +120,7 @@ def _number(text: str, locale: Locale) -> float | None:
 
 
 def _date(text: str, locale: Locale) -> str | None:
-    if len(text) > 40:
+    if len(text) > 40 or _ISO_DATE.fullmatch(text):
         return None
     words = re.findall(r"[0-9]+|[^\W\d]+", _ORDINAL.sub(" ", _plain(_MIDNIGHT.sub("", text))))
     years = [word for word in words if word.isdecimal() and len(word) == 4]
