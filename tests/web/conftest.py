@@ -6,8 +6,9 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
+from heelwork.bundled import FLOWS
 from servers import Serving
-from web.other_site import Site
+from web.other_site import HERE, Site
 from web.visitor import Visitor
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -32,8 +33,9 @@ async def site(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def served(site, tmp_path_factory):
-    """`heelwork serve` with the bundled flows, which the site may call."""
-    with Serving("--origin", site.url, cwd=tmp_path_factory.mktemp("served")) as server:
+    """`heelwork serve` with the bundled flows and an author's own, which the site may call."""
+    arguments, carrier = (FLOWS, HERE / "parcel", "--origin", site.url), {"CARRIER_URL": "example://carrier"}
+    with Serving(*arguments, cwd=tmp_path_factory.mktemp("served"), env=carrier) as server:
         yield server
 
 

@@ -8,11 +8,12 @@ from starlette.exceptions import HTTPException
 from heelwork.engine.session import digest
 from heelwork_api.routes import views
 from heelwork_api.server import Server
+from heelwork_api.typescript import declarations
 from heelwork_api.web import bundle
 
 _SCRIPTS = {"heelwork.js": "element.js", "home.js": "home.js", "inbox.js": "inbox.js"}
 _FILES = ("site.css", "theme.css", "controls.css", "cards.css", "icon.svg")
-_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css", "svg": "image/svg+xml", "ts": "text/plain"}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -35,6 +36,10 @@ def add_routes(app: FastAPI, server: Server) -> None:
     @app.api_route("/inbox", methods=["GET", "HEAD"], include_in_schema=False)
     async def inbox_page(request: Request) -> Response:
         return page(request, "web/inbox.js")
+
+    @app.get("/heelwork.d.ts", include_in_schema=False)
+    async def types(request: Request) -> Response:
+        return asset(request, declarations(app.openapi()), "ts")
 
     @app.get("/web/widgets/{flow}.js", include_in_schema=False)
     async def widgets(flow: str, request: Request) -> Response:

@@ -1,23 +1,27 @@
 """What a screen reads: the call and the inbox as everyone gets them, with a view beside each reply and item."""
 
 from contextlib import suppress
+from secrets import token_hex
 from typing import Annotated
 
 from fastapi import FastAPI, Query, Request, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, RootModel
 
 from heelwork.driver import unknown_session
 from heelwork.engine.errors import CallError
 from heelwork.engine.facts import with_host
+from heelwork.engine.replies import Reply
 from heelwork.engine.values import read_locale
 from heelwork.flow.model import Flow, Person
 from heelwork.language import Language
 from heelwork.paths import Json
 from heelwork.service import Service
+from heelwork.standards import a2ui
 from heelwork.standards import view as views
+from heelwork_api.access import Caller
 from heelwork_api.openapi import documented
-from heelwork_api.routes.calls import CALL_HEADERS
-from heelwork_api.schemas import Call
+from heelwork_api.routes.calls import CALL_HEADERS, idempotency_key
+from heelwork_api.schemas import Call, Shape
 from heelwork_api.server import Server, respond
 from heelwork_api.web import bundle
 
@@ -34,29 +38,71 @@ class Viewed(BaseModel):
     """What to draw, in the session's language."""
 
 
+class Surfaced(BaseModel):
+    """A reply's own keys, and the messages that draw it."""
+
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+    sessionId: str
+    a2ui: list[dict[str, Json]] = []
+    """A2UI v0.9 messages, in order, for the basic catalogue."""
+
+
+class ActionMessage(Shape):
+    """What an A2UI client sends when a button is pressed."""
+
+    version: str = ""
+    action: dict[str, Json]
+
+
+class CallOrAction(RootModel[Call | ActionMessage]):
+    """A call begins a session. From then on, its surfaces' actions can carry it."""
+
+
 def add_routes(app: FastAPI, server: Server) -> None:
     runtime, service, gate = server.runtime, server.service, server.gate
 
-    @app.post("/v1/views/{flow}", tags=["views"], **documented(Viewed, body=Call, key="agent", headers=CALL_HEADERS))
-    async def call_flow_with_view(flow: str, request: Request) -> Response:
-        """The same call as `POST /v1/flows/{flow}`, for a caller that draws the reply."""
-        caller = await gate.admit(request, "agent", flow)
-        arguments, key = await server.read_json(request), request.headers.get("idempotency-key")
+    async def call(flow: str, request: Request, caller: Caller, arguments: Json) -> tuple[Reply, views.View | None]:
+        key = idempotency_key(request)
         reply = await runtime.call(flow, arguments, caller=caller.id, host=caller.host, idempotency_key=key)
-        view = await views.view_after(service, reply, caller.id, flow)
-        return uncached(reply | {"view": view} if view else reply)
+        return reply, await views.view_after(service, reply, caller.id, flow)
 
-    @app.get("/v1/views/{flow}/{id}", tags=["views"], **documented(Viewed, key="agent"))
-    async def read_view(flow: str, id: str, request: Request) -> Response:
-        """Where a session stands. It runs no step and changes nothing."""
-        caller = await gate.admit(request, "agent", flow)
+    async def read(flow: str, id: str, caller: Caller) -> tuple[Reply, views.View]:
         walked = await service.standing(id, caller.id)
         if walked.flow.id != flow:
             raise unknown_session()
         if caller.host:
             # One key may serve all of a site's customers: this refuses another's session, as a call would.
             with_host(walked.flow, walked.session, caller.host)
-        return uncached({"sessionId": id, "view": views.view(walked)})
+        return {"sessionId": id}, views.view(walked)
+
+    @app.post("/v1/views/{flow}", tags=["views"], **documented(Viewed, body=Call, key="agent", headers=CALL_HEADERS))
+    async def call_flow_with_view(flow: str, request: Request) -> Response:
+        """The same call as `POST /v1/flows/{flow}`, for a caller that draws the reply."""
+        caller = await gate.admit(request, "agent", flow)
+        return _viewed(*await call(flow, request, caller, await server.read_json(request)))
+
+    @app.get("/v1/views/{flow}/{id}", tags=["views"], **documented(Viewed, key="agent"))
+    async def read_view(flow: str, id: str, request: Request) -> Response:
+        """Where a session stands. It runs no step and changes nothing."""
+        return _viewed(*await read(flow, id, await gate.admit(request, "agent", flow)))
+
+    @app.post(
+        "/v1/a2ui/{flow}", tags=["views"], **documented(Surfaced, body=CallOrAction, key="agent", headers=CALL_HEADERS)
+    )
+    async def call_flow_with_surface(flow: str, request: Request) -> Response:
+        """A call, or an A2UI client's action as it came. The reply has A2UI v0.9 messages that draw it."""
+        caller = await gate.admit(request, "agent", flow)
+        body = await server.read_json(request)
+        press = a2ui.read_press(service.flow(flow), body)
+        if press and not press.call:
+            return _surfaced(*await read(flow, press.session_id, caller), press)
+        return _surfaced(*await call(flow, request, caller, press.call if press else body), press)
+
+    @app.get("/v1/a2ui/{flow}/{id}", tags=["views"], **documented(Surfaced, key="agent"))
+    async def read_surface(flow: str, id: str, request: Request) -> Response:
+        """Where a session stands, as A2UI v0.9 messages. It runs no step and changes nothing."""
+        return _surfaced(*await read(flow, id, await gate.admit(request, "agent", flow)))
 
     @app.get("/web/front", include_in_schema=False)
     async def front(language: Annotated[list[str], Query(default_factory=list)]) -> Response:
@@ -71,6 +117,15 @@ def add_routes(app: FastAPI, server: Server) -> None:
         if "items" in reply:
             reply = {"items": [each for item in reply["items"] if (each := await _with_view(service, item))]}
         return uncached(reply)
+
+
+def _viewed(reply: Reply, view: views.View | None) -> Response:
+    return uncached(reply | {"view": view} if view else reply)
+
+
+def _surfaced(reply: Reply, view: views.View | None, press: a2ui.Press | None = None) -> Response:
+    # A client refuses to make a surface that it has, so each reply's is new.
+    return uncached(reply | {"a2ui": a2ui.messages(view, f"heelwork-{token_hex(8)}", press)} if view else reply)
 
 
 def uncached(reply: dict[str, Json]) -> Response:
