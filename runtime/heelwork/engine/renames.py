@@ -28,8 +28,9 @@ def adopt(flow: Flow, session: Session) -> Session:
     """
     if session.version == flow.version:
         return session
-    aliases = dict(session.aliases)
-    for old, new in renames(flow).items():
+    aliases, used = {first: first for first in session.aliases.values()} | session.aliases, _used_names(session)
+    # Of a field's several earlier names, the session's digests have the one that its facts have.
+    for old, new in sorted(renames(flow).items(), key=lambda pair: pair[0] not in used):
         aliases[old] = aliases[new] = aliases.get(old) or aliases.get(new) or old
     known = _names(flow)
     current = {first: known[name] for name, first in aliases.items() if name in known}
@@ -55,6 +56,25 @@ def adopt(flow: Flow, session: Session) -> Session:
         )
         session = replace(session, answers=answers, pending=replace(session.pending, answers=pending))
     return replace(session, version=flow.version, aliases=aliases, hosted=hosted)
+
+
+def digest_name(aliases: dict[str, str], name: str) -> str:
+    """The name that a session's digests use for a value, which may be an item's (`pets.0.name`) or marked (`url:`)."""
+    mark, colon, path = name.rpartition(":")
+    if not (index := _INDEX.search(path)):
+        return mark + colon + aliases.get(path, path)
+    list_name, leaf = (aliases.get(each, each) for each in (path[: index.start()], _INDEX.sub("", path)))
+    return mark + colon + list_name + index[0] + leaf.removeprefix(list_name)
+
+
+def _used_names(session: Session) -> set[str]:
+    runs = (*session.journal.values(), *session.pending.journal.values(), *session.events.values())
+    facts = [
+        session.stated(),
+        *(run.result or {} for run in runs),
+        *(each.values for each in session.consents.values()),
+    ]
+    return {_INDEX.sub("", path) for each in facts for path in each}
 
 
 @lru_cache(256)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Mapping
 from operator import attrgetter, is_
 from typing import ClassVar
 
+from heelwork.engine.renames import digest_name
 from heelwork.engine.session import Consent, Run, Session, digest
 from heelwork.engine.state import Flaw, State
 from heelwork.flow.expressions import UNDECIDED
@@ -332,7 +333,7 @@ class Walk:
     def digest_of(self, step: Step) -> str:
         used = step.uses.pick(self.state.values)
         if aliases := self.session.aliases:
-            used = {aliases.get(name, name): value for name, value in used.items()}
+            used = {digest_name(aliases, name): value for name, value in used.items()}
         return digest(used)
 
     def run_of(self, step: Action) -> Run | None:

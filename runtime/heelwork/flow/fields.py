@@ -15,6 +15,7 @@ from heelwork.flow.spec import CaseSpec, FieldSpec
 from heelwork.paths import Json
 
 MAX_ITEMS = 20
+_MAX_EARLIER = 100
 _ANYTHING = Draft202012Validator({})
 _OF_A_GROUP = {"fields", "type", "when", "keep", "resets_with", "private", "origin", "was", "label", "hint"}
 _OF_A_GROUP |= {"title", "description", "required", "minItems", "maxItems"}
@@ -88,13 +89,12 @@ def _fill_enum(spec: FieldSpec, name: str, scope: Scope) -> None:
 
 def _earlier_names(declared: Declared) -> tuple[str, ...]:
     """A `was` is a whole path or a sibling's name, and renames all that is nested under it."""
-    names = declared.name.split(".")
-    return tuple(
-        ".".join([*parents, old, *names[depth + 1 :]])
-        for depth, (spec, _) in enumerate(declared.lineage)
-        for old in spec.was
-        for parents in ([[], names[:depth]] if depth and "." not in old else [[]])
-    )
+    prefixes = [""]
+    for (spec, _), name in zip(declared.lineage, declared.name.split("."), strict=True):
+        siblings = [name, *(old for old in spec.was if "." not in old)]
+        paths = [*(prefix + sibling for prefix in prefixes for sibling in siblings), *spec.was]
+        prefixes = [f"{path}." for path in dict.fromkeys(paths)][:_MAX_EARLIER]
+    return tuple(prefix[:-1] for prefix in prefixes[1:])
 
 
 def _rules(scope: Scope, field: FieldSpec, case: CaseSpec, implied: dict[str, Json]) -> Rules:
