@@ -4,17 +4,12 @@ PYTHON ?= python3
 NODE_PEER := peers/waniwani
 
 .PHONY: bench
-bench: .venv/.project $(NODE_PEER)/node_modules/.installed
+bench: .venv/.peers $(NODE_PEER)/node_modules/.installed
 	@cd .. && bench/.venv/bin/python -m bench $(ARGS)
 
 .venv/.peers: requirements.txt ../pyproject.toml
 	@$(PYTHON) -m venv .venv
 	@.venv/bin/python -m pip install --quiet -r requirements.txt -e .. >&2
-	@touch $@
-
-# An editable install copies the flows and the translations, so it is redone when they change.
-.venv/.project: .venv/.peers $(shell find ../flows ../locales -type f -not -name '*.pyc')
-	@.venv/bin/python -m pip install --quiet --no-deps -e .. >&2
 	@touch $@
 
 $(NODE_PEER)/node_modules/.installed: $(NODE_PEER)/package.json

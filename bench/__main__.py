@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from pkgutil import resolve_name
 
 import uvloop
 
@@ -28,7 +29,7 @@ def main() -> None:
     with redis_server() as url:
         run = Run([entry for entry in LINEUP if entry.name in options.runtimes], url, options.rounds)
         # uvloop is the loop that uvicorn serves on.
-        tables = {name: uvloop.run(MEASURES[name](run)) for name in options.measures}
+        tables = {name: uvloop.run(resolve_name(f"bench.measures.{name}:measure")(run)) for name in options.measures}
     if options.json:
         print(json.dumps({name: table.rows for name, table in tables.items()}, indent=2))
     else:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bench.dialogue import START, TURNS, Json, WrongResultError
+from bench.dialogue import Json, hold
 
 MEMORY = "memory://"
 
@@ -52,13 +52,5 @@ class Contender(ABC):
     async def play(self, dialogues: int) -> Played:
         """Hold whole dialogues, one after another, and count the CPU time of the process that serves them."""
         began = time.process_time()
-        sessions = [await self._hold_dialogue() for _ in range(dialogues)]
+        sessions = [await hold(self.call) for _ in range(dialogues)]
         return Played(time.process_time() - began, sessions)
-
-    async def _hold_dialogue(self) -> str:
-        session: str = (await self.call(dict(START)))["sessionId"]
-        for updates, status in TURNS:
-            reply = await self.call({"action": "continue", "sessionId": session, "stateUpdates": updates})
-            if reply["status"] != status:
-                raise WrongResultError(f"{updates} gave {reply}")
-        return session

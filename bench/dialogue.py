@@ -1,9 +1,11 @@
 """The 14-turn Swedish dog quote, and what must be true after it."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
+FLOW = "pet_insurance_quote"
 DOG: Json = {
     "country": "SWE",
     "animalType": "dog",
@@ -37,6 +39,16 @@ FINISHED = DOG | {"breedId": "DogBreed-labrador-retriever", "confirmed": True, "
 
 class WrongResultError(Exception):
     """A runtime did not hold the dialogue, so its figures would mean nothing."""
+
+
+async def hold(call: Callable[[Json], Awaitable[Json]]) -> str:
+    """Gives the session's id."""
+    session: str = (await call(dict(START)))["sessionId"]
+    for updates, status in TURNS:
+        reply = await call({"action": "continue", "sessionId": session, "stateUpdates": updates})
+        if reply["status"] != status:
+            raise WrongResultError(f"{updates} gave {reply}")
+    return session
 
 
 def check(state: Json) -> None:

@@ -12,10 +12,9 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from bench.contender import Contender, Setup
-from bench.dialogue import Json
+from bench.dialogue import FLOW, Json
 from heelwork import Runtime, load_flows
 
-FLOW = "pet_insurance_quote"
 SOURCE = Path(__file__).parents[1] / "flows" / FLOW
 # Heelwork imports a flow's actions itself, so the count has to live where they can reach it by import.
 _drafts: list[Json] = []

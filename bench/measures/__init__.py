@@ -1,5 +1,3 @@
-"""A measure is an async function from a `Run` to a `Table`. To add one, write a module and name it here."""
+"""A measure is a module with an async function `measure`, from a `Run` to a `Table`."""
 
-from bench.measures import cpu, footprint, trials
-
-MEASURES = {"cpu": cpu.measure, "footprint": footprint.measure, "trials": trials.measure}
+MEASURES = ("cpu", "footprint", "trials", "round_trips", "throughput", "crowd", "growth", "commands", "profile")
