@@ -87,4 +87,4 @@ def test_what_is_missing_is_named_before_any_call(command, endpoint, monkeypatch
     monkeypatch.delenv("OPENAI_BASE_URL")
     assert "OPENAI_API_KEY" in complaint("--model", "scripted")
     monkeypatch.setitem(sys.modules, "openai", None)
-    assert "heelwork[openai]" in complaint("--model", "scripted")
+    assert "pip install openai" in complaint("--model", "scripted")

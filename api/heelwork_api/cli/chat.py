@@ -37,7 +37,7 @@ def chat(
     if model and (locale or session):
         sys.exit("--locale and --session are for a chat without --model: a model makes its own calls")
     if model and not find_spec("openai"):
-        sys.exit("--model needs OpenAI's SDK: pip install 'heelwork[openai]'")
+        sys.exit("--model needs OpenAI's SDK: pip install openai")
     loaded, host = one_flow(flow), host_values(from_host)
     if locale and "locale" not in loaded.fields:
         sys.exit(f"--locale: {loaded.id} has no field called locale, so it speaks one language")

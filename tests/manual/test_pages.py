@@ -1,0 +1,95 @@
+"""The README, the protocol and the Python page say what the product does, and every page's links lead somewhere."""
+
+import json
+import re
+import runpy
+import subprocess
+
+import pytest
+from fastapi.testclient import TestClient
+
+from docs import ROOT, blocks
+from heelwork import bundled
+from heelwork.engine.errors import CODES
+from servers import Serving, environment
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def part_of(reply, quoted):
+    """As much of a reply as a page quotes."""
+    if isinstance(quoted, dict):
+        return {key: part_of(reply.get(key), each) for key, each in quoted.items()}
+    if isinstance(quoted, list):
+        return [part_of(*pair) for pair in zip(reply, quoted, strict=True)]
+    return reply
+
+
+def replay(chat, exchange):
+    turns = re.findall(r"→ ([^←]*)← ([^→]*)", exchange)
+    assert turns
+    for call, quoted in (map(json.loads, turn) for turn in turns):
+        assert part_of(chat.send(call.pop("action"), **call), quoted) == quoted
+
+
+def test_the_readmes_exchange_is_real(scenario):
+    (flow,), (exchange,) = blocks("README.md", "yaml"), blocks("README.md", "text")
+    chat = scenario(flow, book={})
+    replay(chat, exchange)
+    chat.say({"agreed": True})
+    assert chat.inputs("book") == [{"guests": 4}]
+
+
+def test_the_readmes_curl_lines_reach_a_price(store_url, tmp_path):
+    with Serving("--store", store_url, cwd=tmp_path) as server:
+        script = blocks("README.md", "sh")[1].replace("http://127.0.0.1:8000", server.url)
+        done = subprocess.run(["sh", "-ec", script], env=environment({"no_proxy": "*"}), capture_output=True)
+    reply = json.loads(done.stdout)
+    assert (reply["tool"], reply["data"]["currency"]) == ("show_pricing", "SEK")
+    assert reply["data"]["price"] > 0
+
+
+@pytest.mark.parametrize("exchange", blocks("docs/protocol.md", "text"))
+def test_the_protocols_exchanges_are_real(scenario, exchange):
+    replay(scenario(bundled.FLOWS / "pet_insurance_quote"), exchange)
+
+
+def test_the_protocol_gives_every_error_with_its_status():
+    page = (ROOT / "docs/protocol.md").read_text("utf-8")
+    for code, (status, _) in CODES.items():
+        assert re.search(rf"^\|[^|]*{status}[^|]*\|[^|]*`{code}`", page, re.MULTILINE), code
+
+
+def run_example(text, folder):
+    (folder / "example.py").write_text(text)
+    return runpy.run_path(str(folder / "example.py"))
+
+
+def test_the_python_example_prints_what_it_says(tmp_path, capsys):
+    run_example(example := blocks("docs/python.md", "python")[0], tmp_path)
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^ +# (.*)", example, re.MULTILINE)
+
+
+def test_the_mounted_example_serves_flows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with TestClient(run_example(blocks("docs/python.md", "python")[1], tmp_path)["app"]) as client:
+        reply = client.post("/assistant/v1/flows/pet_insurance_quote", json={"action": "start"})
+    assert reply.json()["field"] == "country"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
