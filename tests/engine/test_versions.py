@@ -193,6 +193,49 @@ def test_a_field_may_move_into_a_nested_one(chat, version):
     assert (chat.state["buyer"], ran(chat)) == ({"name": "Ada", "size": "large"}, ["rate", "pay"])
 
 
+APPROVAL = """
+    fields: {last: {}}
+    steps: [{person: approval, role: manager}, ask: last, end: done]
+"""
+
+
+def test_was_on_a_persons_step_carries_the_decision(scenario, version):
+    chat = scenario(APPROVAL)
+    chat.start()
+    chat.decide("done", "manager")
+    chat.deploy(version(edited("person: approval", "person: review, was: approval", APPROVAL)))
+    assert chat.say({"last": "x"})["outcome"] == "done"
+    assert chat.state["review"] == "done"
+
+
+def test_a_decision_that_a_new_version_cannot_find_is_no_refusal(scenario, version):
+    chat = scenario(APPROVAL)
+    chat.start()
+    chat.decide("done", "manager")
+    chat.deploy(version(edited("person: approval", "id: approval, person: review", APPROVAL)))
+    assert chat.say()["status"] == "waiting"
+
+
+def test_a_rename_does_not_renew_an_edges_max(scenario, version):
+    flow = """
+        fields: {code: {}}
+        steps:
+          - {id: enter, ask: code}
+          - {id: again, goto: enter, when: code == 'new', forget: [code], max: 1}
+          - end: done
+    """
+    chat = scenario(flow)
+    assert asked(chat.start({"code": "new"})) == ["code"]
+    chat.deploy(version(renamed("again", "resend", flow)))
+    assert chat.say({"code": "new"})["status"] == "complete"
+
+
+def test_a_was_that_comes_late_costs_a_newer_session_nothing(chat, version):
+    chat.deploy(version(edited("item: {", "item: {was: article, ")))
+    assert asked(chat.say({"ok": True})) == ["stars"]
+    assert ran(chat) == ["rate", "pay"]
+
+
 def test_a_rename_without_was_is_a_new_question(chat, version):
     chat.deploy(version(edited("name: {}", "called: {}")))
     assert asked(chat.say()) == ["buyer.called"]

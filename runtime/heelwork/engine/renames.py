@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from heelwork.engine.session import NOTHING, Consent, Pending, Run, Session
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import Field, Flow
+from heelwork.flow.model import Field, Flow, Person
 
 Rename = Callable[[str], str | None]
 """Gives None for a name whose fact is dropped."""
@@ -29,9 +29,9 @@ def adopt(flow: Flow, session: Session) -> Session:
     if session.version == flow.version:
         return session
     aliases, used = {first: first for first in session.aliases.values()} | session.aliases, _used_names(session)
-    # Of a field's several earlier names, the session's digests have the one that its facts have.
+    # Of a field's several names, the session's digests have the one that its facts have.
     for old, new in sorted(renames(flow).items(), key=lambda pair: pair[0] not in used):
-        aliases[old] = aliases[new] = aliases.get(old) or aliases.get(new) or old
+        aliases[old] = aliases[new] = aliases.get(old) or aliases.get(new) or (new if new in used else old)
     known = _names(flow)
     current = {first: known[name] for name, first in aliases.items() if name in known}
     moves = {name: current[first] for name, first in aliases.items() if name not in known and first in current}
@@ -86,6 +86,9 @@ def renames(flow: Flow) -> dict[str, str]:
         # A confirmation without an id is named after its field.
         earlier = [*step.spec.was, *(old for field in step.sets if field.name == id for old in field.was)]
         pairs |= {_STEP + old: _STEP + id for old in earlier}
+        # So is a person's step, whose field needs no declaration that could hold a `was`.
+        if isinstance(step, Person) and step.sets[0].name == id:
+            pairs |= dict.fromkeys(step.spec.was, id)
     known = _names(flow)
     return {old: new for old, new in pairs.items() if old not in known}
 
@@ -153,6 +156,11 @@ def _renamed(session: Session, path: Rename, step: Rename) -> Session:
             for id, run in keys(journal, step).items()
         }
 
+    def counted(name: str) -> str | None:
+        """A tally is of a field's refused answers, or of an edge, which is named STEP>OUTCOME."""
+        id, arrow, outcome = name.rpartition(">")
+        return (new := step(id)) and new + arrow + outcome if arrow else path(name)
+
     def consent(given: Consent) -> Consent:
         return replace(given, values=keys(given.values, path))
 
@@ -165,7 +173,7 @@ def _renamed(session: Session, path: Rename, step: Rename) -> Session:
         session,
         answers=keys(session.answers, path),
         triggers=keys(session.triggers, path),
-        tally=keys(session.tally, path),
+        tally=keys(session.tally, counted),
         hosted=tuple(filter(None, map(path, session.hosted))),
         journal=runs(session.journal),
         events=runs(session.events),

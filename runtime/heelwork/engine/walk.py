@@ -222,7 +222,7 @@ class Walk:
 
     def _decide(self, step: Person) -> Move:
         consent = self._consent_to(step)
-        if consent is None or consent.shown != self.digest:
+        if consent is None or consent.shown != self.digest or step.sets[0].path not in consent.values:
             return False
         self.consents[step.id] = consent
         for field in step.sets:
