@@ -6,7 +6,7 @@ Any other is left as it came, for the field's rules to refuse.
 import contextlib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import cache
@@ -58,7 +58,9 @@ def read(value: Json, schema: Json, language: Language, options: Sequence[Option
     if kind == "boolean":
         return _or(_boolean(value, language), value)
     if kind in ("number", "integer"):
-        return _or(_number(value, language.locale), value)
+        # Where a field may count in per cent, 25% is as likely 25 as 0.25.
+        is_ambiguous = value.endswith("%") and (kind == "integer" or schema.get("maximum") == 100)
+        return value if is_ambiguous else _or(_number(value, language.locale), value)
     return _or(_date(value, language.locale), value) if schema.get("format") == "date" else value
 
 
@@ -80,6 +82,9 @@ def _option(value: Json, options: Sequence[Option], language: Language) -> Json:
         return value
     text = _folded(str(value))
     truth, number = _boolean(text, language), _number(text, language.locale)
+    # Without a yes beside it, NO is Norway.
+    if truth is not None and not {True, False} <= {_boolean(str(option.value), language) for option in options}:
+        truth = None
     for matches in (
         lambda option: _folded(str(option.value)) == text,
         lambda option: _folded(option.label) == text,
@@ -123,6 +128,7 @@ def _date(text: str, locale: Locale) -> str | None:
     if len(text) > 40 or _ISO_DATE.fullmatch(text):
         return None
     words = re.findall(r"[0-9]+|[^\W\d]+", _ORDINAL.sub(" ", _plain(_MIDNIGHT.sub("", text))))
+    weekday = words.pop(0) if len(words) == 4 else None
     years = [word for word in words if word.isdecimal() and len(word) == 4]
     if len(words) != 3 or len(years) != 1 or words[1] == years[0]:
         return None
@@ -142,8 +148,9 @@ def _date(text: str, locale: Locale) -> str | None:
     days = set()
     for month, day in readings:
         with contextlib.suppress(ValueError, OverflowError):
-            days.add(date(int(years[0]), month, day).isoformat())
-    return days.pop() if len(days) == 1 else None
+            days.add(date(int(years[0]), month, day))
+    days = {day for day in days if weekday is None or _weekdays(locale).get(weekday) == day.weekday()}
+    return days.pop().isoformat() if len(days) == 1 else None
 
 
 def _plain(text: str) -> str:
@@ -152,9 +159,18 @@ def _plain(text: str) -> str:
 
 @cache
 def _months(locale: Locale) -> dict[str, int]:
-    return {"sept": 9} | {
-        _plain(name).rstrip("."): month
+    return {"sept": 9} | _numbered(dates.get_month_names, locale)
+
+
+@cache
+def _weekdays(locale: Locale) -> dict[str, int]:
+    return _numbered(dates.get_day_names, locale)
+
+
+def _numbered(names: Callable[..., Mapping[int, str]], locale: Locale) -> dict[str, int]:
+    return {
+        _plain(name).rstrip("."): number
         for each in (Locale("en"), locale)
-        for names in (dates.get_month_names("wide", locale=each), dates.get_month_names("abbreviated", locale=each))
-        for month, name in names.items()
+        for width in ("wide", "abbreviated")
+        for number, name in names(width, locale=each).items()
     }
