@@ -1,6 +1,7 @@
 """The flow author's commands: init, check, test, graph, translations and schema."""
 
 import json
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator
@@ -143,6 +144,9 @@ def _player(url: str | None, keys: dict[str, str | None]) -> "Iterator[Callable[
 
     from heelwork.authoring.live import play_live
 
+    for kind, key in keys.items():
+        if key and not re.fullmatch(r"[!-~]+", key):
+            sys.exit(f"--{kind}-key has a space or a character that no key has: copy it again")
     try:
         client = httpx.Client(base_url=url, timeout=60)
     except httpx.InvalidURL as error:

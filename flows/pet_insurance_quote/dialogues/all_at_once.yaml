@@ -2,17 +2,20 @@ dialogue: With everything said at the start, only the summary and the price are 
 after: a Swedish dog's price
 demonstrates: [pet-insurance-quote]
 now: 2026-06-01
+stubs:
+  create_draft: &draft {draftId: d-1, quoteUrl: https://insurer.example/quotes/d-1}
 turns:
   # 290 kr for a Swedish dog, times 1.15 for the breed, 1.4 for five years of age and 0.94 for the usual share.
   - continue: {pricingAction: done}
     ends: quoted
-    result: {price: 43889, currency: SEK}
+    result: {<<: *draft, price: 43889, currency: SEK}
 ---
 dialogue: A mix is priced by both of its breeds, and a cat by where it lives
 after: a French cat's summary
 turns:
   - continue: {confirmed: true}
     inputs:
+      create_draft: {indoorOutdoor: outdoor}
       price_draft:
         country: FRA
         animalType: cat

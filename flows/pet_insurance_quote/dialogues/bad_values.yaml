@@ -32,6 +32,16 @@ turns:
   - reset: {breed: Maine Coon}
     says: Maine Coon is a cat breed
 ---
+dialogue: A story is no name
+after: the example insurer
+turns:
+  - start:
+      petName: &story We found her behind the bakery one winter, and the children have never agreed on a name
+      municipality: *story
+      breed: *story
+      mixedBreed: {breed1: *story, breed2: *story}
+    rejected: {petName: invalid, municipality: invalid, breed: invalid, mixedBreed.breed1: invalid, mixedBreed.breed2: invalid}
+---
 dialogue: A postcode has five digits
 after: a French cat's summary
 turns:

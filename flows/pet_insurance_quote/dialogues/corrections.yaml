@@ -18,6 +18,7 @@ after: a Swedish dog's summary
 turns:
   - reset: {animalType: cat}
     cleared: [breed, breedId]
+    ran: []
     asks: breed
   - continue: {breed: Maine Coon}
     state: {breedId: CatBreed-maine-coon}
@@ -35,6 +36,10 @@ turns:
       - mixedBreed.breed2Id
       - indoorOutdoor
     asks: mixedBreed.knowsBreeds
+  - continue: {mixedBreed.knowsBreeds: true}
+    ran: []
+    state: {mixedBreed.breed2: null}
+    asks: mixedBreed.breed1
 ---
 dialogue: A pedigree that turns out to be a mix loses its breed, and the other way round
 after: a Swedish dog's summary

@@ -6,6 +6,7 @@ turns:
     asks: country
     offers: {country: [SWE, FRA, GER, OTHER]}
     says: Which country do you live in?
+    state: {locale: en}
   - continue: {country: SWE}
     asks: [animalType, petName, isMixedBreed, isCurrentlyInsured]
     offers: {animalType: [dog, cat], isCurrentlyInsured: [yes, no]}
@@ -112,3 +113,4 @@ turns:
     ran: []
     ends: unsupported_country
     says: Sweden, France and Germany
+    state: {copay: null, deductible: null, limit: null}

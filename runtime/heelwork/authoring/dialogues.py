@@ -115,7 +115,7 @@ def _check(spec: DialogueSpec, flow: Flow, faults: Faults) -> None:
     try:
         timestamp(spec.now or "", flow)
     except ValueError:
-        faults.add(spec.at("now"), f"'{spec.now}' is no time that has one reading: write it like {USUAL_TIME}")
+        faults.add(spec.at("now"), f"'{spec.now}' is not an ISO date: write it like {USUAL_TIME[:10]} or {USUAL_TIME}")
     _check_paths(spec, "host", spec.host, flow, faults)
     _check_stubs(spec, flow, faults)
     for turn in spec.turns:

@@ -1,5 +1,6 @@
 """Compares what a turn expects with what happened."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -99,8 +100,8 @@ def _what_it_says(turn: TurnSpec, reply: Reply) -> Iterator[Mismatch]:
 
 
 def _plain(text: str) -> str:
-    """Nobody types the no-break spaces that are in a formatted amount."""
-    return " ".join(text.split())
+    """Nobody types the no-break spaces that are in a formatted amount, or sees how an accent is encoded."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _subset(keys: tuple[str, ...], expected: dict[str, Json], actual: Json) -> Iterator[Mismatch]:

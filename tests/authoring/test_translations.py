@@ -1,0 +1,104 @@
+"""`heelwork translations`, and what `check` says of catalogues."""
+
+import unicodedata
+
+import pytest
+
+from heelwork.flow.catalogues import read_catalogue
+
+FLOW = """
+    flow: hello
+    fields:
+      locale: {enum: [en, sv]}
+      name: {question: What is your name?}
+    steps:
+      - ask: name
+      - {end: done, text: 'Say "hi", {name}.'}
+"""
+FILE = "locales/sv/LC_MESSAGES/hello.po"
+SWEDISH = """\
+# A translator's note.
+msgid "What is your name?"
+msgstr "Vad heter du då?"
+
+msgid "Say \\"hi\\", {name}."
+msgstr "Säg hej, {name}."
+"""
+IN_SWEDISH = "dialogue: d\nturns: [{start: {locale: sv}, says: Vad heter du då?}]"
+
+
+@pytest.fixture
+def hello(author):
+    return author.flow(FLOW, actions=None)
+
+
+def warnings(author):
+    return [line for line in author.run("check", "flow").output.splitlines() if ": warning: " in line]
+
+
+def test_a_language_without_a_catalogue_is_one_warning_and_the_command_starts_one(hello):
+    (warning,) = warnings(hello)
+    assert warning.startswith("flow/flow.yaml:3: warning: 'sv' is offered, and has no catalogue")
+    assert hello.run("translations", "flow") == (0, f"flow/{FILE}: 2 added, 2 to translate\n")
+    assert hello.run("translations", "flow") == (0, f"flow/{FILE}: 0 added, 2 to translate\n")
+    assert [line.partition(" has no translation in sv")[0] for line in warnings(hello)] == [
+        'flow/flow.yaml:4: warning: "What is your name?"',
+        'flow/flow.yaml:7: warning: "Say "hi", {name}."',
+    ]
+
+
+def test_a_translation_with_other_placeholders_is_reported_at_its_line(hello):
+    hello.write(FILE, SWEDISH.replace("hej, {name}", "hej, {namn}"))
+    assert warnings(hello) == [f"flow/{FILE}:5: warning: this translation's placeholders differ: it needs {{name}}"]
+
+
+def test_a_reworded_text_starts_from_its_old_translation_which_is_not_used_yet(hello):
+    file = hello.write(FILE, SWEDISH)
+    hello.flow(FLOW.replace("your name", "your full name"), actions=None)
+    assert '"What is your name?" is not in the flow' in hello.run("translations", "flow").output
+    assert file.read_text() == f'{SWEDISH}\n#, fuzzy\nmsgid "What is your full name?"\nmsgstr "Vad heter du då?"\n'
+    assert len(warnings(hello)) == 1
+
+
+def test_labels_checks_edges_and_refusals_are_extracted_and_hints_are_not(author):
+    flow = """
+        title: Title
+        fields:
+          a: {enum: [x], label: Label, labels: {x: Value}, hint: Hint, check: {that: a != null, message: Check}}
+        steps:
+          - ask: a
+          - {call: work, on: {failure: {goto: done, text: Edge}}}
+          - end: done
+    """
+    author.flow(flow, "from heelwork import Refuse\ndef work():\n    raise Refuse('a', 'Refusal')")
+    assert author.run("translations", "flow", "--add", "pt-BR").status == 0
+    file = author.folder / "locales/pt_BR/LC_MESSAGES/test.po"
+    file.write_text(file.read_text().replace('msgstr ""\n', 'msgstr "x"\n').replace('msgstr "x"', 'msgstr ""', 1))
+    assert set(read_catalogue(file)) == {"Title", "Label", "Value", "Check", "Edge", "Refusal"}
+    assert author.run("translations", "flow", "--add", "../x").status == 1
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        SWEDISH.encode("utf-8-sig"),
+        SWEDISH.replace("\n", "\r\n").encode(),
+        SWEDISH.rstrip().encode(),
+        unicodedata.normalize("NFD", SWEDISH).encode(),
+    ],
+    ids=["bom", "crlf", "no last line end", "decomposed accents"],
+)
+def test_a_catalogue_can_be_read_and_added_to_however_it_was_saved(hello, saved):
+    hello.write(FILE, saved)
+    assert warnings(hello) == []
+    hello.flow(FLOW.replace("fields:", "title: Greeting\n    fields:"), actions=None)
+    assert hello.run("translations", "flow").output.endswith("1 added, 1 to translate\n")
+    assert len(warnings(hello)) == 1
+    hello.passes(IN_SWEDISH)
+
+
+@pytest.mark.parametrize("saved", [SWEDISH.encode("cp1252"), SWEDISH.replace("msgstr", "msgstring").encode()])
+def test_a_broken_catalogue_is_named_and_left_as_it_is(hello, saved):
+    file = hello.write(FILE, saved)
+    status, output = hello.run("translations", "flow")
+    assert status == 1 and output.startswith(f"flow/{FILE}:") and file.read_bytes() == saved
