@@ -48,7 +48,7 @@ def _values(schema: dict[str, Json]) -> Iterator[tuple[str, str]]:
             yield "enum", "list the bare values, and name them with `labels: {value: Name}`"
         elif kind == "array" and not isinstance(value, list):
             yield "enum", "to choose several of these values, write `items: {enum: [...]}`"
-        elif kind and value is not None and not _is_a(TYPES.get(type(value), kind), kind):
+        elif kind and (its := TYPES.get(type(value))) and not _is_a(its, kind):
             yield "enum", f"the value {value!r} is not of type {kind}: change the type, or how the value is written"
 
 
