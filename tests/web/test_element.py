@@ -36,6 +36,15 @@ async def test_a_site_themes_it_and_its_other_styles_stay_out(visit, site, serve
     await expect(visitor.find(".card")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
+async def test_with_a_height_it_resumes_at_its_card(visit, site, served):
+    visitor = await visit(embed(site, served.url))
+    await visitor.press("Sweden")
+    await visitor.find("heelwork-chat").evaluate(
+        "chat => { chat.style.height = '11rem'; chat.replaceWith(chat.cloneNode()) }"
+    )
+    await expect(visitor.find("legend").first).to_be_in_viewport(ratio=1)
+
+
 async def test_the_page_hears_each_call_and_reply(visit, site, served):
     visitor = await visit(embed(site, served.url))
     await visitor.button("Sweden").wait_for()

@@ -97,6 +97,9 @@ async def test_a_save_reloads_the_flow_and_a_fault_is_shown_at_its_line(visit, d
     await author.finds_it_accessible()
     assert dev.call("greeting", "start")["question"] == "Who are you?"
 
+    write_flow(folder, GREETING.replace("ask: town", "call: leave"), "raise SystemExit('gone')")
+    await author.sees("SystemExit: gone", ".fault")
+
     write_flow(folder, GREETING.replace("Where from?", "Which town?"))
     await expect(author.box("Which town?")).to_have_value("Lund")
     await expect(author.find(".fault")).to_have_count(0)

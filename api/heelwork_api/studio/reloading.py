@@ -92,8 +92,8 @@ class Reloading:
         """While the files have faults, the last flows that loaded go on serving."""
         try:
             self._edition = self._edition_of(load_flows(*self._settings.paths))
-        except (FlowError, ValueError, OSError) as error:
-            whole = Fault(Place(self._folders[0]), str(error))
+        except (Exception, SystemExit) as error:  # Loading runs the author's code.
+            whole = Fault(Place(self._folders[0]), f"loading raised {type(error).__name__}: {error}")
             self._studio.faults = error.faults if isinstance(error, FlowError) else [whole]
             log.warning("the flows were not reloaded:\n%s", error)
         else:

@@ -6,6 +6,7 @@ import { form } from "./form.js";
 import { rowList } from "./rows.js";
 
 const MOST_BUTTONS = 12;
+const LONG_HEADING = 120;
 const widgets = new Map();
 
 export const widgetChanges = new EventTarget();
@@ -131,7 +132,7 @@ function stalled(_, desk) {
   ];
 }
 
-const heading = (text) => text && h("p", { class: "lead" }, text);
+const heading = (text) => text && h("p", { class: text.length > LONG_HEADING ? "lead long" : "lead" }, text);
 const status = (name, text) => h("div", { class: `status ${name}` }, h("span", {}, icon(name)), heading(text));
 
 const CARDS = { questions, summary, widget, waiting, complete, stalled };

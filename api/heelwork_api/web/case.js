@@ -13,7 +13,7 @@ export function caseCard(item, inbox, open) {
     "span",
     {},
     h("h2", { class: "lead", lang: view.language }, view.heading),
-    h("span", { class: "muted" }, `${view.title} · ${since}`),
+    h("span", { class: "muted" }, `${view.title} · `, h("time", {}, since)),
   );
   const summary = h(
     "summary",

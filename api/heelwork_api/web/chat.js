@@ -116,7 +116,14 @@ export class Chat {
       byKey("card"),
     ];
     this.#draw(...(isAttended ? targets : []));
+    if (!isAttended) this.#scrollToCard();
     this.#parts.spoken.textContent = this.#spoken(stayed || !isAttended);
+  }
+
+  /** With a height of its own, a resumed chat would open on its oldest answers. The page around it stays put. */
+  #scrollToCard() {
+    const { past } = this.#parts;
+    past.parentElement.scrollTop = past.offsetTop + past.offsetHeight;
   }
 
   /** What a screen reader would otherwise miss, because focus is elsewhere. */

@@ -44,7 +44,7 @@ export class Diagram {
     const origin = this.element.getBoundingClientRect();
     const place = (element) => {
       const { top, bottom, left, right } = element.getBoundingClientRect();
-      return { top: top - origin.top, bottom: bottom - origin.top, left: left - origin.left, right: right - origin.left };
+      return { top: top - origin.y, bottom: bottom - origin.y, left: left - origin.x, right: right - origin.x };
     };
     const at = (id) => place(this.#boxes.get(id));
     const lines = [

@@ -61,7 +61,8 @@ class Studio {
     const old = this.#report;
     const changed = (...keys) => keys.some((key) => !sameValue(old[key], report[key]));
     this.#report = report;
-    if (changed("faults")) fill(this.#faults, report.faults ? faultList(report.faults) : notice("problem", UNREACHABLE));
+    const { faults } = report;
+    if (changed("faults")) fill(this.#faults, faults ? faultList(faults) : notice("problem", UNREACHABLE));
     if (changed("role", "event")) fill(this.#hint, waitHint(report, this.#chat.view?.sessionId));
     if (changed("state")) fill(this.#state, stateTable(report.state));
     if (changed("turns")) fill(this.#turns, turnList(report.turns));
