@@ -13,6 +13,7 @@ import tempfile
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from heelwork import FlowError, bundled, load_flows
@@ -67,7 +68,6 @@ class Trial:
         self.dialogues = load_dialogues(self.original)
         self.document = json.loads(json.dumps(read_map(PET / "flow.yaml")))
         self.mutations = list(mutations(self.document))
-        self.conversations = [_improvise(self.original, random.Random(seed)) for seed in range(40)]
 
     def mutant(self, path, value):
         """None if it does not load."""
@@ -88,24 +88,26 @@ class Trial:
         dialogues = [replace(dialogue, flow=flow) for dialogue in self.dialogues]
         return any(play(dialogue).failure for dialogue in dialogues) or bool(check(flow, dialogues).warnings)
 
-    def differs(self, flow):
-        for turns in self.conversations:
+    def differs(self, flow, conversations):
+        for seed in range(conversations):
             with closing(Conversation(flow, STUBS, real=True)) as talk:
-                if any(_outcome(talk, sent) != outcome for sent, outcome in turns):
+                if any(_outcome(talk, sent) != outcome for sent, outcome in _improvised(self.original, seed)):
                     return True
         return False
 
     def verdict(self, path, value):
         if not (flow := self.mutant(path, value)):
             return "does not load"
-        if self.differs(flow):
-            return "caught" if self.is_caught(flow) else "MISSED"
-        return "caught, though no random conversation differs" if self.is_caught(flow) else "behaves the same"
+        if self.is_caught(flow):
+            # This only shows that it is no false alarm, so fewer conversations will do.
+            return "caught" if self.differs(flow, 10) else "caught, with no difference seen"
+        return "MISSED" if self.differs(flow, 100) else "behaves the same"
 
 
-def _improvise(flow, rng):
+@cache
+def _improvised(flow, seed):
     """Mostly answers what is asked; now and then says something else, or corrects itself."""
-    fields = [field for field in flow.fields.values() if field.writable]
+    rng, fields = random.Random(seed), [field for field in flow.fields.values() if field.writable]
     values = {field.path: SAID.get(field.path) or field.values or [True, False] for field in fields}
     with closing(Conversation(flow, STUBS, real=True)) as talk:
         turns, sent = [], {"start": {}}
@@ -132,7 +134,7 @@ if __name__ == "__main__":
         trial, totals = Trial(Path(scratch)), Counter()
         for path, value in trial.mutations:
             totals[verdict := trial.verdict(path, value)] += 1
-            if verdict not in ("caught", "does not load"):
+            if verdict in ("MISSED", "behaves the same"):
                 print(f"{verdict}: {'.'.join(map(str, path))}", "dropped" if value is None else f"= {value}")
     print(*(f"{count} {verdict}" for verdict, count in totals.most_common()), sep="\n")
     raise SystemExit(bool(totals["MISSED"]))
