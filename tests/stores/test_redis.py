@@ -15,7 +15,7 @@ FIRST, SECOND, THIRD = (Record(digit * 12, b"data " + digit) for digit in (b"1",
 
 @pytest.fixture
 async def store(redis_server):
-    """Holds FIRST under "k", and has many connections open."""
+    """Holds FIRST under "k", and has connections open."""
     store = open_store(redis_server.url)
     await store.swap("k", None, FIRST, 600)
     await asyncio.gather(*(store.ping() for _ in range(100)))
@@ -36,6 +36,16 @@ async def test_a_swap_is_one_round_trip_and_survives_the_loss_of_its_script(stor
     assert await store.swap("k", SECOND.revision, THIRD, 600) == THIRD
     calls = {name.removeprefix("cmdstat_"): s["calls"] for name, s in redis_server.client.info("commandstats").items()}
     assert calls == {"config|resetstat": 1, "evalsha": 1, "getrange": 1, "set": 1}
+
+
+async def test_calls_at_once_share_a_round_trip_and_each_gets_its_own_answer(store, redis_server):
+    redis_server.client.rpush("heelwork:record:list", "no record")
+    redis_server.client.config_resetstat()
+    answers = await asyncio.gather(*map(store.load, ["k", "absent", "list"] * 30), return_exceptions=True)
+    assert answers[0::3] == [FIRST] * 30
+    assert answers[1::3] == [None] * 30
+    assert {type(answer) for answer in answers[2::3]} == {StoreUnavailable}
+    assert redis_server.client.info("stats")["total_reads_processed"] < 10
 
 
 async def test_a_set_lasts_as_long_as_its_last_member(store, redis_server):

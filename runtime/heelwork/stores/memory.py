@@ -12,7 +12,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 SWEEP = 2
-"""Entries looked at in each write. A write adds at most one, so expired ones cannot pile up."""
+"""Entries looked at for each one that is added, so expired ones cannot pile up."""
 
 
 class Expiring(Generic[K, V]):
@@ -31,7 +31,12 @@ class Expiring(Generic[K, V]):
         return [key for key, (_, expires) in self._entries.items() if expires > now]
 
     def put(self, key: K, value: V, expires: float) -> None:
+        is_new = key not in self._entries
         self._entries[key] = value, expires
+        if is_new:
+            self._sweep()
+
+    def _sweep(self) -> None:
         now = self._clock()
         for _ in range(min(SWEEP, len(self._entries))):
             oldest, entry = self._entries.popitem(last=False)

@@ -8,10 +8,8 @@ from typing import Any
 from redis import exceptions
 
 from heelwork.stores.base import REVISION_LENGTH, Record, StoreUnavailable
-from heelwork.stores.redis_links import Argument, Link
-
-TIMEOUT = 2.5
-"""For a whole call: waiting for a connection, connecting, and both tries."""
+from heelwork.stores.redis_batches import TIMEOUT, Argument, Command
+from heelwork.stores.redis_links import Link
 
 RECORD, SET, COUNTER = "heelwork:record:", "heelwork:set:", "heelwork:count:"
 
@@ -110,7 +108,7 @@ class RedisStore:
         except FAILURES as error:
             raise StoreUnavailable(f"Redis: {describe(error)}") from None
 
-    async def _send(self, command: tuple[Argument, ...]) -> Any:
+    async def _send(self, command: Command) -> Any:
         try:
             return await self._link.send(*command)
         except exceptions.NoScriptError:

@@ -1,14 +1,15 @@
 """How a command reaches Redis: one server, the master that Sentinels name, or a Cluster."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, Protocol, cast
 
 from redis.asyncio import BlockingConnectionPool, ConnectionPool, RedisCluster, Sentinel, SentinelConnectionPool
 from redis.asyncio.connection import AbstractConnection
-from redis.exceptions import ReadOnlyError, RedisError
+from redis.exceptions import ReadOnlyError, RedisError, ResponseError
 
-Argument = str | bytes | int
+from heelwork.stores.redis_batches import Argument, Batches, Command
 
 
 class Link(Protocol):
@@ -22,20 +23,29 @@ class ServerLink:
     """Talks to the pool's connections directly, past the client's per-command retries, callbacks and metrics."""
 
     def __init__(self, pool: ConnectionPool) -> None:
-        self._pool = pool
+        self._pool, self._batches = pool, Batches(self._exchange)
         # A visit to the pool costs two conditions, two locks and an event, so a connection returns only when wanted.
         self._idle: list[AbstractConnection] = []
         self._waiting = 0
 
     async def send(self, *command: Argument) -> Any:
+        return await self._batches.send(command)
+
+    async def _exchange(self, commands: Collection[Command]) -> list[Any]:
         connection = self._idle.pop() if self._idle else await self._borrow()
         try:
             await self._pool.ensure_connection(connection)
-            await connection.send_command(*command)
-            return await connection.read_response()  # If cancelled it disconnects, so no late answer is misread.
-        except ReadOnlyError:
-            await connection.disconnect(nowait=True)  # The host's name may lead to the new master by now.
-            raise
+            await connection.send_packed_command(connection.pack_commands(commands))
+            answers = []
+            for _ in commands:
+                try:
+                    # If cancelled it disconnects, so no late answer is misread.
+                    answers.append(await connection.read_response())
+                except ResponseError as error:
+                    answers.append(error)
+            if ReadOnlyError in map(type, answers):
+                await connection.disconnect(nowait=True)  # The host's name may lead to the new master by now.
+            return answers
         finally:
             if self._may_keep():
                 self._idle.append(connection)
@@ -43,6 +53,7 @@ class ServerLink:
                 await self._pool.release(connection)
 
     async def close(self) -> None:
+        await self._batches.finish()
         with suppress(RedisError):
             await self._pool.disconnect()
 
