@@ -2,6 +2,7 @@
 
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
 from heelwork.flow.model import Step
+from heelwork.language import fill
 from heelwork.paths import Json
 
 REAL = "$real"
@@ -41,8 +42,8 @@ def outcome_of(stub: Json) -> Outcome:
 
 def stub_of(outcome: Outcome) -> Json:
     match outcome:
-        case Refused(field, message):
-            return {"$refuses": {field: message}}
+        case Refused(field, message, values):
+            return {"$refuses": {field: fill(message, values)}}
         case Failed():
             kind = "unavailable" if outcome.definite else "error" if outcome.code == "flow_failed" else "timeout"
             return {"$fails": outcome.status or kind}
