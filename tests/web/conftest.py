@@ -34,8 +34,7 @@ async def site(tmp_path_factory):
 @pytest.fixture(scope="session")
 def served(site, tmp_path_factory):
     """`heelwork serve` with the bundled flows and an author's own, which the site may call."""
-    arguments, carrier = (FLOWS, HERE / "parcel", "--origin", site.url), {"CARRIER_URL": "example://carrier"}
-    with Serving(*arguments, cwd=tmp_path_factory.mktemp("served"), env=carrier) as server:
+    with Serving(FLOWS, HERE / "plain", "--origin", site.url, cwd=tmp_path_factory.mktemp("served")) as server:
         yield server
 
 

@@ -19,18 +19,17 @@ async def test_a_quote_is_made_corrected_and_adjusted_and_a_name_stays_text(visi
 
 
 async def test_a_flow_that_was_written_with_no_screen_in_mind_works(visit, served):
-    visitor = await visit(f"{served.url}/?flow=parcel")
-    await visitor.press("NO")
-    await visitor.answer({"What does it weigh, in kilograms?": "2.5", "What are the contents worth?": "300"})
-    await visitor.answer({"Who is it for?": "Kari"})
-    await visitor.answer({"What postcode does Kari have?": "0150"})
-    await visitor.press("Change: Country")
-    await visitor.answer(choices={"Which country is it going to?": "SE"}, then="Save")
+    visitor = await visit(f"{served.url}/?flow=repair")
+    await visitor.press("bike")
+    await visitor.answer({"How many years old is it?": "2.5", "Whose is it?": "Kari"})
+    await visitor.answer({"Which frame number has Kari noted?": "0150"})
+    await visitor.press("Change: Kind")
+    await visitor.answer(choices={"What needs repairing?": "scooter"}, then="Save")
     await visitor.sees("Your change cleared these answers", ".notice")
-    await visitor.answer({"What postcode does Kari have?": "11122"})
+    await visitor.answer({"Which frame number has Kari noted?": "0777"})
     await visitor.finds_it_accessible()
     await visitor.press("Confirm")
-    assert list((await visitor.rows()).values()) == ["T-SE", "100"]
+    assert list((await visitor.rows()).values()) == ["0777", "2.5"]
 
 
 async def test_the_list_says_which_flows_a_visitor_cannot_start(visit, site):
