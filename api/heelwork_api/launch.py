@@ -38,6 +38,14 @@ class CannotServe(Exception):
     """Its message is one line for the operator."""
 
 
+class _Workers(Multiprocess):
+    def terminate_all(self) -> None:
+        # While this process holds the port, new connections would wait for a worker that never comes.
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
+
+
 def launch(settings: Settings) -> None:
     """Returns when the server has stopped. Raises CannotServe or FlowError if it cannot start."""
     _check(settings)
@@ -67,7 +75,7 @@ def _run(config: uvicorn.Config, listener: socket.socket) -> None:
     else:
         with tempfile.TemporaryDirectory(prefix="heelwork-metrics-") as folder:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-            Multiprocess(config, [listener]).run()
+            _Workers(config, [listener]).run()
 
 
 def _check(settings: Settings) -> None:

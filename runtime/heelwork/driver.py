@@ -60,7 +60,7 @@ class Driver:
                     return await attempt.finish(turn, guessed)
                 except CallError:
                     if guessed and not attempt.has_stored:
-                        await attempt.verify()
+                        await self.ledger.verify(entry)
                     raise
             except LostRace as race:
                 entry, stored = race.current, turn if attempt.has_stored else stored
@@ -103,13 +103,8 @@ class _Attempt:
         due = turn.advance()
         if guessed and turn.trusts_arrival and isinstance(due, Effect) and due.step.pure:
             # Which pause a yes arrived at must be known now, not after a step has taken its time.
-            await self.verify()
+            await driver.ledger.verify(self.entry)
         return await self._run(turn, due, shielded=False)
-
-    async def verify(self) -> None:
-        current = await self.driver.ledger.load(self.entry.session.id)
-        if current is None or current.revision != self.entry.revision:
-            raise LostRace(current)
 
     async def _run(self, turn: Turn, due: Effect | Reply, shielded: bool) -> Reply:
         while isinstance(due, Effect):

@@ -44,6 +44,12 @@ class Ledger:
     async def load(self, id: str) -> Entry | None:
         return _entry(await self.store.load(_key(id))) if len(id) <= 64 and id.isascii() else None
 
+    async def verify(self, entry: Entry) -> None:
+        """Raises LostRace if the store no longer has it."""
+        current = await self.store.load(_key(entry.session.id))
+        if current is None or current.revision != entry.revision:
+            raise LostRace(_entry(current))
+
     async def save(self, old: Entry, session: Session, walk: Walk | None = None) -> Entry:
         """Raises LostRace if the store no longer has `old`."""
         data = encode(session)

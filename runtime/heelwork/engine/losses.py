@@ -1,5 +1,8 @@
 """Which paths had a value before a call, and have lost it."""
 
+from itertools import compress
+from operator import is_not
+
 from heelwork.engine.renames import Rename
 from heelwork.engine.state import State
 from heelwork.flow.expressions import UNDECIDED, Values
@@ -26,8 +29,10 @@ class Losses:
 
     def find(self, state: State, stated: Values) -> list[str]:
         """In the order of the flow's fields."""
-        values, answered = state.values, self.answered
-        moved = [path for path, value in self.had.items() if value is not UNDECIDED and values.get(path) is not value]
+        had, answered = self.had, self.answered
+        # Every turn compares every field, so the loop is left to C.
+        differing = compress(had, map(is_not, had.values(), map(state.values.get, had)))
+        moved = [path for path in differing if had[path] is not UNDECIDED]
         erased = answered.keys() - stated.keys()
         if not (moved or erased or self.reasons):
             return []

@@ -83,6 +83,7 @@ class Walk:
         self.consents: dict[str, Consent] = {}
         self.used_up: set[str] = set()
         self._passed_over: dict[str, int] = {}
+        self._digested: Step | None = None
         self._at_stop: State | None = None
         """The state before looking ahead, if a later walk can go on from it."""
 
@@ -117,6 +118,8 @@ class Walk:
         self.sent, self.start, self.cause, self.trail = earlier.sent, earlier.start, earlier.cause, earlier.trail[:-1]
         self.runs, self.consents = earlier.runs.copy(), earlier.consents.copy()
         self._passed_over = earlier._passed_over.copy()
+        if not changed:
+            self._digested, self.digest = stop, earlier.digest
         self._go(stop.index)
         return True
 
@@ -331,6 +334,8 @@ class Walk:
         return None if edge and edge.max and self.session.tally.get(edge.id, 0) >= edge.max else edge
 
     def digest_of(self, step: Step) -> str:
+        if step is self._digested:
+            return self.digest
         used = step.uses.pick(self.state.values)
         if aliases := self.session.aliases:
             used = {digest_name(aliases, name): value for name, value in used.items()}

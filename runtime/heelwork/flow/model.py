@@ -6,13 +6,14 @@ to the number of items that a session has (`Flow.sized`), so the engine never me
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from jsonschema_rs import Validator
 
-from heelwork.flow.expressions import UNDECIDED, Expression, Values
+from heelwork.flow.expressions import UNDECIDED, Evaluate, Expression, Values
 from heelwork.flow.faults import Place
 from heelwork.flow.spec import FieldSpec, FlowSpec, StepSpec
 from heelwork.language import Language
@@ -34,16 +35,20 @@ class Part(NamedTuple):
 class Selection(tuple[Part, ...]):
     """What `with`, `show`, `result` or a text's placeholders name, down to the leaves."""
 
-    @property
+    @cached_property
     def reads(self) -> frozenset[str]:
         return frozenset().union(*(part.expression.reads for part in self))
 
+    @cached_property
+    def _readers(self) -> list[tuple[str, Evaluate]]:
+        return [(part.name, part.expression.evaluate) for part in self]
+
     def pick(self, values: Values) -> dict[str, Json]:
-        return {
-            name: value
-            for name, expression, _ in self
-            if (value := expression.evaluate(values)) is not None and value is not UNDECIDED
-        }
+        picked = {}
+        for name, evaluate in self._readers:
+            if (value := evaluate(values)) is not None and value is not UNDECIDED:
+                picked[name] = value
+        return picked
 
 
 class Text(NamedTuple):
