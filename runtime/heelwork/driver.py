@@ -19,6 +19,7 @@ from heelwork.engine.effects import Effect, Failed, Outcome
 from heelwork.engine.errors import CallError
 from heelwork.engine.replies import Reply
 from heelwork.engine.turn import Turn
+from heelwork.flow.model import Http
 from heelwork.ledger import Entry, Ledger, LostRace
 
 log = logging.getLogger("heelwork")
@@ -53,18 +54,17 @@ class Driver:
             if waits and entry.session.lease > self.clock():
                 entry = await self._wait(entry)
                 continue
-            attempt = _Attempt(self, entry)
+            attempt = _Attempt(self, entry, guessed)
             try:
                 try:
                     turn = begin(entry, arrived_at, stored)
-                    return await attempt.finish(turn, guessed)
+                    return await attempt.finish(turn)
                 except CallError:
-                    if guessed and not attempt.has_stored:
-                        await self.ledger.verify(entry)
+                    await attempt.verify()
                     raise
             except LostRace as race:
                 entry, stored = race.current, turn if attempt.has_stored else stored
-                if guessed and not attempt.has_stored and entry:
+                if attempt.is_guess and entry:
                     arrived_at = entry.session.pause_id
                 guessed = False
 
@@ -84,11 +84,11 @@ Begin = Callable[[Entry, str, Turn | None], Turn]
 class _Attempt:
     """One try at a turn, until it is stored or loses a race."""
 
-    def __init__(self, driver: Driver, entry: Entry) -> None:
-        self.driver, self.entry = driver, entry
+    def __init__(self, driver: Driver, entry: Entry, guessed: bool) -> None:
+        self.driver, self.entry, self.is_guess = driver, entry, guessed
         self.has_stored = False
 
-    async def finish(self, turn: Turn, guessed: bool) -> Reply:
+    async def finish(self, turn: Turn) -> Reply:
         driver = self.driver
         if self.entry.session.lease > driver.clock():
             await self._save(turn)
@@ -100,11 +100,12 @@ class _Attempt:
             await self._save(turn)
             await driver.ledger.file_attestations(turn.session)
             turn.session = replace(turn.session, attestations=())
-        due = turn.advance()
-        if guessed and turn.trusts_arrival and isinstance(due, Effect) and due.step.pure:
-            # Which pause a yes arrived at must be known now, not after a step has taken its time.
-            await driver.ledger.verify(self.entry)
-        return await self._run(turn, due, shielded=False)
+        return await self._run(turn, turn.advance(), shielded=False)
+
+    async def verify(self) -> None:
+        if self.is_guess:
+            await self.driver.ledger.verify(self.entry)
+            self.is_guess = False
 
     async def _run(self, turn: Turn, due: Effect | Reply, shielded: bool) -> Reply:
         while isinstance(due, Effect):
@@ -130,6 +131,9 @@ class _Attempt:
 
     async def _send(self, turn: Turn, effect: Effect) -> None:
         clock, pause = self.driver.clock, 0.0
+        # No request leaves on a guess. And which pause a yes arrived at must be known before a step takes its time.
+        if effect.step.pure and (isinstance(effect.step, Http) or turn.trusts_arrival):
+            await self.verify()
         for attempt in range(effect.step.retries + 1):
             turn.claim(effect, clock() + pause)
             if not effect.step.pure or (self.has_stored and self.entry.session.lease):
@@ -158,4 +162,4 @@ class _Attempt:
             await self._save(turn)
             if final:
                 raise LostRace(self.entry) from None
-        self.has_stored = True
+        self.has_stored, self.is_guess = True, False

@@ -37,9 +37,10 @@ class Ledger:
         self.store, self._flows, self._max_bytes, self._clock = store, flows, max_bytes, clock
         self._recent: dict[str, Entry] = {}
 
-    def guess(self, id: str) -> Entry | None:
+    def guess(self, id: str, pause_id: str) -> Entry | None:
         """What this worker last wrote. It saves a round trip, and `save` finds out if it is out of date."""
-        return self._recent.pop(id, None)
+        entry = self._recent.pop(id, None)
+        return entry if entry and pause_id in ("", entry.session.pause_id) else None
 
     async def load(self, id: str) -> Entry | None:
         return _entry(await self.store.load(_key(id))) if len(id) <= 64 and id.isascii() else None

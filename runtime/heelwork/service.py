@@ -59,7 +59,7 @@ class Service:
         return await replays.close(reply)
 
     async def _call(self, flow: Flow, call: Call, id: str, caller: str, host: Host, replay: str | None) -> Reply:
-        guess = self.ledger.guess(id)
+        guess = self.ledger.guess(id, call.pause_id)
         if call.action == "start":
             first: Entry | None = Entry(None, facts.new_session(flow, id, self.clock(), call, caller, host))
         else:

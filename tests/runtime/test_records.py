@@ -92,6 +92,17 @@ def test_a_finished_quote_is_small_however_often_it_was_corrected(pet):
     assert size(pet) <= 1260
 
 
+def test_a_worker_whose_copy_is_out_of_date_sends_no_request_from_it(scenario):
+    chat = scenario(ORDER, price={"price": 300})
+    chat.start({"item": "tea"})
+    first = chat.runtime
+    chat.deploy(chat.flow)
+    chat.say({"item": "coffee"})
+    chat.runtime = first
+    chat.say({"size": 2})
+    assert chat.inputs("price") == [{"item": "coffee", "size": 2}]
+
+
 def test_the_worker_that_served_the_last_turn_only_writes(pet, monkeypatch):
     pet.start(DOG)
     monkeypatch.setattr(pet.store, "load", None)
