@@ -1,5 +1,6 @@
 """How long an author waits for a command, from its start to its exit."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -26,6 +27,9 @@ async def measure(run: Run) -> Table:
 
 
 def _seconds(command: str, folder: str) -> float:
-    began = time.perf_counter()
-    subprocess.run([program("heelwork"), *command.split()], cwd=folder, check=True, capture_output=True)
+    # An installed package has its bytecode cached.
+    environment, began = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}, time.perf_counter()
+    subprocess.run(
+        [program("heelwork"), *command.split()], cwd=folder, env=environment, check=True, capture_output=True
+    )
     return time.perf_counter() - began
