@@ -40,7 +40,7 @@ class Ledger:
     def guess(self, id: str, pause_id: str) -> Entry | None:
         """What this worker last wrote. It saves a round trip, and `save` finds out if it is out of date."""
         entry = self._recent.pop(id, None)
-        return entry if entry and pause_id in ("", entry.session.pause_id) else None
+        return None if entry and pause_id and pause_id != entry.session.pause_id else entry
 
     async def load(self, id: str) -> Entry | None:
         return _entry(await self.store.load(_key(id))) if len(id) <= 64 and id.isascii() else None

@@ -145,7 +145,7 @@ class Session(Fact, frozen=True):
         return f"{id}-{self.removals}" if self.removals else id
 
     def has_renumbered_since(self, pause_id: str) -> bool:
-        return pause_id != self.pause_id and (pause_id.partition("-")[2] or "0") != str(self.removals)
+        return self.removals > 0 and pause_id != self.pause_id and not pause_id.endswith(f"-{self.removals}")
 
     def recorded(self) -> dict[str, Any]:
         """Every answer and result, in force or not."""

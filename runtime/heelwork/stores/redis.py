@@ -8,7 +8,7 @@ from typing import Any
 from redis import exceptions
 
 from heelwork.stores.base import REVISION_LENGTH, Record, StoreUnavailable
-from heelwork.stores.redis_batches import TIMEOUT, Argument, Command
+from heelwork.stores.redis_batches import TIMEOUT, Argument
 from heelwork.stores.redis_links import Link
 
 RECORD, SET, COUNTER = "heelwork:record:", "heelwork:set:", "heelwork:count:"
@@ -108,7 +108,7 @@ class RedisStore:
         except FAILURES as error:
             raise StoreUnavailable(f"Redis: {describe(error)}") from None
 
-    async def _send(self, command: Command) -> Any:
+    async def _send(self, command: tuple[Argument, ...]) -> Any:
         try:
             return await self._link.send(*command)
         except exceptions.NoScriptError:

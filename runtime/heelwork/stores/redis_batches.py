@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection
 from typing import Any
 
+from hiredis import pack_command
+
 Argument = str | bytes | int
-Command = tuple[Argument, ...]
-Exchange = Callable[[Collection[Command]], Awaitable[list[Any]]]
-"""Gives each command's answer, or its error."""
+Exchange = Callable[[Collection[bytes]], Awaitable[list[Any]]]
+"""Sends packed commands, and gives each one's answer or error."""
 
 TIMEOUT = 2.5
 """For a whole call: waiting for a connection, connecting, and both tries."""
@@ -17,13 +18,15 @@ class Batches:
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
         self._calls = 0
-        self._next: dict[asyncio.Future[Any], Command] = {}
+        self._next: dict[asyncio.Future[Any], bytes] = {}
         self._under_way: set[asyncio.Task[None]] = set()
 
-    async def send(self, command: Command) -> Any:
+    async def send(self, *command: Argument) -> Any:
+        # redis-py's own packing spends twenty Python calls before it calls this.
+        packed = pack_command(command)  # type: ignore[arg-type]
         self._calls += 1
         try:
-            answer = await self._join(command) if self._calls > 1 else (await self._exchange([command]))[0]
+            answer = await self._join(packed) if self._calls > 1 else (await self._exchange([packed]))[0]
         finally:
             self._calls -= 1
         if isinstance(answer, Exception):
@@ -33,7 +36,7 @@ class Batches:
     async def finish(self) -> None:
         await asyncio.gather(*self._under_way)
 
-    def _join(self, command: Command) -> asyncio.Future[Any]:
+    def _join(self, command: bytes) -> asyncio.Future[Any]:
         if not self._next:
             # A task of its own, so that no caller who gives up can take the others along.
             self._under_way.add(task := asyncio.create_task(self._send_next()))

@@ -1,7 +1,7 @@
 """How a command reaches Redis: one server, the master that Sentinels name, or a Cluster."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Awaitable, Collection
 from contextlib import suppress
 from typing import Any, Protocol, cast
 
@@ -9,11 +9,11 @@ from redis.asyncio import BlockingConnectionPool, ConnectionPool, RedisCluster, 
 from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import ReadOnlyError, RedisError, ResponseError
 
-from heelwork.stores.redis_batches import Argument, Batches, Command
+from heelwork.stores.redis_batches import Argument, Batches
 
 
 class Link(Protocol):
-    async def send(self, *command: Argument) -> Any:
+    def send(self, *command: Argument) -> Awaitable[Any]:
         """Sends once. The caller sets the time limit and decides on a second try."""
 
     async def close(self) -> None: ...
@@ -28,14 +28,14 @@ class ServerLink:
         self._idle: list[AbstractConnection] = []
         self._waiting = 0
 
-    async def send(self, *command: Argument) -> Any:
-        return await self._batches.send(command)
+    def send(self, *command: Argument) -> Awaitable[Any]:
+        return self._batches.send(*command)
 
-    async def _exchange(self, commands: Collection[Command]) -> list[Any]:
+    async def _exchange(self, commands: Collection[bytes]) -> list[Any]:
         connection = self._idle.pop() if self._idle else await self._borrow()
         try:
             await self._pool.ensure_connection(connection)
-            await connection.send_packed_command(connection.pack_commands(commands))
+            await connection.send_packed_command(b"".join(commands), check_health=False)
             answers = []
             for _ in commands:
                 try:
