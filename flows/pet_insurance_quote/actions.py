@@ -1,6 +1,8 @@
 """An example insurer's back end. The breed names are model-written and the tariff is invented."""
 
+import csv
 import hashlib
+import math
 import re
 import tomllib
 import unicodedata
@@ -13,11 +15,11 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from heelwork import Context, Refuse
-from heelwork.flow.faults import Faults, Place
-from heelwork.standards.directory.tables import read_table
 
 HERE = Path(__file__).parent
 LANGUAGES = ("en", "sv", "fr", "de")
+COLUMNS = ("id", "risk", *LANGUAGES, "nicknames")
+RATES = ("per_year_of_age", "mix", "country", "risk", "weight", "height", "lifestyle", "copay", "deductible", "limit")
 PREFIX = {"dog": "DogBreed-", "cat": "CatBreed-"}
 MOST_CANDIDATES = 6
 UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa"})
@@ -68,7 +70,7 @@ async def price_draft(
         rates["country"][country][insuranceType][animalType]
         * (risk(breedId) if breedId else mix_risk(mixedBreed or {}))
         * (1 + rates["per_year_of_age"] * age(date.fromisoformat(birthDate), context.today))
-        * rates["lifestyle"].get(indoorOutdoor, 1)
+        * factor("lifestyle", indoorOutdoor)
         * rates["copay"][str(round(copay * 100))]
         * rates["deductible"][currency][str(int(deductible))]
         * rates["limit"][currency][str(int(limit))]
@@ -80,15 +82,20 @@ def age(born: date, today: date) -> int:
     return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
 
 
+def factor(table: str, answer: str | None) -> float:
+    """A question that did not apply leaves the price as it is."""
+    return 1 if answer is None else tariff()[table][answer]
+
+
 def risk(breed_id: str) -> float:
-    return float(tariff()["risk"][breeds()[breed_id]["risk"]])
+    return factor("risk", breeds()[breed_id]["risk"])
 
 
 def mix_risk(mix: dict[str, Any]) -> float:
     rates = tariff()
     if known := [risk(mix[key]) for key in ("breed1Id", "breed2Id") if mix.get(key)]:
         return float(rates["mix"] * sum(known) / len(known))
-    return float(rates["mix"] * rates["weight"].get(mix.get("weight"), 1) * rates["height"].get(mix.get("height"), 1))
+    return float(rates["mix"] * factor("weight", mix.get("weight")) * factor("height", mix.get("height")))
 
 
 def identify(animal: str, name: str, field: str, locale: str) -> str:
@@ -165,25 +172,52 @@ def spellings(animal: str) -> dict[str, str]:
 
 @cache
 def breeds() -> dict[str, dict[str, str]]:
-    file, faults, found = HERE / "breeds.csv", Faults(), dict[str, dict[str, str]]()
-    for place, row in read_table(file, ("id", "risk", *LANGUAGES, "nicknames")):
-        if row["id"].startswith("#"):
-            continue
-        if not row["id"].startswith(tuple(PREFIX.values())) or not row["en"]:
-            faults.add(place, f"a breed needs an English name, and an id that begins {' or '.join(PREFIX.values())}")
-        elif row["risk"] not in tariff()["risk"]:
-            faults.add(place, f"'{row['risk']}' is no risk class: use one of {', '.join(tariff()['risk'])}")
-        elif found.setdefault(row["id"], row) != row:
-            faults.add(place, f"'{row['id']}' is also the id of a row above: keep one")
-    if not (found or faults):
-        faults.add(Place(file), "the table lists no breed")
-    faults.check()
+    found: dict[str, dict[str, str]] = {}
+    with (HERE / "breeds.csv").open(encoding="utf-8-sig", newline="") as file:
+        table = csv.DictReader(file)
+        if not set(COLUMNS) <= set(table.fieldnames or ()):
+            raise ValueError(f"breeds.csv:1: the first line must name the columns {','.join(COLUMNS)}, with commas")
+        for row in table:
+            if not any(row.values()) or row["id"].startswith("#"):
+                continue
+            if problem := breed_problem(row, found):
+                raise ValueError(f"breeds.csv:{table.line_num}: {problem}")
+            found[row["id"]] = row
+    if not found:
+        raise ValueError("breeds.csv: the table lists no breed")
     return found
+
+
+def breed_problem(row: dict[str, str], above: dict[str, dict[str, str]]) -> str | None:
+    if None in row or None in row.values():
+        return "this row has more or fewer cells than the header"
+    if not re.fullmatch(f"({'|'.join(PREFIX.values())})[a-z0-9-]+", row["id"]) or not row["en"].strip():
+        return "a breed needs an English name, and an id such as DogBreed-beagle or CatBreed-maine-coon"
+    if row["risk"] not in tariff()["risk"]:
+        return f"'{row['risk']}' is no risk class: use one of {', '.join(tariff()['risk'])}"
+    if row["id"] in above:
+        return f"'{row['id']}' is also the id of a row above: keep one"
+    return None
 
 
 @cache
 def tariff() -> dict[str, Any]:
-    return tomllib.loads((HERE / "tariff.toml").read_text(encoding="utf-8-sig"))
+    try:
+        rates = tomllib.loads((HERE / "tariff.toml").read_text(encoding="utf-8-sig"))
+        check_rates(rates)
+        if missing := [key for key in RATES if key not in rates]:
+            raise ValueError(f"it lacks {', '.join(missing)}")
+    except ValueError as error:
+        raise ValueError(f"tariff.toml: {error}") from None
+    return rates
+
+
+def check_rates(table: dict[str, Any], path: str = "") -> None:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            check_rates(value, f"{path}{key}.")
+        elif key != "currency" and not (type(value) in (int, float) and 0 <= value < math.inf):
+            raise ValueError(f"{path}{key} must be a number, such as 1.15, and not negative")
 
 
 # A faulty table stops the flow from loading, rather than failing a customer's quote.
