@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn, Self, TextIO
+from typing import Annotated, Literal, Self, TextIO
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML
 
 from heelwork.flow.document import Map, Seq, place_of, read_map
-from heelwork.flow.faults import Fault, Faults, FlowError, Place
+from heelwork.flow.faults import Faults, FlowError, Place, fault
+from heelwork_api.complaints import complaints
 
 FORMAT = 1
 _PATIENCE = 10.0
@@ -68,10 +69,10 @@ def read_keys(file: Path) -> list[Key]:
     document = read_map(file)
     if document.get("format") != FORMAT:
         found = "written by a later Heelwork" if isinstance(document.get("format"), int) else "not a key file"
-        refuse(place_of(document, "format"), f"{found}: this one reads key files with 'format: {FORMAT}'")
+        raise fault(place_of(document, "format"), f"{found}: this one reads key files with 'format: {FORMAT}'")
     entries = document.get("keys") or Seq()
     if not isinstance(entries, Seq):
-        refuse(place_of(document, "keys"), "keys must be a list")
+        raise fault(place_of(document, "keys"), "keys must be a list")
     keys, faults = [], Faults()
     for index, entry in enumerate(entries):
         try:
@@ -82,18 +83,6 @@ def read_keys(file: Path) -> list[Key]:
                 faults.add(place, f"{path or 'this key'}: {message}")
     faults.check()
     return keys
-
-
-def complaints(error: ValidationError) -> list[tuple[str, str]]:
-    """Each fault's field, if it has one, and message."""
-    return [
-        (str(each["loc"][0]) if each["loc"] else "", each["msg"].removeprefix("Value error, "))
-        for each in error.errors()
-    ]
-
-
-def refuse(place: Place, message: str) -> NoReturn:
-    raise FlowError([Fault(place, message)]) from None
 
 
 @contextmanager
@@ -112,7 +101,7 @@ def editing(file: Path) -> Iterator[list[Key]]:
                 shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
-        refuse(Place(file), f"cannot be written: {error.strerror}")
+        raise fault(Place(file), f"cannot be written: {error.strerror}") from None
 
 
 @contextmanager
@@ -124,7 +113,9 @@ def _claim(draft: Path) -> Iterator[TextIO]:
             break
         except FileExistsError:
             if time.monotonic() > deadline:
-                refuse(Place(draft), "another command is changing the keys: if none is running, delete this file")
+                raise fault(
+                    Place(draft), "another command is changing the keys: if none is running, delete this file"
+                ) from None
             time.sleep(0.02)
     try:
         yield out

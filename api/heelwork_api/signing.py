@@ -9,8 +9,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
 
-from heelwork.flow.faults import Place
-from heelwork_api.keys import refuse
+from heelwork.flow.faults import Place, fault
 
 
 def signing_key(file: Path) -> Ed25519PrivateKey:
@@ -19,19 +18,23 @@ def signing_key(file: Path) -> Ed25519PrivateKey:
         if not file.exists():
             _create(file)
     except OSError as error:
-        refuse(Place(file), f"cannot be written: {error.strerror}: name another place with --signing-key")
+        raise fault(
+            Place(file), f"cannot be written: {error.strerror}: name another place with --signing-key"
+        ) from None
     return read_signing_key(file)
 
 
 def read_signing_key(file: Path) -> Ed25519PrivateKey:
     try:
         key = load_pem_private_key(file.read_bytes(), password=None)
+    except FileNotFoundError:
+        raise fault(Place(file), "there is no key here: a server makes it when it serves a `person` step") from None
     except OSError as error:
-        refuse(Place(file), f"cannot be read: {error.strerror}")
+        raise fault(Place(file), f"cannot be read: {error.strerror}") from None
     except (ValueError, TypeError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, Ed25519PrivateKey):
-        refuse(Place(file), "a signing key is an Ed25519 private key in PEM, without a password")
+        raise fault(Place(file), "a signing key is an Ed25519 private key in PEM, without a password")
     return key
 
 

@@ -90,6 +90,7 @@ def test_a_wrong_address_or_key_is_named(refund, server):
         causes = {
             ("--url", f"http://127.0.0.1:{unserved.getsockname()[1]}"): "could not be reached",
             ("--url", f"{server.url}/elsewhere"): "no such route",
+            ("--url", server.url.removeprefix("http://")): "begin it with http://",
             ("--url", server.url, "--agent-key", "wröng"): "--agent-key",
             ("--url", server.url, "--coverage"): "leave out --url",
         }

@@ -129,3 +129,14 @@ def test_a_time_is_read_when_it_has_one_reading(tmp_path, scenario):
         assert talk.state["visit"]["time"] == time
     for said in ("7:30", 7, "25:00", "13 pm", "soon"):
         assert asked(talk.start(start | {"visit": MEAL | {"time": said}})) == ["visit.time"]
+
+
+def test_a_units_type_is_read_in_any_case_and_with_spaces(tmp_path):
+    document = bistro()
+    document["venue"]["units"][0]["type"] = " Room "
+    assert load_record(saved(tmp_path, document)).overnight
+
+
+def test_an_unknown_time_zone_is_refused_with_an_example(tmp_path):
+    with pytest.raises(FlowError, match=r"--timezone: .* such as Europe/Paris"):
+        imported(tmp_path, inn(), timezone="Mars")

@@ -1,12 +1,9 @@
 """A file as people really save it gives the clean file's flow, or a message that names the cause."""
 
-import shutil
-
 import pytest
 
-from docs import ROOT
 from heelwork import FlowError, load_flows
-from scenario import asked, write_flow
+from scenario import write_flow
 
 CLEAN = """\
 flow: test
@@ -17,7 +14,6 @@ steps:
   - ask: town
   - end: done
 """
-PET = ROOT / "flows/pet_insurance_quote"
 
 
 @pytest.mark.parametrize(
@@ -120,7 +116,7 @@ def doubling(first, shape):
         pytest.param("a: &a [*a]", "with its aliases expanded", id="an alias of itself"),
         pytest.param("a: " + "{a: " * 100_000, "nested deeper than 48", id="braces"),
         pytest.param("a:\n" + "- " * 100_000, "nested deeper than 48", id="dashes"),
-        pytest.param("#" * 2**20, "larger than 1024 KiB", id="size"),
+        pytest.param("#" * 2**20, "larger than 1 MiB", id="size"),
     ],
 )
 def test_a_runaway_file_is_refused_before_it_is_expanded(faults, tail, limit):
@@ -190,43 +186,3 @@ def test_a_broken_catalogue_is_a_fault_on_its_line(tmp_path):
 def test_a_language_in_capitals_has_heelworks_own_messages(scenario):
     chat = scenario("language: SV\nfields: {ok: {}}\nsteps: [confirm: ok, end: done]")
     assert chat.start()["text"] == chat.flow.languages["sv"].say("Is this correct?") != "Is this correct?"
-
-
-BREEDS = "id,risk,en,sv,fr,de,nicknames\nDogBreed-german-shepherd,4,German Shepherd,,,,schäfer\n"
-
-
-def pet_flow(folder, breeds):
-    shutil.copytree(PET, folder, dirs_exist_ok=True)
-    (folder / "breeds.csv").write_bytes(breeds.encode("utf-8-sig"))
-    return folder
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        pytest.param("sep=;\r\n" + BREEDS.replace(",", ";").replace("\n", "\r\n"), id="semicolons"),
-        pytest.param(f"Our breeds\n\n{BREEDS}# Cats come later\n,,,,,,\n", id="title, comment and empty rows"),
-        pytest.param(BREEDS.replace("id,risk", "ID, Risk "), id="headings"),
-        pytest.param(BREEDS.replace("ä", "a\u0308"), id="accents apart"),
-    ],
-)
-def test_the_breed_table_is_read_as_spreadsheets_save_it(scenario, tmp_path, saved):
-    chat = scenario(pet_flow(tmp_path, saved))
-    pet = {"country": "SWE", "animalType": "dog", "petName": "Bo", "isCurrentlyInsured": "no", "isMixedBreed": False}
-    assert "gender" in asked(chat.start(pet | {"breed": "Schaefer"}))
-    assert chat.state["breedId"] == "DogBreed-german-shepherd"
-
-
-@pytest.mark.parametrize(
-    ("saved", "fault"),
-    [
-        (BREEDS.replace(",4,", ",n/a,"), "2: 'n/a' is no risk class: use one of 1, 2"),
-        (BREEDS.replace("DogBreed-", ""), "2: a breed needs an English name, and an id"),
-        (BREEDS + "DogBreed-german-shepherd,1,Alsatian\n", "3: 'DogBreed-german-shepherd' is also the id"),
-        (BREEDS.replace(",nicknames", ""), "1: no header here"),
-        (BREEDS.splitlines()[0], " the table lists no breed"),
-    ],
-)
-def test_a_faulty_breed_table_stops_the_flow_from_loading(tmp_path, saved, fault):
-    with pytest.raises(FlowError, match=rf"breeds\.csv:{fault}"):
-        load_flows(pet_flow(tmp_path, saved))

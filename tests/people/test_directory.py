@@ -1,3 +1,5 @@
+"""Reading a directory of services, and filtering it by needs."""
+
 import json
 from datetime import date
 

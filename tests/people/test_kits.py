@@ -1,3 +1,5 @@
+"""What `kit import` makes of a pack."""
+
 import json
 import tempfile
 from pathlib import Path
@@ -9,7 +11,6 @@ from hypothesis import strategies as st
 from heelwork import FlowError, load_flows
 from heelwork.paths import dig
 from heelwork.standards.kit import import_pack
-from heelwork.standards.kit.personal import personal_data
 from scenario import asked, rejected
 from servers import heelwork
 
@@ -63,6 +64,7 @@ def test_a_pack_runs_in_the_order_of_its_flow_to_its_end(imported):
     talk = imported()
     assert "look_up_weather" in to_the_posters(talk)["text"]
     assert decide(talk, "Dry")["data"] == {"run_look_up_weather_result": "Dry"}
+    assert talk.say()["data"] == {"run_look_up_weather_result": "Dry"}
     assert asked(talk.say()) == ["posters", "slogan"]
     drafts = {"posters": [{"headline": "Lamps!", "made_from": "repair-cafe.v1.2.0.skill.plain"}], "slogan": "Mend it"}
     review = talk.say(drafts)
@@ -232,9 +234,11 @@ def test_a_broken_pack_is_refused_with_place_and_cause_and_nothing_is_written(tm
     ("text", "message"),
     [
         ('{\n"a": 1,\n"a": 2}', "pack.json:3: 'a' is already on line 2"),
-        ('{\n"a": 1,\n}', "not valid JSON"),
+        ('{\n"a": 1,\n}', "not valid JSON: .*trailing comma"),
+        ('{\r"a": 1\r// why\r}', "pack.json:3: not valid JSON: remove the comment"),
+        ("```json\n{}\n```", "remove the lines with ```"),
         ("[]", "pack.json:1: a pack is one JSON object"),
-        ("", "pack.json:1: not valid JSON"),
+        ("", "pack.json:1: not valid JSON: the file is empty"),
         pytest.param(" " * (2**21 + 1), "larger than 2 MiB", id="large"),
     ],
 )
@@ -325,26 +329,3 @@ def test_a_packs_text_stays_text(text):
     assert flow.fields["slogan"].rules.schema == schema
     texts = [field.rules.question for field in flow.fields.values()] + [getattr(s, "text", None) for s in flow.steps]
     assert not any(each.slots for each in texts if each)
-
-
-@pytest.mark.parametrize(
-    ("text", "kind"),
-    [
-        ("write to a.b+c@example.co.uk", "email"),
-        *((number, "phone") for number in ("555-0100", "(212) 555 0100", "+46 70 174 06 05", "06.39.98.12.34")),
-        *((number, "phone") for number in ("５５５‐０１００", "Tel:2125550100", "212.555.0100", "078-05-1120")),
-        *(
-            (place, "street")
-            for place in ("12 Old Mill Lane", "4b baker street", "PO Box 7", "Storgatan 3", "9 rue Hugo")
-        ),
-        *((name, "name") for name in ("ask Mrs Okafor", "Dr. Éluard", "her name is ada")),
-        *((text, None) for text in ("2026-06-12", "12/06/2026 10:30", "2026-06-12T10:30:00Z", "2025-2026", "24/7")),
-        *((text, None) for text in ("09:00-17:00 18:00-21:00", "0900-1730", "9.00 - 17.30", "O-12", "1,250,000.50")),
-        *((text, None) for text in ("2 food drives", "3 legal aid court sessions", "ab" + "12345678" * 7 + "cd")),
-        ("123e4567-e89b-12d3-a456-426614174000", None),
-        ("Ada Okafor was followed home from the station", None),  # Beyond it, as the manual says.
-    ],
-)
-def test_personal_data_is_found_by_its_shape_anywhere_in_a_value(text, kind):
-    for value in (text, {"a": [{"b": text}]}, {text: 1}):
-        assert kind in personal_data(value) if kind else personal_data(value) is None

@@ -8,7 +8,8 @@ import pytest
 from heelwork import Runtime, load_flows
 from heelwork.language import PLACEHOLDER
 from heelwork.runtime import service_of
-from heelwork.standards.view import catalogues, view_after
+from heelwork.standards.languages import catalogues
+from heelwork.standards.view import view_after
 from heelwork_api import create_app
 from heelwork_api.web import bundle
 from servers import add_key, bearer

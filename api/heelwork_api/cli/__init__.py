@@ -1,6 +1,8 @@
 """The `heelwork` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
 
+import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,7 +19,25 @@ for module in (serve, chat, authoring, tools, keys, people, bookable):
     app.add_typer(module.commands)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(version("heelwork"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A flow's texts may have letters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except Exception as error:

@@ -147,6 +147,8 @@ def _player(url: str | None, keys: dict[str, str | None]) -> "Iterator[Callable[
     for kind, key in keys.items():
         if key and not re.fullmatch(r"[!-~]+", key):
             sys.exit(f"--{kind}-key has a space or a character that no key has: copy it again")
+    if not url.lower().startswith(("http://", "https://")):
+        sys.exit("--url is no address: begin it with http:// or https://")
     try:
         client = httpx.Client(base_url=url, timeout=60)
     except httpx.InvalidURL as error:

@@ -26,7 +26,7 @@ def chat(
     store: StoreOption = None,
     from_host: HostOption = None,
 ) -> None:
-    """Go through a flow in the terminal, by yourself or with a model."""
+    """Go through a flow in the terminal, or let a model do so."""
     from importlib.util import find_spec
 
     from heelwork.engine.errors import CallError

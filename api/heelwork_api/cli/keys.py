@@ -28,7 +28,8 @@ def add(
     """Make a key and print it, once. The file keeps only its digest."""
     from pydantic import ValidationError
 
-    from heelwork_api.keys import complaints, editing, new_key
+    from heelwork_api.complaints import complaints
+    from heelwork_api.keys import editing, new_key
 
     try:
         secret, key = new_key(name, kind, tuple(dict.fromkeys(role or ())))
@@ -62,7 +63,7 @@ def revoke(name: str, file: File) -> None:
 
     names = [key.name for key in read_keys(file)]
     if name not in names:
-        sys.exit(f"{file}: {unknown('key', name, names).replace('declare it', 'see heelwork keys list')}")
+        sys.exit(f"{file}: {unknown('key', name, names, otherwise='see heelwork keys list')}")
     with editing(file) as known:
         known[:] = [key for key in known if key.name != name]
     typer.echo(f"Revoked {name}.")

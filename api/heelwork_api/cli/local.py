@@ -52,7 +52,7 @@ def running(flows: "list[Flow]", store: str | None) -> "Iterator[tuple[Runtime, 
 
     from heelwork.runtime import Runtime
     from heelwork.stores import StoreUnavailable, open_store
-    from heelwork_api.keys import complaints
+    from heelwork_api.complaints import complaints
     from heelwork_api.settings import Settings
 
     options: dict[str, Any] = {"store": store} if store else {}

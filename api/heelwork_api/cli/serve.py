@@ -62,7 +62,7 @@ def serve(
     """
     from pydantic import ValidationError
 
-    from heelwork_api.keys import complaints
+    from heelwork_api.complaints import complaints
     from heelwork_api.launch import CannotServe, launch
     from heelwork_api.settings import Settings
 

@@ -18,6 +18,7 @@ from heelwork.paths import Json
 from heelwork.service import Service
 from heelwork.standards import a2ui
 from heelwork.standards import view as views
+from heelwork.standards.languages import catalogues, locales, own_name, tag, title, words
 from heelwork_api.access import Caller
 from heelwork_api.openapi import documented
 from heelwork_api.routes.calls import CALL_HEADERS, idempotency_key
@@ -146,13 +147,13 @@ async def _with_view(service: Service, item: dict[str, Json]) -> dict[str, Json]
 def _front(server: Server, wanted: list[str]) -> dict[str, Json]:
     """What a page shows before it has a session, in the first of the wanted languages that there are words for."""
     flows = list(server.service.flows.values())
-    languages = {code: Language(code, {}) for code in ("en", *views.catalogues())}
+    languages = {code: Language(code, {}) for code in ("en", *catalogues())}
     language = languages[_first(wanted, list(languages)) or "en"]
     return {
         "language": language.code,
-        "languages": [{"value": code, "tag": code, "label": views.own_name(each)} for code, each in languages.items()],
-        "words": views.words(language),
-        "flows": [_cover(server, flow, _first(wanted, views.locales(flow))) for flow in flows],
+        "languages": [{"value": code, "tag": code, "label": own_name(each)} for code, each in languages.items()],
+        "words": words(language),
+        "flows": [_cover(server, flow, _first(wanted, locales(flow))) for flow in flows],
         "inbox": any(isinstance(step, Person) for flow in flows for step in flow.steps),
         "studio": server.settings.dev,
     }
@@ -163,9 +164,9 @@ def _cover(server: Server, flow: Flow, locale: str | None) -> dict[str, Json]:
     needs_host = any(field.is_required for field in flow.hosted)
     return {
         "id": flow.id,
-        "title": views.title(flow, language),
+        "title": title(flow, language),
         "description": language.say(flow.spec.description),
-        "language": views.tag(language),
+        "language": tag(language),
         "locale": locale,
         "needs": "host" if needs_host else None if server.gate.is_open(flow.id) else "key",
         "widgets": bool(bundle.widgets_of(flow.folder)),

@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from heelwork.authoring.schemas import file_schema
-from heelwork.flow.faults import Fault, FlowError, Place
+from heelwork.flow.faults import Place, fault
 
 _STARTER = Path(__file__).parent / "starter"
 _FILES = ("flow.yaml", "actions.py", "dialogues/booking.yaml", "locales/sv/LC_MESSAGES/starter.po")
@@ -24,7 +24,7 @@ def scaffold(folder: Path) -> list[Path]:
     for kind in ("flow", "dialogue"):
         files[folder / ".schemas" / f"{kind}.json"] = json.dumps(file_schema(kind), indent=2) + "\n"
     if taken := [file for file in files if file.exists()]:
-        raise FlowError([Fault(Place(taken[0]), "is there already: name another folder")])
+        raise fault(Place(taken[0]), "is there already: name another folder")
     for file, text in files.items():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, "utf-8")

@@ -7,7 +7,7 @@ from babel import localedata
 from babel.messages.pofile import PoFileError, read_po
 
 from heelwork import bundled
-from heelwork.flow.faults import Fault, Faults, FlowError, Place
+from heelwork.flow.faults import Faults, FlowError, Place, fault
 from heelwork.language import Language
 
 
@@ -47,9 +47,9 @@ def read_catalogue(file: Path) -> dict[str, str]:
         with file.open(encoding="utf-8-sig") as text:
             catalogue = read_po(text, abort_invalid=True)
     except PoFileError as error:
-        raise FlowError([Fault(Place(file, error.lineno + 1), f"not a valid .po file: {error}")]) from None
+        raise fault(Place(file, error.lineno + 1), f"not a valid .po file: {error}") from None
     except ValueError as error:
-        raise FlowError([Fault(Place(file), f"not a valid .po file in UTF-8: {error}")]) from None
+        raise fault(Place(file), f"not a valid .po file in UTF-8: {error}") from None
     return {
         message.id: message.string
         for message in catalogue

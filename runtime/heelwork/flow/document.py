@@ -7,14 +7,14 @@ import json
 import math
 import re
 from pathlib import Path
-from typing import NoReturn
 
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from heelwork.flow.faults import Fault, Faults, FlowError, Place
+from heelwork.flow.faults import Faults, Place, fault
+from heelwork.flow.text_file import read_text
 from heelwork.paths import Json
 
 MAX_BYTES = 1024 * 1024
@@ -53,27 +53,25 @@ def read_documents(file: Path, faults: Faults | None = None) -> list[Json]:
     yaml.max_depth = MAX_DEPTH
     yaml.composer.warn_double_anchors = False
     found = Faults() if faults is None else faults
+    text = read_text(file, MAX_BYTES)
     try:
-        if file.stat().st_size > MAX_BYTES:
-            _fail(Place(file), f"the file is larger than {MAX_BYTES // 1024} KiB: split it")
-        text = file.read_text("utf-8-sig")
         builder = _Builder(file, text, found)
         values = [builder.value(node, 0) for node in yaml.compose_all(text)]
-    except OSError as error:
-        _fail(Place(file), f"cannot be read: {error.strerror}")
-    except UnicodeDecodeError as error:
-        _fail(Place(file, error.object.count(b"\n", 0, error.start) + 1), "not UTF-8: save the file as UTF-8")
     except MaxDepthExceededError as error:
-        _fail(Place(file, error.problem_mark.line + 1), f"nested deeper than {MAX_DEPTH} levels: flatten it")
+        raise fault(
+            Place(file, error.problem_mark.line + 1), f"nested deeper than {MAX_DEPTH} levels: flatten it"
+        ) from None
     except MarkedYAMLError as error:
         line, fix = _cause(error, text.split("\n"))
-        _fail(Place(file, line), f"not valid YAML, {error.problem}: {fix}")
+        raise fault(Place(file, line), f"not valid YAML, {error.problem}: {fix}") from None
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        _fail(Place(file, line), f"this line has the control character U+{error.character:04X}: remove it")
+        raise fault(
+            Place(file, line), f"this line has the control character U+{error.character:04X}: remove it"
+        ) from None
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         # ruamel.yaml lets the last three out, for a %YAML version or an escape that does not exist.
-        _fail(Place(file), f"not valid YAML: {str(error).splitlines()[0]}")
+        raise fault(Place(file), f"not valid YAML: {str(error).splitlines()[0]}") from None
     if faults is None:
         found.check()
     return [value for value in values if value is not None]
@@ -106,14 +104,10 @@ def _cause(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
 def read_map(file: Path, faults: Faults | None = None) -> Map:
     documents = read_documents(file, faults)
     if not documents:
-        _fail(Place(file, 1), "the file is empty: it must hold one YAML document, with keys at its top")
+        raise fault(Place(file, 1), "the file is empty: it must hold one YAML document, with keys at its top")
     if len(documents) != 1 or not isinstance(documents[0], Map):
-        _fail(Place(file, 1), "the file must hold one YAML document, with keys at its top")
+        raise fault(Place(file, 1), "the file must hold one YAML document, with keys at its top")
     return documents[0]
-
-
-def _fail(place: Place, message: str) -> NoReturn:
-    raise FlowError([Fault(place, message)]) from None
 
 
 class _Builder:
@@ -127,7 +121,9 @@ class _Builder:
         self.values += 1
         self.characters += len(node.value)
         if depth > MAX_DEPTH or self.values > MAX_VALUES or self.characters > 4 * MAX_BYTES:
-            _fail(self.place(node), f"with its aliases expanded, the file is past {MAX_VALUES:,} values or too deep")
+            raise fault(
+                self.place(node), f"with its aliases expanded, the file is past {MAX_VALUES:,} values or too deep"
+            )
         if _ODD_TAG.match(self.text, node.start_mark.index):
             # `when: ! insured` would otherwise be read as `when: insured`.
             self.faults.add(self.place(node), "YAML takes a leading ! for a tag: write `not`, or quote the text")
@@ -146,7 +142,7 @@ class _Builder:
         for key, child in node.value:
             value = self.value(child, depth)
             if not isinstance(key.value, str):
-                _fail(self.place(key), "a key must be plain text: quote text that starts with { or [")
+                raise fault(self.place(key), "a key must be plain text: quote text that starts with { or [")
             if key.tag == _TAG + "merge":
                 merged += value if isinstance(value, Seq) else [value]
             elif key.value in result:
@@ -156,7 +152,7 @@ class _Builder:
                 result[key.value], result.places[key.value] = value, self.place(key)
         for base in merged:
             if not isinstance(base, Map):
-                _fail(result.place, "<< merges keys: give it an alias of a mapping")
+                raise fault(result.place, "<< merges keys: give it an alias of a mapping")
             for name in [name for name in base if name not in result]:
                 result[name], result.places[name] = base[name], base.places[name]
         return result

@@ -31,6 +31,11 @@ class FlowError(Exception):
         super().__init__("\n".join(map(str, self.faults)))
 
 
+def fault(place: Place, message: str) -> FlowError:
+    """The error for a fault after which nothing more can be read."""
+    return FlowError([Fault(place, message)])
+
+
 class Faults(list[Fault]):
     def add(self, place: Place, message: str) -> None:
         self.append(Fault(place, message))

@@ -18,7 +18,7 @@ from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.model import LOCALE, Flow
 from heelwork.flow.parse import Parser
 from heelwork.flow.spec import FlowSpec
-from heelwork.paths import Json
+from heelwork.paths import Json, nearest
 
 FLOW_FILE = "flow.yaml"
 _CODE_AND_DATA = (".py", ".json", ".toml", ".csv")
@@ -48,9 +48,16 @@ def flow_folders(paths: list[Path], faults: Faults) -> list[Path]:
         patterns = (FLOW_FILE, f"*/{FLOW_FILE}", f"flows/*/{FLOW_FILE}")
         files = next(filter(None, (sorted(home.glob(pattern)) for pattern in patterns)), [])
         if not files:
-            faults.add(Place(path), f"no flow here: name a folder with a {FLOW_FILE}, or a folder of such folders")
+            faults.add(Place(path), f"no flow here: {_instead_of(path)}")
         folders |= {file.parent.resolve(): file.parent for file in files}
     return list(folders.values())
+
+
+def _instead_of(path: Path) -> str:
+    ids = [file.parent.name for file in bundled.FLOWS.glob(f"*/{FLOW_FILE}")]
+    if not path.exists() and (likely := nearest(str(path), ids, cutoff=80)):
+        return f"did you mean the bundled flow {likely}?"
+    return f"name a folder with a {FLOW_FILE}, or a folder of such folders"
 
 
 def load_flow(folder: Path) -> Flow:
@@ -87,9 +94,12 @@ def _zone(spec: FlowSpec, faults: Faults) -> ZoneInfo:
     try:
         return ZoneInfo(spec.timezone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        fix = "use a name such as Europe/Paris"
-        faults.add(spec.at("timezone"), unknown("time zone", spec.timezone, available_timezones(), otherwise=fix))
+        faults.add(spec.at("timezone"), unknown_zone(spec.timezone))
         return ZoneInfo("UTC")
+
+
+def unknown_zone(name: str) -> str:
+    return unknown("time zone", name, available_timezones(), otherwise="use a name such as Europe/Paris")
 
 
 class _Actions:

@@ -5,10 +5,8 @@ even if the session has moved on since the reply, a button answers what was draw
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable
 
-from heelwork import bundled
 from heelwork.engine import replies
 from heelwork.engine.errors import CallError
 from heelwork.engine.outside import waiting_person
@@ -16,19 +14,16 @@ from heelwork.engine.replies import Reply
 from heelwork.engine.session import Consent
 from heelwork.engine.walk import Walk
 from heelwork.engine.wording import MASK
-from heelwork.flow.catalogues import read_catalogue
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import LOCALE, Ask, Confirm, Field, Flow, Part, Rules, Selection, Showing, Widget
-from heelwork.language import Language
+from heelwork.flow.model import Ask, Confirm, Field, Part, Rules, Selection, Showing, Widget
 from heelwork.paths import Json
 from heelwork.service import Service
 from heelwork.standards.controls import control, part_label
+from heelwork.standards.languages import menu, tag, title, words
 from heelwork.stores import StoreUnavailable
 
 View = dict[str, Json]
 
-# No flow's id has a dot, so this is never taken for a flow's catalogue.
-_CATALOGUE = "heelwork.web.po"
 # Other errors only echo the id that they were sent, which may not be the caller's to read.
 _REACHED_THE_SESSION = (None, "completed", "backend_failed", "flow_failed")
 _LINK = re.compile(r"https?://\S+")
@@ -58,7 +53,7 @@ def view(walk: Walk, reply: Reply | None = None) -> View:
         "sessionId": walk.session.id,
         "pauseId": walk.session.pause_id,
         "language": tag(language),
-        "languages": _languages(flow),
+        "languages": menu(flow),
         "progress": 1 if walk.session.ending or not walk.step else round(walk.step.index / len(flow.steps), 2),
         "notice": current.get("notice", ""),
         **screen.card(current),
@@ -85,42 +80,6 @@ def decision_view(walk: Walk) -> View | None:
         "rows": screen.rows(step.show),
         "inputs": [screen.input(field) for field in step.sets[1:]],
     }
-
-
-def title(flow: Flow, language: Language) -> str:
-    return language.say(flow.spec.title) or flow.id
-
-
-def tag(language: Language) -> str:
-    return language.code.replace("_", "-")
-
-
-def words(language: Language) -> dict[str, str]:
-    """The renderer's own words by their English text. For a further language, a project's catalogues give them."""
-    own, every = catalogues().get(language.locale.language, {}), set().union(*catalogues().values())
-    return {word: said for word in sorted(every) if (said := own.get(word) or language.messages.get(word))}
-
-
-@cache
-def catalogues() -> dict[str, Mapping[str, str]]:
-    return {file.parts[-3]: read_catalogue(file) for file in sorted(bundled.LOCALES.glob(f"*/*/{_CATALOGUE}"))}
-
-
-def locales(flow: Flow) -> list[str]:
-    """The values that the flow's `locale` takes."""
-    field = flow.fields.get(LOCALE)
-    codes = (field.values or flow.languages) if field and field.writable else ()
-    return [code for code in codes if code in flow.languages]
-
-
-def own_name(language: Language) -> str:
-    name = language.locale.display_name or language.code
-    return name[0].upper() + name[1:]
-
-
-def _languages(flow: Flow) -> list[View]:
-    every = {code: flow.languages[code] for code in locales(flow)}
-    return [{"value": code, "tag": tag(each), "label": own_name(each)} for code, each in every.items()]
 
 
 class _Screen:

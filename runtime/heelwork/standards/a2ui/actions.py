@@ -15,7 +15,7 @@ from heelwork.engine.values import read
 from heelwork.flow.model import Flow
 from heelwork.language import Language
 from heelwork.paths import Json
-from heelwork.standards.view import tag
+from heelwork.standards.languages import tag
 
 _KEY = re.compile(r"(text|lines|percent|choices|choice|money[0-9]):(.+)")
 

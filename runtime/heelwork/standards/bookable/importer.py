@@ -15,6 +15,7 @@ from zoneinfo import available_timezones
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from heelwork.flow.faults import Faults, Place, unknown
+from heelwork.flow.load import unknown_zone
 from heelwork.paths import Json
 from heelwork.standards.bookable.honesty import label
 from heelwork.standards.bookable.record import Record, plain
@@ -100,7 +101,7 @@ def _refuse_faults(
     if not re.fullmatch("[a-z][a-z0-9_]{0,55}", id):
         faults.add(Place(Path("--id")), "write a small letter, then at most 55 small letters, digits or _")
     if timezone != "UTC" and timezone not in available_timezones():
-        faults.add(Place(Path("--timezone")), unknown("time zone", timezone, available_timezones()))
+        faults.add(Place(Path("--timezone")), unknown_zone(timezone))
     for capability, method in methods.items():
         if capability not in can:
             faults.add(Place(Path("--method")), unknown("capability", capability, can))

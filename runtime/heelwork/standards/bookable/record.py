@@ -8,9 +8,9 @@ from datetime import date, datetime
 from pathlib import Path
 
 from heelwork.flow.document import Map
-from heelwork.flow.faults import Place
+from heelwork.flow.faults import Place, fault
 from heelwork.paths import Json, dig
-from heelwork.standards.files import fault, read_json
+from heelwork.standards.json_file import read_json
 
 BLOCKS = ("bookable", "venue")
 MAX_BYTES = 2**20
@@ -51,7 +51,7 @@ class Record:
     def overnight(self) -> bool:
         """Whether it is booked by the night, rather than for a time of day."""
         kinds = [self.data["type"], str(self.at("extends")), *self.values("units[].type")]
-        named = any(kind.rpartition(":")[2].lower() in _OVERNIGHT for kind in kinds)
+        named = any(kind.rpartition(":")[2].strip().lower() in _OVERNIGHT for kind in kinds)
         return named or self.at("attributes.accommodation") is not None
 
     def at(self, path: str) -> Json:

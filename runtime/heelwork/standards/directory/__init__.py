@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from heelwork.flow.faults import Place
+from heelwork.flow.faults import Place, fault
 from heelwork.standards.directory.hsds import read_hsds
 from heelwork.standards.directory.listings import Listing, read_flat
 from heelwork.standards.directory.search import COLUMNS, filter_service_directory, folded, vocabulary
-from heelwork.standards.files import fault
 
 __all__ = ["COLUMNS", "filter_service_directory", "folded", "read_directory", "vocabulary"]
 

@@ -5,12 +5,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from heelwork.flow.document import Map
-from heelwork.flow.faults import Faults, Place
+from heelwork.flow.faults import Faults, Place, fault
 from heelwork.paths import Json, dig
 from heelwork.standards.directory.hours import DAYS
 from heelwork.standards.directory.listings import Listing, listings
 from heelwork.standards.directory.tables import MAX_BYTES, Row, read_table
-from heelwork.standards.files import fault, read_json
+from heelwork.standards.json_file import read_json
 
 Service = dict[str, Json]
 

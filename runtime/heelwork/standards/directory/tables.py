@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
-from heelwork.flow.faults import Faults, Place
-from heelwork.standards.files import fault, read_text
+from heelwork.flow.faults import Faults, Place, fault
+from heelwork.flow.text_file import read_text
 
 MAX_BYTES = 32 * 1024 * 1024
 _HEADER_WITHIN = 20

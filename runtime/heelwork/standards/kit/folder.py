@@ -10,9 +10,8 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from heelwork.flow.document import MAX_BYTES
-from heelwork.flow.faults import Place
+from heelwork.flow.faults import Place, fault
 from heelwork.paths import Json
-from heelwork.standards.files import fault
 from heelwork.standards.kit.outline import Outline
 from heelwork.standards.kit.prose import for_models, identifier, line
 

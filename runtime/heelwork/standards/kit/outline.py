@@ -5,9 +5,8 @@ import keyword
 from dataclasses import dataclass, field
 
 from heelwork.flow.document import MAX_BYTES
-from heelwork.flow.faults import FlowError, Place
+from heelwork.flow.faults import FlowError, Place, fault
 from heelwork.flow.model import LOCALE
-from heelwork.standards.files import fault
 from heelwork.standards.kit.pack import Pack, Param
 from heelwork.standards.kit.prose import identifier
 from heelwork.standards.kit.schemas import Schema

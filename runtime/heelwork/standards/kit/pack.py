@@ -10,9 +10,9 @@ from jsonschema_rs import ValidationError as SchemaError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from heelwork.flow.document import Map, Seq, place_of
-from heelwork.flow.faults import Faults, FlowError, Place, unknown
+from heelwork.flow.faults import Faults, FlowError, Place, fault, unknown
 from heelwork.paths import Json, dig
-from heelwork.standards.files import fault, read_json
+from heelwork.standards.json_file import read_json
 
 MAX_BYTES = 2 * 1024 * 1024
 

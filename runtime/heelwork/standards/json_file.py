@@ -1,4 +1,4 @@
-"""Reads a file that someone else made, so that each fault in it can be given with its line."""
+"""Reads JSON that someone else wrote, so that each fault in it can be given with its line."""
 
 import json
 import math
@@ -9,30 +9,13 @@ from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from pathlib import Path
 
 from heelwork.flow.document import Map, Seq
-from heelwork.flow.faults import Fault, FlowError, Place
+from heelwork.flow.faults import Place, fault
+from heelwork.flow.text_file import read_text
 from heelwork.paths import Json
 
 MAX_DEPTH = 32
 
 Scan = Callable[[str, int], tuple[Json, int]]
-
-
-def fault(place: Place, message: str) -> FlowError:
-    return FlowError([Fault(place, message)])
-
-
-def read_text(file: Path, max_bytes: int) -> str:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(max_bytes + 1)
-        if len(data) > max_bytes:
-            raise fault(Place(file), f"the file is larger than {max_bytes // 2**20} MiB")
-        return data.decode("utf-8-sig")
-    except OSError as error:
-        raise fault(Place(file), f"cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise fault(Place(file, line), "not UTF-8: save the file as UTF-8") from None
 
 
 def read_json(file: Path, max_bytes: int) -> Json:
@@ -41,9 +24,23 @@ def read_json(file: Path, max_bytes: int) -> Json:
     try:
         return _Decoder(file, text).decode(text)
     except json.JSONDecodeError as error:
-        raise fault(Place(file, error.lineno), f"not valid JSON: {error.msg}, in column {error.colno}") from None
+        raise fault(Place(file, error.lineno), f"not valid JSON: {_cause(error)}") from None
     except ValueError:
         raise fault(Place(file), "not valid JSON: a number is too long") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not (before or rest):
+        return "the file is empty"
+    if rest.startswith("```"):
+        return "remove the lines with ```"
+    if rest.startswith(("//", "/*", "#")):
+        return "remove the comment"
+    # From 3.13 on, Python names this one itself.
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return f"remove the trailing comma before this {rest[0]}"
+    return f"{error.msg}, in column {error.colno}"
 
 
 class _Decoder(json.JSONDecoder):
