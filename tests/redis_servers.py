@@ -34,6 +34,11 @@ def wait_until(condition: Callable[[], object], seconds: float = 90) -> None:
     raise TimeoutError(f"Still not true after {seconds} s: {condition}")
 
 
+def skip_without_redis() -> None:
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not on PATH")
+
+
 class RedisServer:
     """Keeps its port and its data across `kill` and `start`. Skips the test if redis-server is not installed.
 
@@ -43,8 +48,7 @@ class RedisServer:
     def __init__(
         self, folder: Path, *settings: str, password: str | None = None, tls: Path | None = None, sentinel: bool = False
     ) -> None:
-        if not shutil.which("redis-server"):
-            pytest.skip("redis-server is not on PATH")
+        skip_without_redis()
         self.port = free_port()
         self.address = f"{HOST}:{self.port}"
         login = f":{password}@" if password else ""

@@ -2,11 +2,10 @@
 
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
-from docs import blocks
-from servers import Serving, environment
+from docs import bash, blocks, quoted_output
+from servers import Serving
 
 TUTORIAL, TESTING = "docs/tutorial.md", "docs/testing.md"
 
@@ -31,9 +30,8 @@ def test_the_tutorial_goes_as_it_says(author, tmp_path):
             assert any(block in file.read_text("utf-8") for file in Path("table").rglob("*.yaml"))
     serve, calls = blocks(TUTORIAL, "sh")
     with Serving(re.match(r"heelwork serve (\S+) --port", serve)[1], cwd=tmp_path) as server:
-        variables = environment({"url": server.url, "no_proxy": "*"})
-        printed = subprocess.check_output(["bash", "-ec", calls], env=variables, encoding="utf-8")
-    assert printed.splitlines() == re.findall(r"^# (.*)", calls, re.MULTILINE)
+        printed = bash(f"url={server.url}\n{calls}", tmp_path)
+    assert printed.splitlines() == quoted_output(calls)
 
 
 def test_the_examples_on_testing_work(author, conversation):

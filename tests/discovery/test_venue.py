@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from discovery.records import GUEST, INN, MEAL, STAY, bistro, imported, inn, saved
-from examples.loopback import Loopback
 from heelwork.standards.bookable.example import ExampleVenue
+from loopback import Loopback
 from scenario import asked, rejected, shown
 
 BOOKING = {"plans": ["walking-holiday"], "visit": STAY, "unit": "garden", "guest": GUEST}

@@ -1,7 +1,6 @@
 """docs/operating.md and docker/ say what the product does."""
 
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -13,9 +12,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from ruamel.yaml import YAML
 
-from docs import ROOT, blocks
+from docs import ROOT, bash, blocks, quoted_output
 from heelwork_api.settings import Settings
-from servers import COMMAND, Serving, environment, heelwork
+from redis_servers import skip_without_redis
+from servers import Serving, environment, heelwork
 
 PAGE = "docs/operating.md"
 DOCKERFILE = (ROOT / "docker/Dockerfile").read_text()
@@ -50,19 +50,15 @@ async def test_the_table_has_every_metric_with_its_labels(serve):
 
 def test_the_first_example_prints_and_logs_what_the_page_says(tmp_path):
     add, serve, _, calls = blocks(PAGE, "sh")
-    variables = environment({"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}", "no_proxy": "*"})
-
-    def bash(script):
-        return subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, env=variables, text=True)
-
-    key = bash(f"{add}declare -p key")
+    key = bash(f"{add}declare -p key", tmp_path)
     with Serving(*shlex.split(serve)[2:], cwd=tmp_path) as server:
-        assert bash(f"{key}url={server.url}\n{calls}").splitlines() == re.findall(r"^# (.*)", calls, re.MULTILINE)
+        assert bash(f"{key}url={server.url}\n{calls}", tmp_path).splitlines() == quoted_output(calls)
         logged = json.loads(server.wait_for(r'\{.*"POST".*\}')[0])
     assert logged.keys() == json.loads(blocks(PAGE, "json")[0]).keys()
 
 
 def test_a_short_soak_breaks_no_promise():
+    skip_without_redis()
     _, *command = blocks(PAGE, "console")[1].split()
     command += ["--dialogues", "12", "--kill-every", "8", "--restart-every", "6"]
     counts = json.loads(subprocess.check_output([sys.executable, *command], cwd=ROOT))

@@ -3,15 +3,14 @@
 import json
 import re
 import runpy
-import subprocess
 
 import pytest
 from fastapi.testclient import TestClient
 
-from docs import ROOT, blocks
+from docs import ROOT, bash, blocks
 from heelwork import bundled
 from heelwork.engine.errors import CODES
-from servers import Serving, environment
+from servers import Serving
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -43,8 +42,7 @@ def test_the_readmes_exchange_is_real(scenario):
 def test_the_readmes_curl_lines_reach_a_price(store_url, tmp_path):
     with Serving("--store", store_url, cwd=tmp_path) as server:
         script = blocks("README.md", "sh")[1].replace("http://127.0.0.1:8000", server.url)
-        done = subprocess.run(["sh", "-ec", script], env=environment({"no_proxy": "*"}), capture_output=True)
-    reply = json.loads(done.stdout)
+        reply = json.loads(bash(script, tmp_path))
     assert (reply["tool"], reply["data"]["currency"]) == ("show_pricing", "SEK")
     assert reply["data"]["price"] > 0
 

@@ -1,20 +1,17 @@
 """The three example flows with their example back ends, in process and over loopback."""
 
 import json
-import os
 import re
-import subprocess
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
-from docs import blocks
-from examples.loopback import Loopback
+from docs import bash, blocks, quoted_output
 from heelwork import bundled
 from heelwork.backends.examples import Examples
+from loopback import Loopback
 from scenario import asked, rejected, write_flow
-from servers import COMMAND, Serving, environment, heelwork
+from servers import Serving, heelwork
 
 BACK_ENDS = {
     "car_insurance_quote": ("registry", "insurer"),
@@ -177,18 +174,11 @@ def test_a_back_end_whose_answer_was_lost_gives_the_same_one_again(over_loopback
 
 def test_the_manuals_refund_prints_what_it_says(tmp_path):
     keys, serve, *calls = blocks("docs/examples.md", "sh")
-    variables = environment({"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}", "no_proxy": "*"})
-
-    def bash(script):
-        done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=variables, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    made = bash(f"{keys}\ndeclare -p agent manager provider")
+    made = bash(f"{keys}\ndeclare -p agent manager provider", tmp_path)
     arguments = re.match(r"heelwork serve (.*) --port", serve)[1].split()
     with Serving(*arguments, cwd=tmp_path) as server:
-        printed = bash("\n".join([made, f"url={server.url}", *calls]))
-    assert printed.splitlines() == re.findall(r"^# (.*)", "".join(calls), re.MULTILINE)
+        printed = bash("\n".join([made, f"url={server.url}", *calls]), tmp_path)
+    assert printed.splitlines() == quoted_output("".join(calls))
 
 
 def test_the_manuals_back_ends_work(scenario, tmp_path):

@@ -1,0 +1,30 @@
+"""A flow with one `http` step, and the answers of the shop that it calls."""
+
+import itertools
+
+SECRET = "sk-invented-0123456789"
+FLOW = """
+    fields:
+      name: {}
+      tags: {type: array}
+      pin: {private: true}
+      price: {type: integer, minimum: 0}
+    steps:
+      - ask: name
+      - id: fetch
+        http: POST ${SHOP_URL}/items/{name}/price?v=2
+        headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
+        query: {q: name, tag: tags, pin: pin}
+        with: [name, pin]
+        sets: {price: offers.0.price}
+        retries: 0
+      - {end: done, result: [price]}
+"""
+OFFER = {"offers": [{"price": 7}]}
+RETRYING = FLOW.replace("retries: 0", "")
+
+
+def answer_with(server, *responses):
+    """One for each request, and the last for all further ones."""
+    due = itertools.chain(responses, itertools.repeat(responses[-1]))
+    server.answer = lambda _: next(due)
