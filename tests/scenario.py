@@ -3,7 +3,7 @@
 import asyncio
 import textwrap
 
-from heelwork import Runtime, load_flows
+from heelwork import Runtime, bundled, load_flows
 from heelwork.backends import Backends
 from heelwork.engine.call import Limits
 from heelwork.engine.effects import Done, Failed, Refused
@@ -11,6 +11,10 @@ from heelwork.flow.model import Flow
 from heelwork.stores.memory import MemoryStore
 
 NOW = 1_780_000_000.0  # 2026-05-28
+PET = bundled.FLOWS / "pet_insurance_quote"
+DOG = {"country": "SWE", "animalType": "dog", "petName": "Bosse", "isMixedBreed": False, "breed": "Beagle"}
+DOG |= {"isCurrentlyInsured": "no", "gender": "male", "isNeutered": False, "birthDate": "2021-04-03"}
+DOG |= {"municipality": "Uppsala"}
 
 
 def write_flow(folder, text, actions=None):

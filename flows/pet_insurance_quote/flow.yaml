@@ -62,7 +62,6 @@ fields:
     fields:
       knowsBreeds:
         type: boolean
-        resets_with: [animalType]
         label: Breeds known
         question: Do you know which breeds {petName} is a mix of?
         hint: True if the user named a breed, false if they said they do not know; otherwise omit.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from functools import lru_cache
 
 from babel import Locale, dates, lists, numbers
@@ -52,6 +52,9 @@ class Language:
         return _date(iso, self.code)
 
 
+_DIGITS = 5000
+"""More than any JSON number that is read has. Babel fails on one that the decimal context cannot hold."""
+
 # Babel parses its pattern for every value, and a flow shows the same few values again and again.
 
 
@@ -59,12 +62,14 @@ class Language:
 def _number(value: float, code: str) -> str:
     # Four digits stay ungrouped: they are as often a year as an amount.
     grouped = abs(value) >= 10_000
-    return numbers.format_decimal(value, locale=code, decimal_quantization=False, group_separator=grouped)
+    with localcontext(prec=_DIGITS):
+        return numbers.format_decimal(value, locale=code, decimal_quantization=False, group_separator=grouped)
 
 
 @lru_cache(1024)
 def _percent(share: float, code: str) -> str:
-    return numbers.format_percent(share, locale=code, decimal_quantization=False)
+    with localcontext(prec=_DIGITS):
+        return numbers.format_percent(share, locale=code, decimal_quantization=False)
 
 
 @lru_cache(1024)
@@ -72,7 +77,8 @@ def _money(minor_units: float, currency: str, code: str) -> str:
     amount = Decimal(str(minor_units)).scaleb(-numbers.get_currency_precision(currency))
     is_whole = amount == amount.to_integral_value()
     pattern = Locale.parse(code).currency_formats["standard"].pattern.replace(".00", "") if is_whole else None
-    text = numbers.format_currency(amount, currency, pattern, locale=code, currency_digits=not is_whole)
+    with localcontext(prec=_DIGITS):
+        text = numbers.format_currency(amount, currency, pattern, locale=code, currency_digits=not is_whole)
     # CLDR puts a space between a currency's letters and the digits, which Babel leaves out.
     return re.sub(r"(?<=[^\W\d])(?=\d)", "\N{NO-BREAK SPACE}", text)
 

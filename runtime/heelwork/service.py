@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from heelwork.driver import Driver, Perform, unknown_session
 from heelwork.engine import facts, replies
-from heelwork.engine.call import Call, Limits, read_call
+from heelwork.engine.call import Call, Limits, check_size, read_call
 from heelwork.engine.errors import CallError
 from heelwork.engine.renames import adopt
 from heelwork.engine.replies import Reply
@@ -21,6 +21,10 @@ from heelwork.replays import MAX_PER_SESSION, Replays
 from heelwork.stores import Store
 
 Host = Mapping[str, Json] | None
+
+
+def _new_id() -> str:
+    return secrets.token_urlsafe(16)
 
 
 class Service:
@@ -43,16 +47,18 @@ class Service:
         return self.flows[session.flow]
 
     async def call(self, flow_id: str, arguments: Json, caller: str, host: Host, idempotency_key: str | None) -> Reply:
-        flow, call = self.flow(flow_id), read_call(arguments, self.limits)
-        id = call.session_id or secrets.token_urlsafe(16)
+        flow = self.flow(flow_id)
         if not idempotency_key:
-            return await self._call(flow, call, id, caller, host, None)
+            call = read_call(arguments, self.limits)
+            return await self._call(flow, call, call.session_id or _new_id(), caller, host, None)
+        check_size(arguments, self.limits)
         replays = Replays(self.store, caller, idempotency_key, flow.spec.ttl)
-        replay = await replays.open([flow_id, arguments, host], "" if call.session_id else id)
+        replay = await replays.open([flow_id, arguments, host], _new_id())
         if replay.reply is not None:
             return replay.reply
         try:
-            reply = await self._call(flow, call, replay.session_id or id, caller, host, replays.name)
+            call = read_call(arguments, self.limits)
+            reply = await self._call(flow, call, call.session_id or replay.session_id, caller, host, replays.name)
         except CallError as error:
             # Kept without the session's id: no session lists this record, so erasing one would not remove it.
             reply = error.reply()

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from heelwork import bundled
 from heelwork.engine.effects import Failed
 from heelwork.stores import Record
-from scenario import asked, rejected, shown
+from scenario import DOG, PET, asked, rejected, shown
 
 FORMAT_1 = json.loads(Path(__file__).with_name("format_1.json").read_text("utf-8"))
 ORDER = """
@@ -27,9 +26,6 @@ ORDER = """
       - {wait: settled, sets: [paid], timeout: 3600}
       - {end: done, result: [receipt]}
 """
-DOG = {"country": "SWE", "animalType": "dog", "petName": "Bosse", "isMixedBreed": False, "breed": "Labrador Retriever"}
-DOG |= {"isCurrentlyInsured": "no", "gender": "male", "isNeutered": False, "birthDate": "2021-04-03"}
-DOG |= {"municipality": "Uppsala"}
 
 
 @pytest.fixture
@@ -75,7 +71,7 @@ def test_a_later_format_is_refused_and_left_as_it_is(stored):
 
 @pytest.fixture
 def pet(scenario):
-    return scenario(bundled.FLOWS / "pet_insurance_quote")
+    return scenario(PET)
 
 
 def size(chat):

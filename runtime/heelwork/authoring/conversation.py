@@ -72,12 +72,19 @@ class Talk(ABC):
             action = next(action for action in ACTIONS if action in sent)
             arguments = {key: value for key, value in sent.items() if key in ("forget", "skip", "intent", "context")}
             arguments |= {"action": action, "sessionId": self.session_id, "stateUpdates": sent[action]}
-            reply = self._call(arguments | ({"pauseId": pause_id} if "pause" in sent else {}))
+            reply = self._call(arguments | ({"pauseId": pause_id} if "pause" in sent or self._has_looked() else {}))
         self.session_id = reply.get("sessionId", self.session_id)
         if reply.get("pauseId", self._pauses[-1]) != self._pauses[-1]:
             self._pauses.append(reply["pauseId"])
         self.exchanges.append(Exchange(sent, reply))
         return self.exchanges[-1]
+
+    def _has_looked(self) -> bool:
+        """The script has seen a widget that no call brought, and says so as a front end would."""
+        last = self.exchanges[-1] if self.exchanges else None
+        if not last or last.reply.get("status") != "widget":
+            return False
+        return "event" in last.sent or ("decide" in last.sent and not last.reply["interactive"])
 
     @abstractmethod
     def close(self) -> None: ...

@@ -53,7 +53,7 @@ def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008
         _updates(arguments, limits),
         _paths(arguments, "forget") if "forget" in arguments else (),
         _paths(arguments, "skip") if "skip" in arguments else (),
-        _text(arguments, "pauseId"),
+        "" if action == "start" else _text(arguments, "pauseId"),
         _note(arguments.get("intent")) if action == "start" else "",
         _note(arguments.get("context")) if action == "start" else "",
     )

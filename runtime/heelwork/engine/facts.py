@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from heelwork.engine.call import Call, unstated
 from heelwork.engine.errors import CallError
+from heelwork.engine.former import displaced
 from heelwork.engine.renames import renames
 from heelwork.engine.session import FORMAT, NOTHING, Ending, Run, Session
 from heelwork.engine.values import read
 from heelwork.engine.walk import Walk, walk
 from heelwork.flow.expressions import UNDECIDED, Values
-from heelwork.flow.model import Edge, Flow, Person, Step
+from heelwork.flow.model import LOCALE, Edge, Flow, Person, Step
 from heelwork.paths import Json, dig, same
 
 
@@ -89,9 +90,9 @@ def committed(session: Session, walked: Walk) -> Session:
     for path in state.flaws:
         if state.flow.fields[path].origin != "host":
             answers.pop(path, None)
-    for path in pending.answers:
-        # The walk may have read a label, or a spelling, as the value that it stands for.
-        if answers.get(path) is not None and path in state.rules and path not in state.skipped:
+    for path in state.reread:
+        # A label, or a spelling, is read once: tomorrow it could stand for another value.
+        if path in answers and path in state.rules and path not in state.skipped:
             answers[path] = answers[path] if state.values[path] is UNDECIDED else state.values[path]
     if pending.journal:
         journal = journal | pending.journal | walked.runs
@@ -102,7 +103,15 @@ def committed(session: Session, walked: Walk) -> Session:
     for path in walked.flow.triggers:
         if (value := state.trigger(path)) is not None:
             triggers[path] = value
-    return replace(session, answers=answers, journal=journal, consents=consents, triggers=triggers, pending=NOTHING)
+    return replace(
+        session,
+        answers=answers,
+        journal=journal,
+        consents=consents,
+        triggers=triggers,
+        former=displaced(session, walked),
+        pending=NOTHING,
+    )
 
 
 def after_edge(session: Session, walked: Walk, step: Step, edge: Edge) -> Session:
@@ -122,6 +131,13 @@ def after_edge(session: Session, walked: Walk, step: Step, edge: Edge) -> Sessio
         tally=tally,
         pause=None,
     )
+
+
+def in_language(session: Session, locale: Json) -> Session:
+    """A completed session in another language, without a new walk."""
+    assert session.ending
+    values = {path: value for path, value in session.ending.values.items() if path != LOCALE}
+    return replace(session, answers=session.answers | {LOCALE: locale}, ending=replace(session.ending, values=values))
 
 
 def ended(session: Session, walked: Walk, step: Step, outcome: str, result: Json, notice: str) -> Session:

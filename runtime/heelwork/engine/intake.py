@@ -42,6 +42,8 @@ class Intake:
 
         self.state, self.stated = before.state, before.state.answers
         self.is_current = pause_id == before.session.pause_id
+        pause = before.session.pause
+        self._seen = pause if pause and self.is_current and (call.pause_id or not pause.unsent) else None
         self.has_old_indexes = before.session.has_renumbered_since(pause_id)
         self._before, self._session, self._limits = before, before.session, limits
         self._language = self.state.wording.language
@@ -98,7 +100,9 @@ class Intake:
             value = self._read(path, field)
         except Refuse as refusal:
             if field.writable:
-                self.reject(path, "invalid", refusal.message, **refusal.values)
+                given = [value for _, value in self.updates.pieces[path]] if field.private else []
+                message = self.state.masked(self._language.say(refusal.message, **refusal.values), *given)
+                self.rejected.append(Rejection(path, "invalid", message))
             else:
                 self.refuse(path, "read_only")
             return
@@ -118,8 +122,8 @@ class Intake:
             self.answers[path] = value
 
     def _answers_pause(self, path: str, field: Field, value: Json) -> bool:
-        self.answers_widget, pause = True, self._session.pause
-        if not (pause and self.is_current) or self._session.pending.consents:
+        self.answers_widget, pause = True, self._seen
+        if not pause or self._session.pending.consents:
             return False
         if is_shown := any(step.id == pause.step for step in field.setters):
             self.consents[pause.step] = Consent(pause.shown, {path: value})
@@ -154,7 +158,10 @@ class Intake:
         is_exact = ("enum" in rules.schema or value is True or value is False) and not isinstance(value, float)
         if value is None or (is_exact and not rules.choices and rules.validator.is_valid(value)):
             return value
-        value = read(value, rules.schema, self._language, self.state.wording.options(field, rules))
+        wording = self.state.wording
+        is_held = field.cases and path not in self.state.rules
+        options = wording.options_of_any_case(field) if is_held else wording.options(field, rules)
+        value = read(value, rules.schema, self._language, options)
         if isinstance(value, (dict, list)):
             # Text may have been unpacked, or dots turned into nesting, since the call was measured.
             check_size(value, self._limits)
@@ -212,6 +219,5 @@ class Intake:
             self.answers[path] = None
 
     def _pass_display(self, step: Widget) -> None:
-        pause = self._session.pause
-        if pause and pause.step == step.id and not step.sets and self.is_current:
+        if (pause := self._seen) and pause.step == step.id and not step.sets:
             self.consents[step.id] = Consent(pause.shown)

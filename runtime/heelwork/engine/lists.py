@@ -76,7 +76,9 @@ class Items:
         is_open = self.length > 0 and not any(each.startswith(last) for each in (*intake.stated, *intake.answers))
         if wanted is True:
             del intake.answers[path]
-            if not (is_open or has_grown) and intake.may_change(self.path, self.field):
+            if not (is_open or has_grown):
+                if not intake.may_change(self.path, self.field):
+                    return
                 if self.length - len(self.removed) >= self.most:
                     intake.reject(path, "invalid", TOO_MANY, rule=self.most)
                     return

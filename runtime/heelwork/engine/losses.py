@@ -6,6 +6,7 @@ from operator import is_not
 from heelwork.engine.renames import Rename
 from heelwork.engine.state import State
 from heelwork.flow.expressions import UNDECIDED, Values
+from heelwork.paths import same
 
 REMOVED = "removed"
 
@@ -48,4 +49,5 @@ class Losses:
             return False
         was_answer = not field.setters and (path in self.answered or path in self.reasons)
         fell_back = was_answer and (path not in stated or path in state.flaws)
+        fell_back |= was_answer and path in state.skipped and same(self.had.get(path), self.answered.get(path))
         return fell_back or state.values[path] is None or state.values[path] is UNDECIDED

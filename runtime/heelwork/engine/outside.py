@@ -54,6 +54,7 @@ def decide(turn: Turn, roles: Collection[str], pause_id: str, outcome: str, reco
     if outcome not in OUTCOMES:
         raise CallError("invalid_call", f"outcome must be one of {', '.join(OUTCOMES)}.")
     values = {step.sets[0].path: outcome} | _record(turn.before, step, outcome, record)
+    turn.is_read = True
     if outcome != "held":
         turn.session = facts.changed(turn.session, consents={step.id: Consent(turn.before.digest, values)})
     return step

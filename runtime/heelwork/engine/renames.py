@@ -16,7 +16,7 @@ Rename = Callable[[str], str | None]
 
 T = TypeVar("T")
 _STEP = "step "
-_BY_NAME = ("answers", "triggers", "tally", "journal", "events", "consents")
+_BY_NAME = ("answers", "triggers", "former", "tally", "journal", "events", "consents")
 _INDEX = re.compile(r"\.\d+(?=\.)")
 
 
@@ -173,6 +173,7 @@ def _renamed(session: Session, path: Rename, step: Rename) -> Session:
         session,
         answers=keys(session.answers, path),
         triggers=keys(session.triggers, path),
+        former={name: keys(answers, path) for name, answers in keys(session.former, path).items()},
         tally=keys(session.tally, counted),
         hosted=tuple(filter(None, map(path, session.hosted))),
         journal=runs(session.journal),

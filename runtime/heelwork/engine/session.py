@@ -65,6 +65,8 @@ class Pause(Fact, frozen=True):
     role: str = ""
     notice: str = ""
     """What the edges said that led here."""
+    unsent: bool = False
+    """An event or a decision raised it, and no reply has brought it to the caller yet."""
 
 
 class Ending(Fact, frozen=True, array_like=True):
@@ -111,6 +113,8 @@ class Session(Fact, frozen=True):
     consents: dict[str, Consent] = {}
     triggers: dict[str, Any] = {}
     """The last value of each path that a `resets_with` names."""
+    former: dict[str, dict[str, Any]] = {}
+    """For a corrected answer that a later step could refuse: the answers that would then come back."""
     tally: dict[str, int] = {}
     """Refused answers by path, and edges taken by id. No correction lowers it."""
     pending: Pending = NOTHING

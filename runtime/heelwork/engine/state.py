@@ -8,7 +8,9 @@ A path's value is one of three things:
 An answer that the rules do not allow is flawed. It is never in force, and the turn refuses or erases it.
 """
 
-from collections.abc import Collection, Iterable
+import json
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from heelwork.engine.session import Session
@@ -27,6 +29,10 @@ class Flaw(NamedTuple):
 
 NOT_APPLICABLE = Flaw("not_applicable", "This does not apply, given the other answers.")
 RESET = Flaw("reset")
+NO_DEFAULT = Flaw("invalid")
+"""The default breaks a check, so the field is asked after all."""
+
+_SPELLINGS: tuple[Callable[[str], str], ...] = (repr, ascii, json.dumps, partial(json.dumps, ensure_ascii=False))
 
 
 class State:
@@ -41,11 +47,14 @@ class State:
         self.sealed = set(sealed)
         self.skipped = set(skipped)
         """Asked only by steps that are skipped."""
+        self.reread: frozenset[str] = frozenset()
+        """Answers that are stored in another spelling than their value's."""
         self._void, self._given, self._triggers = void, session.pending.answers, session.triggers
         self._produced: dict[str, Json] = {}
         locale = flow.fields.get(LOCALE)
+        so_far = flow.language(session.answers.get(LOCALE), flow.language(locale and locale.rules.default))
         self.wording = Wording(
-            flow, self.values, flow.language(self.answers.get(LOCALE, locale and locale.rules.default))
+            flow, self.values, flow.language(self.answers.get(LOCALE, locale and locale.rules.default), so_far)
         )
         self._settle(flow.order)
 
@@ -55,7 +64,7 @@ class State:
         state.flow, state.answers, state._void = self.flow, session.stated(), self._void
         state.values, state.rules, state.flaws = self.values.copy(), self.rules.copy(), self.flaws.copy()
         state.sealed, state.skipped, state._produced = self.sealed.copy(), self.skipped.copy(), self._produced.copy()
-        state._given, state._triggers = session.pending.answers, session.triggers
+        state.reread, state._given, state._triggers = self.reread, session.pending.answers, session.triggers
         state.wording = Wording(self.flow, state.values, self.wording.language)
         for field in changed:
             state._settle(field.affects)
@@ -67,17 +76,20 @@ class State:
             path: value for path in self.flow.fields if (value := values[path]) is not None and value is not UNDECIDED
         }
 
-    def masked(self, text: str) -> str:
+    def masked(self, text: str, *others: Json) -> str:
         """Someone else's words, without the private values or the session's id that they may quote."""
         secrets = [
             self.values[SESSION_ID],
+            *others,
             *(value for path, value in self.in_force().items() if path in self.flow.private),
         ]
         for secret in secrets:
             if isinstance(secret, (dict, list)):
                 secrets += secret.values() if isinstance(secret, dict) else secret
             elif secret != "" and not isinstance(secret, bool):
-                text = text.replace(str(secret), MASK).replace(repr(str(secret))[1:-1], MASK)
+                for spell in _SPELLINGS:
+                    text = text.replace(spell(str(secret))[1:-1], MASK)
+                text = text.replace(str(secret), MASK)
         return text
 
     def produce(self, field: Field, value: Json) -> None:
@@ -121,11 +133,12 @@ class State:
         return None
 
     def trigger(self, path: str) -> Json:
-        """What `resets_with` compares: a held answer counts, and a result that is yet to come has not changed."""
-        value = self.values[path]
-        if value is not UNDECIDED:
+        """What `resets_with` compares: a held or hidden answer counts, and a result yet to come has not changed."""
+        value, field = self.values[path], self.flow.fields[path]
+        if value is not UNDECIDED and not (value is None and field.keep and path not in self.rules):
             return value
-        if self.flow.fields[path].setters:
+        # A choice's first answer may still be its label.
+        if field.setters or (field.choosing and path not in self._triggers):
             return self._triggers.get(path)
         return None if path in self.flaws else self.answers.get(path)
 
@@ -140,8 +153,12 @@ class State:
 
     def _value(self, field: Field) -> Json:
         path, values = field.path, self.values
+        if path in self._void and path in self._given:
+            # Its old value is about to come back, so nothing may be judged by its absence.
+            self.rules[path] = self._rules(field) or field.rules
+            return UNDECIDED
         answered = path in self.answers and not field.setters and path not in self._void
-        if answered and field.resets_with and path not in self._given and self._is_reset(field):
+        if answered and field.resets_with and path not in self._given and self.is_reset(field):
             answered, self.flaws[path] = False, RESET
         applies = field.when.evaluate(values) if field.when else True
         if applies is False:
@@ -155,8 +172,9 @@ class State:
             if flaw:
                 answered, value, self.flaws[path] = False, None, flaw
                 if path in self._given:
-                    # Its old value is about to come back, so nothing may be judged by its absence.
                     return UNDECIDED
+            elif answered and value is not self.answers[path]:
+                self.reread |= {path}
         if field.owner and (values[field.owner] is None or values[field.owner] is UNDECIDED):
             return values[field.owner]
         if rules is None:
@@ -170,20 +188,27 @@ class State:
     def _unanswered(self, field: Field, rules: Rules) -> Json:
         if field.origin == "result" and field.path not in self._produced:
             return UNDECIDED
-        if (default := self._default(rules)) is not None:
+        if (default := self._default(field, rules)) is not None:
             return default
         if field.setters:
             return None if field.path in self._produced else UNDECIDED
         return UNDECIDED if field.askers and field.path not in self.skipped else None
 
-    def _default(self, rules: Rules) -> Json:
-        if not rules.default_from:
+    def _default(self, field: Field, rules: Rules) -> Json:
+        """The first that today's rules allow."""
+        if self._void and self._void.get(field.path) is NO_DEFAULT:
+            return None
+        if not (rules.default_from or rules.choices):
             return rules.default
-        value = rules.default_from.evaluate(self.values)
-        if value is UNDECIDED:
-            return value
-        value = None if value is None else read(value, rules.schema, self.wording.language)
-        return value if value is not None and rules.validator.is_valid(value) else rules.default
+        derived = rules.default_from.evaluate(self.values) if rules.default_from else None
+        if derived is UNDECIDED:
+            return derived
+        for default in (derived, rules.default):
+            if default is not None:
+                value, flaw = self.judge(field, rules, read(default, rules.schema, self.wording.language))
+                if not flaw:
+                    return value
+        return None
 
     def _rules(self, field: Field) -> Rules | None:
         rules = field.rules
@@ -196,6 +221,6 @@ class State:
                 break
         return None if rules.choices and rules.choices.evaluate(self.values) is UNDECIDED else rules
 
-    def _is_reset(self, field: Field) -> bool:
+    def is_reset(self, field: Field) -> bool:
         old = self._triggers
         return any(path in old and not same(old[path], self.trigger(path)) for path in field.resets_with)

@@ -8,12 +8,10 @@
     # `due` is the reply: store turn.session, then send it
 
 Invariants:
-- A change stays pending until the walk pauses. Whoever refuses it, taking it out restores everything.
 - No effect is asked for while any of the call's values is flawed.
 - A run keeps its idempotency key until it has finished or its inputs change.
 """
 
-from copy import copy
 from datetime import date
 
 from msgspec.structs import asdict, replace
@@ -21,52 +19,34 @@ from msgspec.structs import asdict, replace
 from heelwork.actions import Context
 from heelwork.engine import facts, replies
 from heelwork.engine.call import Call, Limits
+from heelwork.engine.change import Change
 from heelwork.engine.effects import LEASE_MARGIN, Done, Effect, Failed, Outcome, Refused, UnfitResult, read_results
 from heelwork.engine.errors import CallError
-from heelwork.engine.intake import REFUSALS, Intake
-from heelwork.engine.losses import Losses
-from heelwork.engine.renames import Removal, adopt
+from heelwork.engine.intake import Intake
 from heelwork.engine.replies import Reply
-from heelwork.engine.session import NOTHING, LastCall, Pause, Pending, Rejection, Run, Session, token
+from heelwork.engine.session import LastCall, Pause, Run, Session, token
 from heelwork.engine.walk import Walk, walk
-from heelwork.flow.model import Action, Edge, End, Flow, Person, Step, Wait, Widget
+from heelwork.flow.model import LOCALE, Action, Edge, End, Flow, Person, Step, Wait, Widget
 
 _REFUSALS_KEPT = 5
+_NEVER_UNDONE = ("tally", "serial", "replays", "refusals")
 
 
-class Turn:
+class Turn(Change):
     def __init__(self, flow: Flow, session: Session, now: float, before: Walk | None = None) -> None:
         """`before` saves a walk: it is the `walk` of the turn that left the session as it is."""
-        self.flow, self.now = flow, now
-        self.session = adopt(flow, session)
-        self.before = self.walk = before or facts.standing(flow, self.session)
-        self.before.session = self.session
-        self.walks: list[Walk] = []
-        self.rejected: list[Rejection] = []
+        super().__init__(flow, session, before)
+        self.now = now
         self.failure: CallError | None = None
         self.trusts_arrival = False
         """The call answers a widget without a pauseId, so the pause in force when it arrived decides."""
-        self._losses = Losses(self.before.state)
+        self.is_read = False
+        """Without a call: somebody reads the reply all the same, so a widget in it has been shown."""
         self._call: Call | None = None
         self._digest = ""
         self._is_repeat = False
-        self._completed = self.session if self.session.ending else None
         self._jumps: dict[str, str] = {}
         """The edges that made this turn forget something, with what each said."""
-        self._removals: list[Removal] = []
-
-    @property
-    def cleared(self) -> dict[str, str]:
-        """Why each path lost its value."""
-        return self._losses.reasons
-
-    def fork(self) -> "Turn":
-        """A copy that can go another way from here."""
-        turn = copy(self)
-        turn.walks, turn.rejected, turn._removals = self.walks.copy(), self.rejected.copy(), self._removals.copy()
-        turn._jumps, turn._losses = self._jumps.copy(), copy(self._losses)
-        turn._losses.reasons = self.cleared.copy()
-        return turn
 
     def take(self, call: Call, pause_id: str | None = None, limits: Limits = Limits(), *, again: bool = False) -> None:  # noqa: B008
         """`pause_id` is the pause in force when the call arrived. `again` says that it has been applied before."""
@@ -86,26 +66,11 @@ class Turn:
             for rejection in intake.rejected:
                 self._reject(rejection)
 
-    def _apply(self, intake: Intake) -> None:
-        answers, forgotten, was = intake.answers, tuple(intake.forgotten), self.session.pending
-        shortened = intake.lists and [items for items in intake.lists.values() if items.removed]
-        if not (answers or forgotten or intake.consents or shortened):
-            return
-        if was is not NOTHING and (forgotten or shortened or any(map(self._losses.held, answers))):
-            # What an earlier, failed call left pending is the old value that this one corrects.
-            self.session, was = facts.committed(self.session, self.before), NOTHING
-        pending = Pending(was.answers | answers, was.forgotten + forgotten, was.consents | intake.consents, was.journal)
-        self.session = replace(self.session, pending=pending, ending=None)
-        for items in shortened or ():
-            self._removals.append(removal := Removal(items.field, items.removed, self.session))
-            self.session = removal.made()
-            self._losses.remove(removal.closing)
-
     def advance(self) -> Effect | Reply:
         """Walks on until there is an effect to run, or a reply."""
         while not self.failure:
             if self._completed and not self._reopens():
-                self.session = replace(self._completed, tally=self.session.tally, replays=self.session.replays)
+                self.session = replace(self._completed, **{name: getattr(self.session, name) for name in _NEVER_UNDONE})
                 self.walk = self.before
                 break
             walked = self.walk = walk(self.flow, self.session, self.now, self.walk)
@@ -113,8 +78,8 @@ class Turn:
             step = walked.step
             if walked.state.flaws and self._refuse_flawed(walked):
                 continue
-            if self._completed and self._call and self._call.action == "continue":
-                raise CallError("completed", "This session is complete. To change an answer, use action reset.")
+            if self._completed and self._stays_completed(self._completed, walked):
+                continue
             if walked.fault or step is None:
                 self._fail("flow_failed", walked.fault)
             elif walked.edge:
@@ -127,60 +92,25 @@ class Turn:
                 break
         return self._reply()
 
-    def _reopens(self) -> bool:
+    def _stays_completed(self, completed: Session, walked: Walk) -> bool:
         pending = self.session.pending
-        return bool(pending.answers or pending.forgotten or pending.consents or self._removals)
-
-    def _refuse_flawed(self, walked: Walk) -> bool:
-        state, pending = walked.state, self.session.pending
-        given = {
-            *pending.answers,
-            *(path for consent in pending.consents.values() if consent for path in consent.values),
-        }
-        flawed = [path for path in state.flaws if path in given]
-        for path in flawed:
-            self.session = facts.without_change(self.session, walked.flow, path)
-            self._reject(Rejection(path, state.flaws[path].code, state.wording.language.say(state.flaws[path].message)))
-        return bool(flawed)
-
-    def _reject(self, rejection: Rejection, passed: Walk | None = None) -> None:
-        """`passed` is the walk whose consents stand in spite of it."""
-        self.rejected.append(rejection)
-        flow, path = self.walk.flow, rejection.field
-        if rejection.code not in ("invalid", "read_only"):
-            return
-        if rejection.code == "invalid" and path in flow.fields and flow.fields[path].spec.attempts:
-            self.session = replace(self.session, tally=self.session.tally | {path: self.session.tally.get(path, 0) + 1})
-        # "Yes, but change this" is no yes to the old value, even if the change is refused.
-        paths = {path, *flow.groups.get(path, ())}
-        for id, consent in self.session.pending.consents.items():
-            step = flow.step.get(id)
-            if consent and step and id not in (passed or self.before).consents and paths & flow.behind(step.uses.reads):
-                voided = replace(consent, shown="")
-                self.session = facts.changed(self.session, consents=self.session.pending.consents | {id: voided})
-
-    def _commit(self, walked: Walk) -> None:
-        state = walked.state
-        for id, consent in self.session.pending.consents.items():
-            step = walked.flow.step.get(id)
-            if not (consent and isinstance(step, Widget)) or step.index < walked.start:
-                continue
-            counted = id in walked.used_up or any(each.consents.get(id) is consent for each in self.walks)
-            if not counted and walked.settles(step, consent):
-                message = state.wording.language.say(REFUSALS["stale"])
-                self.rejected += [Rejection(field.path, "stale", message) for field in step.sets[:1]]
-        for path, flaw in state.flaws.items():
-            if path in self._losses.answered:
-                self.cleared[path] = flaw.code
-        self.session = facts.committed(self.session, walked)
-        state.answers, self._completed = self.session.answers, None
-        self._removals.clear()
+        if self._call and self._call.action == "continue":
+            raise CallError("completed", "This session is complete. To change an answer, use action reset.")
+        if completed.ending and completed.ending.closed:
+            # Only its language can change, and a new walk might not end at the person's refusal again.
+            locale = pending.answers.get(LOCALE, walked.state.wording.language.code)
+            self._completed = facts.in_language(completed, locale)
+            self.session, self.before = self._completed, facts.standing(self.flow, self._completed)
+            return True
+        if walked.fault and not pending.journal:
+            raise CallError("flow_failed", walked.fault)
+        return False
 
     def _jump(self, walked: Walk, step: Step, edge: Edge) -> None:
         if edge.id in self._jumps:
             self._fail("flow_failed", f"The flow loops at step '{step.id}' without pausing.")
             return
-        self._jumps[edge.id] = walked.state.wording.say(edge.text) if edge.text else ""
+        self._jumps = self._jumps | {edge.id: walked.state.wording.say(edge.text) if edge.text else ""}
         self._commit(walked)
         self.session = facts.after_edge(self.session, walked, step, edge)
 
@@ -217,7 +147,11 @@ class Turn:
         elif not (session.pause and walked.is_shown()):
             since = int(self.now) if isinstance(step, (Person, Wait)) else 0
             pause = Pause(session.next_pause_id(), step.id, walked.digest, since, walked.role, notice)
+            if isinstance(step, Widget) and not (self._call or (self.is_read and step.sets)):
+                pause = replace(pause, unsent=True)
             self.session = replace(session, pause=pause, serial=session.serial + 1)
+        elif session.pause.unsent and self._call:
+            self.session = replace(session, pause=replace(session.pause, unsent=False))
         elif notice != session.pause.notice and (notice or (self._digest and not self._is_repeat)):
             self.session = replace(session, pause=replace(session.pause, notice=notice))
 
@@ -278,42 +212,6 @@ class Turn:
         else:
             doubt = " It may have taken effect, so its answers stay locked." if stays_locked else ""
             self._fail(outcome.code, f"Step '{step.id}' {outcome.reason}.{doubt}")
-
-    def _withdraw(self, step: Action, refusal: Refused) -> bool:
-        """Takes back the answer that a step refused. False if there is none to take back."""
-        state, pending = self.walk.state, self.session.pending
-        named = self.walk.flow.meant(step, refusal.field)
-        undone = [each for each in self._removals if each.field.path in {field.path for field in named} - state.sealed]
-        answered = [field for field in named if field.writable and field.path not in state.sealed]
-        consents = {
-            setter.id: None for field in answered for setter in field.setters if setter.id in self.walk.consents
-        }
-        paths = [field.path for field in answered if field.path in state.answers or (field.setters and consents)]
-        changes = [path for path in paths if path in pending.answers]
-        if paths or undone:
-            self.session = facts.with_run(self.session, step, None)
-        for path in changes:
-            self.session = facts.without_change(self.session, self.walk.flow, path)
-        for removal in undone:
-            self._restore(removal)
-            changes.append(removal.field.path)
-        if paths and not changes:
-            forgotten = (*pending.forgotten, *paths)
-            self.session = facts.changed(self.session, forgotten=forgotten, consents=pending.consents | consents)
-        self._report(refusal, changes or paths or [field.path for field in named[:1]])
-        return bool(paths or undone)
-
-    def _restore(self, removal: Removal) -> None:
-        self._removals.remove(removal)
-        self.session, self._losses = removal.undone(self.session), Losses(self.before.state)
-        for other in self._removals:
-            self._losses.remove(other.closing)
-
-    def _report(self, refusal: Refused, paths: list[str]) -> None:
-        state = self.walk.state
-        message = state.masked(state.wording.language.say(refusal.message, **refusal.values))
-        for path in paths:
-            self._reject(Rejection(path, "invalid", message), self.walk)
 
     def _remember(self) -> list[str]:
         """Notes what to tell a retry of this call, and gives what it has cleared."""

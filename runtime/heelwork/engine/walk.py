@@ -6,13 +6,13 @@ Invariants:
 - Once a `once` step has been sent, the walk begins there, with every value read on the way fixed.
 """
 
-from collections.abc import Callable, Collection, Mapping
-from operator import attrgetter, is_
+from collections.abc import Callable, Collection
 from typing import ClassVar
 
 from heelwork.engine.renames import digest_name
+from heelwork.engine.resuming import changed_from
 from heelwork.engine.session import Consent, Run, Session, digest
-from heelwork.engine.state import Flaw, State
+from heelwork.engine.state import NO_DEFAULT, Flaw, State
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import (
     LOCALE,
@@ -35,7 +35,6 @@ from heelwork.flow.model import (
 from heelwork.paths import Json
 
 AGREED = ("done", "changed", "not_needed")
-_committed = attrgetter("answers", "journal", "events", "consents", "triggers", "tally", "aliases")
 
 Move = bool | Edge
 """True goes on to the next step, and False stops here."""
@@ -111,7 +110,7 @@ class Walk:
         stop, state = earlier.step, earlier._at_stop
         if not (stop and state) or earlier.flow is not self.flow:
             return False
-        changed = _changed_from(stop, self.flow, earlier.session, self.session)
+        changed = changed_from(stop, self.flow, earlier.session, self.session)
         if changed is None:
             return False
         self.state = state.revised(self.session, changed)
@@ -292,19 +291,24 @@ class Walk:
                 possible.add(step.index + 1)
 
     def failed_check(self) -> dict[str, Flaw]:
-        """The first answer that breaks a rule across fields. This call's answers are blamed before earlier ones."""
+        """What breaks a rule across fields: one of this call's answers, or else an earlier one, or else a default."""
         state, given = self.state, self.session.pending.answers
         first: dict[str, Flaw] = {}
+        defaults: dict[str, Flaw] = {}
         for field in self.flow.checked:
             path = field.path
-            if (value := state.values[path]) is None or value is UNDECIDED or path in state.flaws:
+            if (value := state.values[path]) is None or value is UNDECIDED or not field.writable:
                 continue
-            is_answer = field.origin == "widget" or (path in state.answers and field.writable)
-            if is_answer and path in state.rules and (flaw := state.failed_check(state.rules[path], state.values)):
+            if path not in state.rules or not (flaw := state.failed_check(state.rules[path], state.values)):
+                continue
+            is_answer = field.origin == "widget" or (path in state.answers and path not in state.skipped)
+            if is_answer and path not in state.flaws:
                 if path in given:
                     return {path: flaw}
                 first = first or {path: flaw}
-        return first
+            elif field.origin == "answer" and path not in given:
+                defaults = defaults or {path: NO_DEFAULT}
+        return first or defaults
 
     def is_shown(self) -> bool:
         """Whether the session's last pause was at this step, with what it would show now."""
@@ -373,25 +377,3 @@ class Walk:
     def _around(self) -> list[Step]:
         index = self.step.index if self.step else -1
         return [step for step in self.flow.steps[: max(index, 0)] if step.after > index]
-
-
-def _changed_from(stop: Step, flow: Flow, old: Session, new: Session) -> list[Field] | None:
-    """The fields whose answers differ, or None if something differs that could matter before this step."""
-    was, now = old.pending, new.pending
-    if old.ending or not all(map(is_, _committed(old), _committed(new))):
-        return None
-    for id in (*_differing(was.consents, now.consents), *_differing(was.journal, now.journal)):
-        if id != stop.id or (isinstance(stop, Action) and stop.once):
-            return None
-    changed = []
-    for path in (*_differing(was.answers, now.answers), *was.forgotten, *now.forgotten):
-        if not (field := flow.fields.get(path)) or field.first_felt < stop.index:
-            return None
-        changed.append(field)
-    return changed
-
-
-def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> Collection[str]:
-    if not old:
-        return new
-    return [name for name in {*old, *new} if old.get(name, UNDECIDED) is not new.get(name, UNDECIDED)]

@@ -26,6 +26,12 @@ _FORMATS = {
     "date": "Give a full date as YYYY-MM-DD.",
     "email": "Give an email address, such as name@example.com.",
 }
+_EXAMPLES = {
+    "time": "10:30:00+01:00",
+    "date-time": "2025-04-03T10:30:00+01:00",
+    "duration": "P1DT2H",
+    "uri": "https://example.com/",
+}
 _KEYWORDS = {
     "minimum": "It must be at least {rule}.",
     "maximum": "It must be at most {rule}.",
@@ -109,6 +115,10 @@ class Wording:
             if enum is None or pair.get("value") in enum
         ]
 
+    def options_of_any_case(self, field: Field) -> Sequence[Option] | None:
+        values = None if field.choosing else field.values
+        return values and [Option(value, self._named(value, field)) for value in values]
+
     def one_of(self, options: Sequence[Option]) -> str:
         if not options:
             return self.language.say("There is nothing to choose from right now.")
@@ -138,6 +148,8 @@ class Wording:
         special = {"type": _TYPES, "format": _FORMATS}.get(keyword, {}).get(str(rule))
         message = special or _KEYWORDS.get(keyword, "This value is not allowed here.")
         shown = self._named(rule, field if keyword.lower().endswith("mum") else None)
+        if keyword == "format" and rule in _EXAMPLES:
+            shown += f" ({_EXAMPLES[rule]})"
         return self.language.say(message, rule=shown, example=self.language.number(2.5))
 
     def _part(self, part: Part) -> str:

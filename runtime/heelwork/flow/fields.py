@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 
 from babel.numbers import is_currency
 from jsonschema_rs import Draft202012Validator, ValidationError, Validator
@@ -158,9 +159,17 @@ def _as_text(value: Json) -> Json:
     return str(value) if type(value) is int else value
 
 
+def _is_date(text: str) -> bool:
+    """JSON Schema has a year 0, and Python has none."""
+    try:
+        return date.fromisoformat(text).isoformat() == text
+    except ValueError:
+        return False
+
+
 def _validator(schema: dict[str, Json], spec: CaseSpec, scope: Scope) -> Validator:
     try:
-        return Draft202012Validator(schema, validate_formats=True, offline=True)
+        return Draft202012Validator(schema, validate_formats=True, formats={"date": _is_date}, offline=True)
     except ValidationError as error:
         scope.faults.add(spec.at(*error.instance_path), f"not valid JSON Schema: {error.message}")
         return _ANYTHING

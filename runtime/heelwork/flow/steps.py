@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from heelwork.flow import spec as specs
 from heelwork.flow.expressions import Expression, Values
@@ -136,13 +136,15 @@ class StepCompiler:
                 if sets and sets[0].rules.schema.get("type") != "boolean":
                     self.faults.add(spec.at("confirm"), f"'{spec.confirm}' must have `type: boolean`")
                 until = scope.part(spec.confirm, sets[0].path).expression if sets else None
-                return Confirm(**base, **_showing(spec, scope, self.fields), sets=sets, tool=SUMMARY_TOOL, until=until)
+                showing = _showing(spec, scope, self.fields, sets)
+                return Confirm(**base, **showing, sets=sets, tool=SUMMARY_TOOL, until=until)
             case specs.WidgetSpec():
                 if spec.until and not spec.field:
                     self.faults.add(spec.at("until"), "`until` needs a `field` that answers the widget")
                 sets = self._set_one(spec.field, "widget", spec, "field", scope)
                 until = scope.condition(spec.until, spec.at("until"))
-                return Widget(**base, **_showing(spec, scope, self.fields), sets=sets, tool=spec.widget, until=until)
+                showing = _showing(spec, scope, self.fields, sets)
+                return Widget(**base, **showing, sets=sets, tool=spec.widget, until=until)
             case specs.PersonSpec():
                 sets = self._set_one(spec.person, "result", spec, "person", scope)
                 sets += self._set_one(spec.record, "result", spec, "record", scope)
@@ -288,13 +290,20 @@ def _of_item(name: str, scope: Scope) -> str:
     return f"{name}@{scope.item[0]}.{scope.item[1]}" if scope.item else name
 
 
-def _showing(spec: specs.ShowingSpec, scope: Scope, fields: dict[str, Field]) -> dict[str, Json]:
+def _showing(
+    spec: specs.ShowingSpec, scope: Scope, fields: dict[str, Field], answered: Sequence[Field] = ()
+) -> dict[str, Json]:
+    """Consent is bound to all that the person reads: rows, placeholders, choices' labels and currencies."""
     show, text = scope.selection(spec.show, spec, "show"), scope.text(spec.text, spec.at("text"))
-    in_text = Selection(part for part in (text.slots if text else ()) if not part.expression.reads <= show.reads)
+    texts = [text, *(rules.question for field in answered for rules in (field.rules, *field.cases))]
+    slots = {part.name: part for each in texts if each for part in each.slots}
+    in_text = Selection(part for part in slots.values() if not part.expression.reads <= show.reads)
     shown = [fields[part.path] for part in (*show, *in_text) if part.path]
     choices = [(field.path, rules.choices) for field in shown for rules in field.choosing if rules.choices]
     labels = Selection(Part(f"label:{index}", _label(*each), None) for index, each in enumerate(choices))
-    return {"show": show, "text": text, "uses": _binding(show, in_text, labels)}
+    units = [field.currency for field in shown if field.currency and not field.currency.reads <= show.reads]
+    currencies = Selection(Part(f"currency:{index}", each, None) for index, each in enumerate(units))
+    return {"show": show, "text": text, "uses": _binding(show, in_text, labels, currencies)}
 
 
 def _label(path: str, choices: Expression) -> Expression:

@@ -191,8 +191,8 @@ class Moves:
             else:
                 arguments = {"action": "continue", "sessionId": _SESSION, "stateUpdates": sent["continue"]}
                 call = read_call(arguments | {"skip": sent.get("skip")})
-                if session.last and session.last.digest == call.digest():
-                    # The same words again would be taken for a retry.
+                # The same words again would be taken for a retry, and a widget that no call brought for unseen.
+                if (session.last and session.last.digest == call.digest()) or (session.pause and session.pause.unsent):
                     call, sent = call._replace(pause_id=session.pause_id), sent | {"pause": "current"}
                 turn.take(call)
         except CallError:
