@@ -29,13 +29,12 @@ after: a French cat's summary
 turns:
   - reset: {animalType: dog}
     cleared:
-      - mixedBreed.knowsBreeds
       - mixedBreed.breed1
       - mixedBreed.breed2
       - mixedBreed.breed1Id
       - mixedBreed.breed2Id
       - indoorOutdoor
-    asks: mixedBreed.knowsBreeds
+    asks: mixedBreed.breed1
   - continue: {mixedBreed.knowsBreeds: true}
     ran: []
     state: {mixedBreed.breed2: null}
