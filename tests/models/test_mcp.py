@@ -213,7 +213,7 @@ def reply_of(response):
 
 
 async def test_mcp_takes_the_same_keys_sessions_and_headers_as_the_call(runtime, tmp_path):
-    keys = tmp_path / "keys.json"
+    keys = tmp_path / "keys.yaml"
     ours, theirs, person = (bearer(add_key(keys, *each)) for each in [("a",), ("b",), ("c", "person", "clerk")])
     start = {"action": "start", "stateUpdates": VAN | {"pin": "1234", "more": False}, "skip": ["note"]}
     async with mounted(runtime, keys=keys) as http:

@@ -36,7 +36,7 @@ class Site:
         """Seconds by which the mounted app's clock is ahead."""
         self.embedding = ("", "")
         """The markup of /embedding, and the server that its policy allows."""
-        self.keys = folder / "keys.json"
+        self.keys = folder / "keys.yaml"
         self.manager = add_key(self.keys, "Ada", "person", "manager")
         flows = [*load_flows(HERE / "flows"), *load_flows(FLOWS / "pet_insurance_quote")]
         self.runtime = Runtime(flows, MemoryStore(self.now), _clock=self.now)

@@ -18,8 +18,8 @@ def declared(schema):
 
 
 async def test_the_served_types_have_every_shape_and_key_of_the_document_and_need_no_key(tmp_path):
-    add_key(tmp_path / "keys.json", "shop")
-    app = create_app(Runtime(load_flows(HERE / "flows/order")), keys=tmp_path / "keys.json")
+    add_key(tmp_path / "keys.yaml", "shop")
+    app = create_app(Runtime(load_flows(HERE / "flows/order")), keys=tmp_path / "keys.yaml")
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://heelwork.test") as client:
         text, document = (await client.get("/heelwork.d.ts")).text, (await client.get("/openapi.json")).json()
     types = dict(re.findall(r"^export type (\w+) = (\{\n.*?^\}|[^\n]*);$", text, re.MULTILINE | re.DOTALL))

@@ -46,8 +46,8 @@ def priced(scenario):
 
 @pytest.fixture
 async def client(tmp_path):
-    key = add_key(tmp_path / "keys.json", "shop")
-    app = create_app(Runtime(load_flows(HERE / "flows")), keys=tmp_path / "keys.json", open=["order"])
+    key = add_key(tmp_path / "keys.yaml", "shop")
+    app = create_app(Runtime(load_flows(HERE / "flows")), keys=tmp_path / "keys.yaml", open=["order"])
     transport, origin = httpx.ASGITransport(app), "http://heelwork.test"
     async with httpx.AsyncClient(transport=transport, base_url=origin, headers={"Origin": origin}) as client:
         client.key = bearer(key)
@@ -137,8 +137,8 @@ async def test_a_view_is_given_only_on_request(client):
 async def test_an_open_flow_is_no_way_to_another_flows_session(tmp_path):
     runtime = Runtime(load_flows(HERE / "flows"))
     id = (await runtime.call("expense", {"action": "start", "purpose": "Lunch"}))["sessionId"]
-    add_key(tmp_path / "keys.json", "shop")
-    app = create_app(runtime, keys=tmp_path / "keys.json", open=["order"], origin=["*"])
+    add_key(tmp_path / "keys.yaml", "shop")
+    app = create_app(runtime, keys=tmp_path / "keys.yaml", open=["order"], origin=["*"])
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://heelwork.test") as client:
         responses = [
             await client.get(f"/v1/views/order/{id}"),
