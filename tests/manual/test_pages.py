@@ -3,6 +3,7 @@
 import json
 import re
 import runpy
+from importlib import import_module
 
 import pytest
 from fastapi.testclient import TestClient
@@ -66,6 +67,12 @@ def run_example(text, folder):
 def test_the_python_example_prints_what_it_says(tmp_path, capsys):
     run_example(example := blocks("docs/python.md", "python")[0], tmp_path)
     assert capsys.readouterr().out.splitlines() == re.findall(r"^ +# (.*)", example, re.MULTILINE)
+
+
+def test_the_names_that_imported_flows_use_are_still_there():
+    for line in blocks("docs/python.md", "text")[0].splitlines():
+        module, names = line.split(": ")
+        assert all(callable(getattr(import_module(module), name)) for name in names.split(", "))
 
 
 def test_the_mounted_example_serves_flows(tmp_path, monkeypatch):

@@ -34,8 +34,6 @@ turns:
       - mixedBreed.breed1Id
       - mixedBreed.breed2Id
       - indoorOutdoor
-    asks: mixedBreed.breed1
-  - continue: {mixedBreed.knowsBreeds: true}
     ran: []
     state: {mixedBreed.breed2: null}
     asks: mixedBreed.breed1
