@@ -92,3 +92,30 @@ def test_falling_back_by_a_skipped_question_is_cleared(scenario):
     reply = talk.reset({"k": False})
     assert talk.state["y"] == "d"
     assert reply.get("cleared") == ["y"]
+
+
+CAPPED = """
+    fields:
+      cap: {type: integer}
+      asks: {type: boolean}
+      n: {type: integer, default: 2, check: {that: n <= cap, message: No.}}
+      z: {}
+    steps:
+      - ask: [cap, asks]
+      - {ask: n, when: asks}
+      - {id: send, http: "POST https://shop.example/send", with: [n, cap]}
+      - ask: z
+      - end: done
+"""
+
+
+def test_a_default_that_breaks_its_check_is_never_sent(scenario):
+    talk = scenario(CAPPED, send={})
+    talk.start({"cap": 1, "asks": False, "n": 1})
+    talk.say()
+    assert talk.inputs("send") == [{"cap": 1}]
+
+
+def test_a_default_that_is_ruled_out_at_the_start_was_never_lost(scenario):
+    reply = scenario(CAPPED).start({"cap": 1, "asks": True})
+    assert (asked(reply), reply.get("cleared")) == (["n"], None)

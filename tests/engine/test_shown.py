@@ -90,3 +90,19 @@ def test_a_widget_that_a_later_call_brought_can_be_answered(scenario):
     talk.post("paid", {"n": 5})
     assert shown(talk.say()) == "ok"
     assert talk.say({"ok": True})["status"] == "complete"
+
+
+def test_a_change_of_language_reopens_no_completed_session(scenario):
+    flow = """
+        fields: {locale: {enum: [en, sv], default: en}, price: {type: integer}, ok: {type: boolean}}
+        steps:
+          - {id: price, http: "POST https://shop.example/price", sets: [price], pure: true, expires: 10m}
+          - {confirm: ok, show: [price]}
+          - end: done
+    """
+    talk = scenario(flow, price=[{"price": 1}, {"price": 2}])
+    talk.start()
+    talk.say({"ok": True})
+    talk.now += 700
+    assert talk.reset({"locale": "sv"})["status"] == "complete"
+    assert talk.state == {"locale": "sv", "price": 1, "ok": True}

@@ -7,7 +7,7 @@ import pytest
 
 from heelwork.engine.effects import Failed
 from heelwork.stores import Record
-from scenario import DOG, PET, asked, rejected, shown
+from scenario import DOG, PET, asked, rejected, shown, write_flow
 
 FORMAT_1 = json.loads(Path(__file__).with_name("format_1.json").read_text("utf-8"))
 ORDER = """
@@ -104,3 +104,11 @@ def test_the_worker_that_served_the_last_turn_only_writes(pet, monkeypatch):
     monkeypatch.setattr(pet.store, "load", None)
     pet.say({"confirmed": True}, pauseId=pet.reply["pauseId"])
     assert shown(pet.say({"pricingAction": "adjust", "copay": 0.15}, pauseId=pet.reply["pauseId"])) == "pricingAction"
+
+
+def test_a_step_in_doubt_that_is_no_longer_once_is_sent_one_more_time(stored, tmp_path):
+    chat = stored(FORMAT_1["in doubt"])
+    chat.deploy(write_flow(tmp_path / "later", ORDER.replace(", once: true", "")))
+    # A second attempt would fail, so that a loop ends.
+    chat.stubs["order"] = [{"receipt": "R-1"}, Failed("was sent again")]
+    assert chat.say()["status"] == "waiting"

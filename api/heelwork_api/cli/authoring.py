@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Paths = Annotated[list[Path] | None, typer.Argument(help="Flow folders, or folders of them. None: the bundled flows.")]
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(envvar="HEELWORK_PATHS", help="Flow folders, or folders of them. None: the bundled flows."),
+]
 
 
 def _option(name: str, help: str, **more: Any) -> object:
@@ -94,7 +97,9 @@ def test(
 @commands.command()
 def graph(
     path: Annotated[Path, typer.Argument(help="A flow's folder.")],
-    format: Annotated[Literal["mermaid", "dot"], typer.Option(help="The diagram's language.")] = "mermaid",
+    format: Annotated[
+        Literal["mermaid", "dot"], typer.Option(envvar="HEELWORK_FORMAT", help="The diagram's language.")
+    ] = "mermaid",
 ) -> None:
     """Draw a flow."""
     from heelwork.authoring.graph import dot, graph, mermaid
@@ -106,7 +111,9 @@ def graph(
 @commands.command()
 def translations(
     paths: Annotated[list[Path], typer.Argument(help="Flow folders, or folders of them.")],
-    add: Annotated[list[str] | None, typer.Option(help="Also start a catalogue for this language.")] = None,
+    add: Annotated[
+        list[str] | None, typer.Option(envvar="HEELWORK_ADD", help="Also start a catalogue for this language.")
+    ] = None,
 ) -> None:
     """Add a flow's new texts to its .po files."""
     from babel import localedata

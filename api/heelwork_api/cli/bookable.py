@@ -15,7 +15,8 @@ RecordFile = Annotated[Path, typer.Argument(metavar="RECORD.json", help="A recor
 
 @bookable.command()
 def check(
-    record: RecordFile, strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False
+    record: RecordFile,
+    strict: Annotated[bool, typer.Option("--strict", envvar="HEELWORK_STRICT", help="Fail on warnings too.")] = False,
 ) -> None:
     """Report what a record must mend as errors, and what it should mend as warnings."""
     from heelwork.standards.bookable.check import check_record
@@ -32,14 +33,23 @@ def check(
 @bookable.command("import")
 def import_(
     record: RecordFile,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of flows to write into.")],
-    id: Annotated[str, typer.Option(help="Begins each flow's id. By default, the venue's name.")] = "",
+    out: Annotated[Path, typer.Option(metavar="DIR", envvar="HEELWORK_OUT", help="The folder of flows to write into.")],
+    id: Annotated[
+        str, typer.Option(envvar="HEELWORK_ID", help="Begins each flow's id. By default, the venue's name.")
+    ] = "",
     method: Annotated[
-        list[str] | None, typer.Option(metavar="CAPABILITY=NAME", help="The venue's JSON-RPC method for a capability.")
+        list[str] | None,
+        typer.Option(
+            metavar="CAPABILITY=NAME", envvar="HEELWORK_METHOD", help="The venue's JSON-RPC method for a capability."
+        ),
     ] = None,
-    timezone: Annotated[str, typer.Option(help="The venue's, which decides what today is.")] = "UTC",
-    example: Annotated[bool, typer.Option("--example", help="Book with a built-in example venue.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+    timezone: Annotated[
+        str, typer.Option(envvar="HEELWORK_TIMEZONE", help="The venue's, which decides what today is.")
+    ] = "UTC",
+    example: Annotated[
+        bool, typer.Option("--example", envvar="HEELWORK_EXAMPLE", help="Book with a built-in example venue.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", envvar="HEELWORK_FORCE", help="Replace files that differ.")] = False,
 ) -> None:
     """Make a flow that books, and one that changes or cancels, as far as the record offers them."""
     from heelwork.standards.bookable import importer

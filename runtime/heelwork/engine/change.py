@@ -27,6 +27,8 @@ class Change:
         self.walks: list[Walk] = []
         self.rejected: list[Rejection] = []
         self._losses = Losses(self.before.state)
+        if not (session.serial or session.ending):
+            self._losses.had = {}  # Nobody has seen a new session's defaults.
         self._completed = self.session if self.session.ending else None
         """The session to go back to, should nothing be left of the change."""
         self._removals: list[Removal] = []
@@ -156,11 +158,11 @@ class Change:
 
     def _revert(self, field: Field) -> None:
         """Takes back an earlier call's correction. What this call answered for its new value cannot count."""
-        self.session = former.restored(self.session, field)
-        for path in former.resting_on(field):
-            if path in self.session.pending.answers:
-                self.session = facts.without_change(self.session, self.walk.flow, path)
-                self._reject_as_stale(path)
+        flow = self.walk.flow
+        self.session = former.restored(flow, self.session, field)
+        for path in sorted(former.resting_on(flow, field) & self.session.pending.answers.keys()):
+            self.session = facts.without_change(self.session, flow, path)
+            self._reject_as_stale(path)
 
     def _restore(self, removal: Removal) -> None:
         self._removals.remove(removal)

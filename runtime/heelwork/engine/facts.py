@@ -129,6 +129,7 @@ def after_edge(session: Session, walked: Walk, step: Step, edge: Edge) -> Sessio
         events={id: run for id, run in session.events.items() if id not in steps},
         consents={id: given for id, given in session.consents.items() if id not in steps},
         tally=tally,
+        former={},
         pause=None,
     )
 

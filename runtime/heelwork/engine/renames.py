@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from heelwork.engine.session import NOTHING, Consent, Pending, Run, Session
+from heelwork.engine.session import NOTHING, Consent, Displaced, Pending, Run, Session
 from heelwork.flow.expressions import Values
 from heelwork.flow.model import Field, Flow, Person
 
@@ -16,7 +16,7 @@ Rename = Callable[[str], str | None]
 
 T = TypeVar("T")
 _STEP = "step "
-_BY_NAME = ("answers", "triggers", "former", "tally", "journal", "events", "consents")
+_BY_NAME = ("answers", "triggers", "tally", "journal", "events", "consents")
 _INDEX = re.compile(r"\.\d+(?=\.)")
 
 
@@ -112,7 +112,7 @@ class Removal:
 
     def made(self) -> Session:
         # A new pause, since an index in an answer to the last one may now mean another item.
-        session = replace(_renamed(self._session, self.closing, self.closing), pause=None)
+        session = replace(_renamed(self._session, self.closing, self.closing), pause=None, former={})
         path, pending, least = self.field.path, session.pending, self.field.rules.default
         if path in pending.answers:
             pending = replace(pending, answers=pending.answers | {path: max(len(self._new_places), least)})
@@ -133,7 +133,7 @@ class Removal:
         answers = rest.pending.answers.copy()
         if self.field.path in answers:
             answers[self.field.path] = self._length(self._session.stated())
-        pending = replace(rest.pending, answers=answers)
+        pending, joined["former"] = replace(rest.pending, answers=answers), self._session.former
         return replace(rest, **joined, pending=pending, pause=self._session.pause, removals=rest.removals - 1)
 
     def _moved(self, name: str, places: dict[int, int]) -> str | None:
@@ -164,6 +164,12 @@ def _renamed(session: Session, path: Rename, step: Rename) -> Session:
     def consent(given: Consent) -> Consent:
         return replace(given, values=keys(given.values, path))
 
+    def given_ones(consents: dict[str, Consent]) -> dict[str, Consent]:
+        return {id: consent(given) for id, given in keys(consents, step).items()}
+
+    def displaced(facts: Displaced) -> Displaced:
+        return Displaced(keys(facts.answers, path), given_ones(facts.consents))
+
     pending, pause, ending = session.pending, session.pause, session.ending
     if pending is not NOTHING:
         forgotten = tuple(filter(None, map(path, pending.forgotten)))
@@ -173,12 +179,12 @@ def _renamed(session: Session, path: Rename, step: Rename) -> Session:
         session,
         answers=keys(session.answers, path),
         triggers=keys(session.triggers, path),
-        former={name: keys(answers, path) for name, answers in keys(session.former, path).items()},
+        former={name: tuple(map(displaced, each)) for name, each in keys(session.former, path).items()},
         tally=keys(session.tally, counted),
         hosted=tuple(filter(None, map(path, session.hosted))),
         journal=runs(session.journal),
         events=runs(session.events),
-        consents={id: consent(given) for id, given in keys(session.consents, step).items()},
+        consents=given_ones(session.consents),
         pending=pending,
         pause=replace(pause, step=id) if pause and (id := step(pause.step)) else None,
         ending=ending and replace(ending, values=keys(ending.values, path)),

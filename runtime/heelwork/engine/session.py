@@ -55,6 +55,11 @@ class Pending(Fact, frozen=True):
 NOTHING = Pending()
 
 
+class Displaced(Fact, frozen=True):
+    answers: dict[str, Any]
+    consents: dict[str, Consent]
+
+
 class Pause(Fact, frozen=True):
     """What the caller was last shown."""
 
@@ -113,8 +118,8 @@ class Session(Fact, frozen=True):
     consents: dict[str, Consent] = {}
     triggers: dict[str, Any] = {}
     """The last value of each path that a `resets_with` names."""
-    former: dict[str, dict[str, Any]] = {}
-    """For a corrected answer that a later step could refuse: the answers that would then come back."""
+    former: dict[str, tuple[Displaced, ...]] = {}
+    """For a corrected answer that a later step could refuse: what would then come back, the oldest first."""
     tally: dict[str, int] = {}
     """Refused answers by path, and edges taken by id. No correction lowers it."""
     pending: Pending = NOTHING

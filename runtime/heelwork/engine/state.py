@@ -29,15 +29,19 @@ class Flaw(NamedTuple):
 
 NOT_APPLICABLE = Flaw("not_applicable", "This does not apply, given the other answers.")
 RESET = Flaw("reset")
-NO_DEFAULT = Flaw("invalid")
-"""The default breaks a check, so the field is asked after all."""
 
 _SPELLINGS: tuple[Callable[[str], str], ...] = (repr, ascii, json.dumps, partial(json.dumps, ensure_ascii=False))
 
 
 class State:
     def __init__(
-        self, flow: Flow, session: Session, sealed: Values, skipped: Collection[str], void: dict[str, Flaw]
+        self,
+        flow: Flow,
+        session: Session,
+        sealed: Values,
+        skipped: Collection[str],
+        void: dict[str, Flaw],
+        no_default: Collection[str],
     ) -> None:
         self.flow, self.answers = flow, session.stated()
         self.values: dict[str, Json] = {TODAY: session.today, SESSION_ID: session.id, **sealed}
@@ -50,6 +54,8 @@ class State:
         self.reread: frozenset[str] = frozenset()
         """Answers that are stored in another spelling than their value's."""
         self._void, self._given, self._triggers = void, session.pending.answers, session.triggers
+        self._no_default = no_default
+        """Their defaults break a check, so they are asked after all."""
         self._produced: dict[str, Json] = {}
         locale = flow.fields.get(LOCALE)
         so_far = flow.language(session.answers.get(LOCALE), flow.language(locale and locale.rules.default))
@@ -65,6 +71,7 @@ class State:
         state.values, state.rules, state.flaws = self.values.copy(), self.rules.copy(), self.flaws.copy()
         state.sealed, state.skipped, state._produced = self.sealed.copy(), self.skipped.copy(), self._produced.copy()
         state.reread, state._given, state._triggers = self.reread, session.pending.answers, session.triggers
+        state._no_default = self._no_default
         state.wording = Wording(self.flow, state.values, self.wording.language)
         for field in changed:
             state._settle(field.affects)
@@ -125,6 +132,15 @@ class State:
             if options is not None and rules.choices and not any(same(item, option.value) for option in options):
                 return value, Flaw("invalid", wording.one_of(options))
         return value, None
+
+    def is_answer(self, field: Field) -> bool:
+        """Whether its value, if it has one, is the caller's own."""
+        is_given = field.origin == "widget" or (field.writable and field.path in self.answers)
+        return is_given and field.path not in self.flaws and field.path not in self.skipped
+
+    def broken_check(self, field: Field) -> Flaw | None:
+        value, rules = self.values[field.path], self.rules.get(field.path)
+        return None if value is None or value is UNDECIDED or not rules else self.failed_check(rules, self.values)
 
     def failed_check(self, rules: Rules, values: Values) -> Flaw | None:
         for check in rules.checks:
@@ -196,7 +212,7 @@ class State:
 
     def _default(self, field: Field, rules: Rules) -> Json:
         """The first that today's rules allow."""
-        if self._void and self._void.get(field.path) is NO_DEFAULT:
+        if field.path in self._no_default:
             return None
         if not (rules.default_from or rules.choices):
             return rules.default

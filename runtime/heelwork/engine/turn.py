@@ -96,8 +96,9 @@ class Turn(Change):
         pending = self.session.pending
         if self._call and self._call.action == "continue":
             raise CallError("completed", "This session is complete. To change an answer, use action reset.")
-        if completed.ending and completed.ending.closed:
-            # Only its language can change, and a new walk might not end at the person's refusal again.
+        is_language = {*pending.answers, *pending.forgotten} == {LOCALE} and not (pending.consents or self._removals)
+        if is_language or (completed.ending and completed.ending.closed):
+            # A new walk might end elsewhere: results expire, and flows change.
             locale = pending.answers.get(LOCALE, walked.state.wording.language.code)
             self._completed = facts.in_language(completed, locale)
             self.session, self.before = self._completed, facts.standing(self.flow, self._completed)

@@ -12,7 +12,7 @@ from typing import ClassVar
 from heelwork.engine.renames import digest_name
 from heelwork.engine.resuming import changed_from
 from heelwork.engine.session import Consent, Run, Session, digest
-from heelwork.engine.state import NO_DEFAULT, Flaw, State
+from heelwork.engine.state import Flaw, State
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import (
     LOCALE,
@@ -46,19 +46,22 @@ def walk(flow: Flow, session: Session, now: float | None = None, earlier: "Walk 
         flow = flow.sized(session.stated())
     walked = Walk(flow, session, now)
     if not (earlier and walked.resume(earlier)):
-        walked.begin((), {})
+        walked.begin((), {}, ())
     skipped: set[str] = set()
     void: dict[str, Flaw] = {}
+    no_default: set[str] = set()
     while True:
-        # Both findings come too late for the steps already passed, so those are walked again.
+        # These findings come too late for the steps already passed, so those are walked again.
         if flow.can_skip and (early := (walked.state.skipped & flow.read_early) - skipped):
             skipped |= early
         elif failed := walked.failed_check():
             void = void | failed
+        elif path := walked.failed_default():
+            no_default = no_default | {path}
         else:
             return walked
         walked = Walk(flow, session, now)
-        walked.begin(skipped, void)
+        walked.begin(skipped, void, no_default)
 
 
 class Walk:
@@ -86,11 +89,11 @@ class Walk:
         self._at_stop: State | None = None
         """The state before looking ahead, if a later walk can go on from it."""
 
-    def begin(self, skipped: Collection[str], void: dict[str, Flaw]) -> None:
+    def begin(self, skipped: Collection[str], void: dict[str, Flaw], no_default: Collection[str]) -> None:
         flow, session = self.flow, self.session
         self.sent = {id: run for id, run in (session.journal | session.pending.journal).items() if run.seal is not None}
         sealed = {path: value for run in self.sent.values() for path, value in (run.seal or {}).items()}
-        self.state = State(flow, session, sealed, skipped, void)
+        self.state = State(flow, session, sealed, skipped, void, no_default)
         self.start = max((flow.step[id].index for id in self.sent if id in flow.step), default=0)
         if any(not isinstance(flow.step.get(id), Action) for id in self.sent):
             self.fault = "A step that this session has already sent is no longer in the flow, so nothing more is sent."
@@ -102,13 +105,13 @@ class Walk:
             if step.after <= self.start:
                 self._pass_over(step.index, step.index + 1)
         self._go(self.start)
-        if skipped:
+        if skipped or no_default:
             self._at_stop = None
 
     def resume(self, earlier: "Walk") -> bool:
         """Goes on from where an earlier walk stopped, if no step before that could go another way now."""
         stop, state = earlier.step, earlier._at_stop
-        if not (stop and state) or earlier.flow is not self.flow:
+        if not (stop and state) or earlier.flow is not self.flow or stop.id in earlier.sent:
             return False
         changed = changed_from(stop, self.flow, earlier.session, self.session)
         if changed is None:
@@ -291,24 +294,21 @@ class Walk:
                 possible.add(step.index + 1)
 
     def failed_check(self) -> dict[str, Flaw]:
-        """What breaks a rule across fields: one of this call's answers, or else an earlier one, or else a default."""
+        """The first answer that breaks a rule across fields. This call's answers are blamed before earlier ones."""
         state, given = self.state, self.session.pending.answers
         first: dict[str, Flaw] = {}
-        defaults: dict[str, Flaw] = {}
         for field in self.flow.checked:
-            path = field.path
-            if (value := state.values[path]) is None or value is UNDECIDED or not field.writable:
-                continue
-            if path not in state.rules or not (flaw := state.failed_check(state.rules[path], state.values)):
-                continue
-            is_answer = field.origin == "widget" or (path in state.answers and path not in state.skipped)
-            if is_answer and path not in state.flaws:
-                if path in given:
-                    return {path: flaw}
-                first = first or {path: flaw}
-            elif field.origin == "answer" and path not in given:
-                defaults = defaults or {path: NO_DEFAULT}
-        return first or defaults
+            if state.is_answer(field) and (flaw := state.broken_check(field)):
+                if field.path in given:
+                    return {field.path: flaw}
+                first = first or {field.path: flaw}
+        return first
+
+    def failed_default(self) -> str | None:
+        for field in self.flow.checked:
+            if field.origin == "answer" and not self.state.is_answer(field) and self.state.broken_check(field):
+                return field.path
+        return None
 
     def is_shown(self) -> bool:
         """Whether the session's last pause was at this step, with what it would show now."""
