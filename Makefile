@@ -1,7 +1,9 @@
 # Each target sets up what it needs in .venv. Pass options as ARGS: make serve ARGS="--port 8080"
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+# Bytecode is cached on first use: most installed modules are never imported, and the tests start many processes.
+unexport PYTHONDONTWRITEBYTECODE
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt --editable
 
 .PHONY: serve test lint bench lock
 

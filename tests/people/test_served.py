@@ -72,7 +72,7 @@ def test_the_printed_key_takes_a_case_to_its_end_and_the_decisions_verify_after_
     [
         (["export"], "no store here"),
         (["export", "--store", "postgres://x"], "A store URL is"),
-        (["key"], "cannot be read"),
+        (["key"], "no key here"),
         (["verify", "empty", "--key", "x"], "takes a public key"),
         (["verify", "empty", "--key", attestations.public_name(attestations.new_key().public_key())], "no attestation"),
     ],
