@@ -3,7 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Bytecode is cached on first use: most installed modules are never imported, and the tests start many processes.
 unexport PYTHONDONTWRITEBYTECODE
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt --editable
+INSTALLER := $(BIN)/python -m pip install --no-compile --disable-pip-version-check
+INSTALL := $(INSTALLER) --quiet --constraint constraints.txt --editable
 
 .PHONY: serve test lint bench lock
 
@@ -11,7 +12,7 @@ serve: .venv/.installed
 	$(BIN)/heelwork serve $(ARGS)
 
 test: lint
-	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --numprocesses auto --dist loadfile $(ARGS)
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
