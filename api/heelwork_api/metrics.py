@@ -1,7 +1,6 @@
 """Prometheus metrics. Every label is a name from a flow's file or from the code, never text that a caller sent."""
 
 import os
-import re
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
@@ -11,8 +10,9 @@ from heelwork.engine.replies import Reply
 from heelwork.engine.session import Session
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
+from heelwork.flow.model import name_of
+from heelwork.paths import of_first_item
 
-_INDEX = re.compile(r"\.[0-9]+(?=\.|$)")
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
 
@@ -42,8 +42,7 @@ class Metrics:
         flow = turn.flow.id
         self._turns(flow, reply.get("code") or reply["status"]).inc()
         for rejection in reply.get("rejected", ()):
-            # As loaded, each list has one item.
-            field = turn.flow.fields.get(_INDEX.sub(".0", rejection["field"]))
+            field = turn.flow.fields.get(of_first_item(rejection["field"]))
             self._refusals(flow, field.name if field else "(other)", rejection["code"]).inc()
         left, reached = _position(turn.before.session, turn.before), _position(turn.session, turn.walk)
         if left != reached:
@@ -64,5 +63,5 @@ class Metrics:
 def _position(session: Session, walked: Walk) -> str:
     """The step that a session rests at, the same for every item of a list. Empty for one that has yet to begin."""
     if rest := session.ending or session.pause:
-        return rest.step.partition("@")[0]
-    return walked.step.id.partition("@")[0] if session.serial and walked.step else ""
+        return name_of(rest.step)
+    return name_of(walked.step) if session.serial and walked.step else ""

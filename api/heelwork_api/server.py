@@ -6,6 +6,7 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from heelwork.engine.call import too_large
 from heelwork.engine.errors import CallError, http_status
 from heelwork.engine.session import encode
 from heelwork.paths import Json
@@ -37,7 +38,7 @@ class Server:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > most:
-                raise CallError("too_large", f"A call is at most {most} bytes.")
+                raise too_large(most)
         try:
             return from_json(body.removeprefix(b"\xef\xbb\xbf"))
         except ValueError as error:

@@ -1,11 +1,13 @@
 """Dot-paths, and the nested JSON that they address."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+import re
+from collections.abc import Container, Iterable, Mapping
+from typing import Any, TypeAlias, TypeVar
 
 from rapidfuzz import fuzz, process
 
 Json: TypeAlias = Any
+T = TypeVar("T")
 
 
 def nest(flat: Mapping[str, Json]) -> dict[str, Json]:
@@ -33,6 +35,15 @@ def dig(tree: Json, names: Iterable[str]) -> Json:
         else:
             return None
     return tree
+
+
+def of_first_item(path: str) -> str:
+    """The path as a loaded flow has it, where each list has one item."""
+    return re.sub(r"\.[0-9]+(?=\.|$)", ".0", path)
+
+
+def without(facts: Mapping[str, T], names: Container[str]) -> dict[str, T]:
+    return {name: fact for name, fact in facts.items() if name not in names}
 
 
 def same(a: Json, b: Json) -> bool:

@@ -1,8 +1,6 @@
-"""Writes a flow of 200 fields and 30 independent branches: `python tests/authoring/large_flow.py FOLDER`."""
+"""Writes a flow with many independent branches."""
 
 import json
-import sys
-from pathlib import Path
 
 KINDS = [
     ({"type": "boolean"}, "{}"),
@@ -27,7 +25,3 @@ def write_large_flow(folder, fields=200, branches=30):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "flow.yaml").write_text(json.dumps(flow, indent=2), "utf-8")
     return folder
-
-
-if __name__ == "__main__":
-    write_large_flow(Path(sys.argv[1]))

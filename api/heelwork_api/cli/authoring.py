@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from heelwork_api.cli.options import option
 
 if TYPE_CHECKING:
     from heelwork.authoring.dialogues import Dialogue
@@ -25,10 +27,6 @@ Paths = Annotated[
 ]
 
 
-def _option(name: str, help: str, **more: Any) -> object:
-    return typer.Option(f"--{name}", help=help, envvar=f"HEELWORK_{name.upper().replace('-', '_')}", **more)
-
-
 @commands.command()
 def init(folder: Path) -> None:
     """Start a flow, with an action, dialogues and a catalogue."""
@@ -40,7 +38,7 @@ def init(folder: Path) -> None:
 
 
 @commands.command()
-def check(paths: Paths = None, strict: Annotated[bool, _option("strict", "Let a warning fail.")] = False) -> None:
+def check(paths: Paths = None, strict: Annotated[bool, option("strict", "Let a warning fail.")] = False) -> None:
     """Load flows, and explore every path through them."""
     from heelwork.authoring.check import check
     from heelwork.authoring.runner import collect
@@ -56,14 +54,14 @@ def check(paths: Paths = None, strict: Annotated[bool, _option("strict", "Let a 
 def test(
     paths: Paths = None,
     only: Annotated[str, typer.Option("-k", help="Only the dialogues with this in their name.")] = "",
-    measure: Annotated[bool, _option("coverage", "List the steps and branches that no dialogue takes.")] = False,
-    fail_under: Annotated[float, _option("fail-under", "Fail below this coverage, in per cent.", min=0, max=100)] = 0,
-    junit: Annotated[Path | None, _option("junit", "Write the results to this file, as JUnit XML.")] = None,
-    generate: Annotated[bool, _option("generate", "Write dialogues for the branches that none takes yet.")] = False,
-    url: Annotated[str | None, _option("url", "Play against this server, with its real side effects.")] = None,
-    agent_key: Annotated[str | None, _option("agent-key", "With --url, for the calls.")] = None,
-    person_key: Annotated[str | None, _option("person-key", "With --url, for decisions.")] = None,
-    service_key: Annotated[str | None, _option("service-key", "With --url, for events.")] = None,
+    measure: Annotated[bool, option("coverage", "List the steps and branches that no dialogue takes.")] = False,
+    fail_under: Annotated[float, option("fail-under", "Fail below this coverage, in per cent.", min=0, max=100)] = 0,
+    junit: Annotated[Path | None, option("junit", "Write the results to this file, as JUnit XML.")] = None,
+    generate: Annotated[bool, option("generate", "Write dialogues for the branches that none takes yet.")] = False,
+    url: Annotated[str | None, option("url", "Play against this server, with its real side effects.")] = None,
+    agent_key: Annotated[str | None, option("agent-key", "With --url, for the calls.")] = None,
+    person_key: Annotated[str | None, option("person-key", "With --url, for decisions.")] = None,
+    service_key: Annotated[str | None, option("service-key", "With --url, for events.")] = None,
 ) -> None:
     """Play dialogues through the real engine. A PATH may also be a dialogue file."""
     from heelwork.authoring import coverage, runner
@@ -97,9 +95,7 @@ def test(
 @commands.command()
 def graph(
     path: Annotated[Path, typer.Argument(help="A flow's folder.")],
-    format: Annotated[
-        Literal["mermaid", "dot"], typer.Option(envvar="HEELWORK_FORMAT", help="The diagram's language.")
-    ] = "mermaid",
+    format: Annotated[Literal["mermaid", "dot"], option("format", "The diagram's language.")] = "mermaid",
 ) -> None:
     """Draw a flow."""
     from heelwork.authoring.graph import dot, graph, mermaid
@@ -111,9 +107,7 @@ def graph(
 @commands.command()
 def translations(
     paths: Annotated[list[Path], typer.Argument(help="Flow folders, or folders of them.")],
-    add: Annotated[
-        list[str] | None, typer.Option(envvar="HEELWORK_ADD", help="Also start a catalogue for this language.")
-    ] = None,
+    add: Annotated[list[str] | None, option("add", "Also start a catalogue for this language.")] = None,
 ) -> None:
     """Add a flow's new texts to its .po files."""
     from babel import localedata

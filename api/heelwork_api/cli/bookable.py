@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from heelwork_api.cli.options import option
+
 commands = typer.Typer()
 bookable = typer.Typer(help="Check a Bookable record, or make flows from it.", no_args_is_help=True)
 commands.add_typer(bookable, name="bookable")
@@ -16,7 +18,7 @@ RecordFile = Annotated[Path, typer.Argument(metavar="RECORD.json", help="A recor
 @bookable.command()
 def check(
     record: RecordFile,
-    strict: Annotated[bool, typer.Option("--strict", envvar="HEELWORK_STRICT", help="Fail on warnings too.")] = False,
+    strict: Annotated[bool, option("strict", "Fail on warnings too.")] = False,
 ) -> None:
     """Report what a record must mend as errors, and what it should mend as warnings."""
     from heelwork.standards.bookable.check import check_record
@@ -33,23 +35,14 @@ def check(
 @bookable.command("import")
 def import_(
     record: RecordFile,
-    out: Annotated[Path, typer.Option(metavar="DIR", envvar="HEELWORK_OUT", help="The folder of flows to write into.")],
-    id: Annotated[
-        str, typer.Option(envvar="HEELWORK_ID", help="Begins each flow's id. By default, the venue's name.")
-    ] = "",
+    out: Annotated[Path, option("out", "The folder of flows to write into.", metavar="DIR")],
+    id: Annotated[str, option("id", "Begins each flow's id. By default, the venue's name.")] = "",
     method: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="CAPABILITY=NAME", envvar="HEELWORK_METHOD", help="The venue's JSON-RPC method for a capability."
-        ),
+        list[str] | None, option("method", "The venue's JSON-RPC method for a capability.", metavar="CAPABILITY=NAME")
     ] = None,
-    timezone: Annotated[
-        str, typer.Option(envvar="HEELWORK_TIMEZONE", help="The venue's, which decides what today is.")
-    ] = "UTC",
-    example: Annotated[
-        bool, typer.Option("--example", envvar="HEELWORK_EXAMPLE", help="Book with a built-in example venue.")
-    ] = False,
-    force: Annotated[bool, typer.Option("--force", envvar="HEELWORK_FORCE", help="Replace files that differ.")] = False,
+    timezone: Annotated[str, option("timezone", "The venue's, which decides what today is.")] = "UTC",
+    example: Annotated[bool, option("example", "Book with a built-in example venue.")] = False,
+    force: Annotated[bool, option("force", "Replace files that differ.")] = False,
 ) -> None:
     """Make a flow that books, and one that changes or cancels, as far as the record offers them."""
     from heelwork.standards.bookable import importer

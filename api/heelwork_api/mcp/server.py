@@ -13,8 +13,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from heelwork.engine.call import unpacked
-from heelwork.engine.errors import CallError
+from heelwork.engine.call import too_large, unpacked
 from heelwork.engine.replies import Reply
 from heelwork.engine.session import encode
 from heelwork.paths import Json
@@ -60,7 +59,7 @@ class FlowServer:
         """One HTTP request, whose caller and origin the gate has admitted."""
         most = self._service.limits.body
         if (length := Headers(scope=scope).get("content-length", "")).isdecimal() and int(length) > most + _ENVELOPE:
-            raise CallError("too_large", f"A call is at most {most} bytes.")  # The SDK's own refusal is not JSON.
+            raise too_large(most)  # The SDK's own refusal is not JSON.
         # A manager for each request: one for all would need the lifespan, which a mounted app does not get.
         manager = StreamableHTTPSessionManager(
             self.sdk, json_response=True, stateless=True, max_request_body_size=most + _ENVELOPE

@@ -1,5 +1,6 @@
 """The pages and their files. Every address in them is relative, so the app may be mounted under any prefix."""
 
+from functools import cache
 from string import Template
 
 from fastapi import FastAPI, Request, Response
@@ -37,9 +38,11 @@ def add_routes(app: FastAPI, server: Server) -> None:
     async def inbox_page(request: Request) -> Response:
         return page(request, "web/inbox.js")
 
+    declared = cache(lambda: declarations(app.openapi()))
+
     @app.get("/heelwork.d.ts", include_in_schema=False)
     async def types(request: Request) -> Response:
-        return asset(request, declarations(app.openapi()), "ts")
+        return asset(request, declared(), "ts")
 
     @app.get("/web/widgets/{flow}.js", include_in_schema=False)
     async def widgets(flow: str, request: Request) -> Response:

@@ -1,9 +1,7 @@
 """Says where each value came from, why one was cleared, and what a turn did. Private values stay masked."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from heelwork.authoring.stubs import name_of
 from heelwork.authoring.transcript import Exchange, one_line, standing
 from heelwork.engine.effects import Done, Effect, Outcome, Refused, UnfitResult, read_results
 from heelwork.engine.turn import Turn
@@ -11,10 +9,8 @@ from heelwork.engine.updates import split
 from heelwork.engine.walk import Walk
 from heelwork.engine.wording import MASK
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field, Flow, Person, Showing, Wait, Widget
-from heelwork.paths import Json, same
-
-_INDEX = re.compile(r"\.[0-9]+(?=\.|$)")
+from heelwork.flow.model import Field, Flow, Person, Showing, Wait, Widget, name_of
+from heelwork.paths import Json, of_first_item, same
 
 
 def state(walked: Walk, turns: Sequence[Mapping[str, Json]]) -> list[dict[str, Json]]:
@@ -84,7 +80,7 @@ def turn(turn: Turn, exchange: Exchange, runs: Iterable[tuple[Effect, Outcome]])
 
 def _leaves(flow: Flow, path: str, value: Json) -> Iterator[tuple[str, str]]:
     """A call's updates, each under its own path, however they were nested."""
-    shape = _INDEX.sub(".0", path)
+    shape = of_first_item(path)
     if value and isinstance(value, dict | list) and (not path or shape in flow.groups):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _leaves(flow, ".".join(split(f"{path}.{key}" if path else str(key))), item)

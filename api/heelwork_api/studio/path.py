@@ -6,9 +6,8 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from heelwork.authoring.graph import Graph, graph
-from heelwork.authoring.stubs import name_of
 from heelwork.engine.walk import Move, Walk, walk
-from heelwork.flow.model import Edge, Flow, Step
+from heelwork.flow.model import Edge, Flow, Step, name_of
 from heelwork.paths import Json
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from heelwork.authoring.stubs import name_of
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Ask, Check, Confirm, Edge, Field, Flow, Goto, Rules, Step, Widget
+from heelwork.flow.model import Ask, Check, Confirm, Edge, Field, Flow, Goto, Rules, Step, Widget, name_of
 from heelwork.flow.spec import EachSpec, FieldSpec
 
 Kind = Literal["step", "passed", "true", "false", "case", "edge", "max", "again", "check"]

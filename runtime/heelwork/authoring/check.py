@@ -9,10 +9,9 @@ from heelwork.authoring.catalogues import translation_faults
 from heelwork.authoring.dialogues import Dialogue
 from heelwork.authoring.explorer.moves import State
 from heelwork.authoring.explorer.search import Exploration
-from heelwork.authoring.stubs import name_of
 from heelwork.authoring.transcript import as_dialogue
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Flow, Step
+from heelwork.flow.model import Flow, Step, name_of
 
 
 class Finding(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Coroutine, Mapping
 from logging.handlers import BufferingHandler
 
 from heelwork.authoring.dialogues import timestamp
-from heelwork.authoring.stubs import REAL, name_of, outcome_of, sequence
+from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.authoring.transcript import Exchange, Ran
 from heelwork.backends import Backends
 from heelwork.engine.call import ACTIONS, Limits
@@ -15,7 +15,7 @@ from heelwork.engine.effects import Effect, Failed, Outcome
 from heelwork.engine.replies import Reply
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import FlowError, Place
-from heelwork.flow.model import Call, Flow, Person
+from heelwork.flow.model import Call, Flow, Person, name_of
 from heelwork.paths import Json
 from heelwork.runtime import Runtime, service_of
 from heelwork.stores.memory import MemoryStore

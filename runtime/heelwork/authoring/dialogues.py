@@ -6,14 +6,14 @@ from datetime import datetime
 from pathlib import Path
 
 from heelwork.authoring.script import VERBS, DialogueSpec, TurnSpec
-from heelwork.authoring.stubs import REAL, name_of, outcome_of, sequence
+from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.engine.call import ACTIONS
 from heelwork.engine.effects import Failed
 from heelwork.engine.updates import split
 from heelwork.flow.document import Map, Seq, read_documents
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.load import FLOW_FILE
-from heelwork.flow.model import Action, Flow, Http
+from heelwork.flow.model import Action, Flow, Http, name_of
 from heelwork.flow.parse import validate
 from heelwork.flow.spec import Spec
 from heelwork.paths import Json

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from heelwork.authoring.conversation import Talk
 from heelwork.authoring.script import TurnSpec
-from heelwork.authoring.stubs import name_of
 from heelwork.authoring.transcript import Exchange, one_line, questions, standing
 from heelwork.engine.replies import Reply
 from heelwork.engine.updates import split
 from heelwork.engine.values import read
+from heelwork.flow.model import name_of
 from heelwork.language import Language
 from heelwork.paths import Json, dig, same
 

@@ -5,9 +5,8 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from heelwork.authoring.stubs import name_of
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Action, Ask, End, Flow, Goto, Group, Person, Step, Wait
+from heelwork.flow.model import Action, Ask, End, Flow, Goto, Group, Person, Step, Wait, name_of
 from heelwork.flow.soundness import stops_here
 from heelwork.flow.spec import STEPS, EachSpec
 

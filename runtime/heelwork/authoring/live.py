@@ -13,9 +13,10 @@ from heelwork.authoring.conversation import Talk, Unplayable
 from heelwork.authoring.dialogues import Dialogue
 from heelwork.authoring.runner import Played, play_turn
 from heelwork.authoring.script import TurnSpec
-from heelwork.authoring.stubs import REAL, name_of, outcome_of, sequence
+from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.engine.effects import Done
 from heelwork.engine.replies import Reply
+from heelwork.flow.model import name_of
 from heelwork.paths import Json
 
 _NEEDED = {"decide": "person", "event": "service"}

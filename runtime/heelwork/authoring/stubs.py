@@ -1,17 +1,11 @@
 """What stands in for a step's action, as a dialogue writes it and as the engine takes it."""
 
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
-from heelwork.flow.model import Step
 from heelwork.language import fill
 from heelwork.paths import Json
 
 REAL = "$real"
 _FORMS = "{$fails: timeout|error|unavailable|503}, {$refuses: {field: message}}, {$returns: answer} or $real"
-
-
-def name_of(step: Step | str) -> str:
-    """A step's id, without the item that it runs for."""
-    return (step if isinstance(step, str) else step.id).partition("@")[0]
 
 
 def sequence(stub: Json) -> list[Json]:

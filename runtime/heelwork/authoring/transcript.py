@@ -10,10 +10,11 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from heelwork.authoring.stubs import name_of, stub_of
+from heelwork.authoring.stubs import stub_of
 from heelwork.engine.call import read_call
 from heelwork.engine.effects import Effect, Outcome
 from heelwork.engine.replies import Reply
+from heelwork.flow.model import name_of
 from heelwork.paths import Json, nest
 
 

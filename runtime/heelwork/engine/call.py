@@ -64,13 +64,17 @@ def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008
     return call
 
 
+def too_large(most: int) -> CallError:
+    return CallError("too_large", f"A call is at most {most} bytes.")
+
+
 def check_size(value: Json, limits: Limits) -> None:
     try:
         text = canonical(value)
     except (TypeError, ValueError, RecursionError):
         raise CallError("invalid_call", "The call must be plain JSON, in valid Unicode.") from None
     if len(text) > limits.body:
-        raise CallError("too_large", f"A call is at most {limits.body} bytes.")
+        raise too_large(limits.body)
     if text.count(b"[") + text.count(b"{") > limits.nesting and _deeper(value, limits.nesting):
         raise CallError("too_large", f"A call nests at most {limits.nesting} levels deep.")
 

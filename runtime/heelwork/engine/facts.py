@@ -13,7 +13,7 @@ from heelwork.engine.values import read
 from heelwork.engine.walk import Walk, walk
 from heelwork.flow.expressions import UNDECIDED, Values
 from heelwork.flow.model import LOCALE, Edge, Flow, Person, Step
-from heelwork.paths import Json, dig, same
+from heelwork.paths import Json, dig, same, without
 
 
 def new_session(flow: Flow, id: str, now: float, call: Call, owner: str = "", host: Values | None = None) -> Session:
@@ -124,10 +124,10 @@ def after_edge(session: Session, walked: Walk, step: Step, edge: Edge) -> Sessio
     in_doubt = {id: replace(run, edge="", at=0) for id, run in session.journal.items() if id in steps and run.doubt}
     return replace(
         session,
-        answers={path: value for path, value in session.answers.items() if path not in paths},
-        journal={id: run for id, run in session.journal.items() if id not in steps} | in_doubt,
-        events={id: run for id, run in session.events.items() if id not in steps},
-        consents={id: given for id, given in session.consents.items() if id not in steps},
+        answers=without(session.answers, paths),
+        journal=without(session.journal, steps) | in_doubt,
+        events=without(session.events, steps),
+        consents=without(session.consents, steps),
         tally=tally,
         former={},
         pause=None,
@@ -137,7 +137,7 @@ def after_edge(session: Session, walked: Walk, step: Step, edge: Edge) -> Sessio
 def in_language(session: Session, locale: Json) -> Session:
     """A completed session in another language, without a new walk."""
     assert session.ending
-    values = {path: value for path, value in session.ending.values.items() if path != LOCALE}
+    values = without(session.ending.values, {LOCALE})
     return replace(session, answers=session.answers | {LOCALE: locale}, ending=replace(session.ending, values=values))
 
 

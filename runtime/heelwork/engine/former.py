@@ -1,28 +1,22 @@
 """What a correction displaced, kept for as long as a step that has yet to see the new value could refuse it."""
 
-from typing import TypeVar
-
 from msgspec.structs import replace
 
-from heelwork.engine.session import Displaced, Session
+from heelwork.engine.session import Consent, Displaced, Session
 from heelwork.engine.walk import Walk
 from heelwork.flow.model import Action, Field, Flow
-
-T = TypeVar("T")
+from heelwork.paths import without
 
 
 def displaced(session: Session, walked: Walk) -> dict[str, tuple[Displaced, ...]]:
     """`session.former`, once its pending changes are final."""
     state, flow, pending = walked.state, walked.flow, session.pending
     former = dict(session.former)
-    # A yes whose step then failed must not come back: the step would be sent for a value that the user has left.
-    has_failed = pending.answers and any(run.result is None and not run.edge for run in session.journal.values())
     for path in pending.answers:
         if (field := flow.fields.get(path)) and _is_correction(flow, session, field) and not state.is_reset(field):
             answers = {each: session.answers[each] for each in sorted(_reach(flow, field)) if each in session.answers}
-            consents = {} if has_failed else _without(session.consents, set(pending.consents))
             # The first and the last, so that the record stays small however often an answer is corrected.
-            former[path] = (*former.get(path, ())[:1], Displaced(answers, consents))
+            former[path] = (*former.get(path, ())[:1], Displaced(answers, _consents_to_keep(session)))
         elif former:
             former.pop(path, None)
     if not (former and walked.step):
@@ -38,14 +32,14 @@ def restored(flow: Flow, session: Session, field: Field) -> Session:
     *earlier, back = session.former[field.path]
     reach, resting = _reach(flow, field), resting_on(flow, field)
     lapsed = {step.id for step in flow.steps if reach & step.uses.reads}
-    former = _without(session.former, resting) | ({field.path: tuple(earlier)} if earlier else {})
+    former = without(session.former, resting) | ({field.path: tuple(earlier)} if earlier else {})
     return replace(
         session,
-        answers=back.answers | _without(session.answers, resting),
-        consents=back.consents | _without(session.consents, lapsed),
-        triggers=_without(session.triggers, resting),
+        answers=back.answers | without(session.answers, resting),
+        consents=back.consents | without(session.consents, lapsed),
+        triggers=without(session.triggers, resting),
         former=former,
-        pending=replace(session.pending, consents=_without(session.pending.consents, lapsed)),
+        pending=replace(session.pending, consents=without(session.pending.consents, lapsed)),
     )
 
 
@@ -56,6 +50,12 @@ def resting_on(flow: Flow, field: Field) -> set[str]:
         if each.path in reach and (each.choosing or each.owner == field.path or resting.intersection(each.resets_with)):
             resting.add(each.path)
     return resting
+
+
+def _consents_to_keep(session: Session) -> dict[str, Consent]:
+    """A yes whose step then failed must not come back: the step would be sent for a value that the user has left."""
+    has_failed = any(run.result is None and not run.edge for run in session.journal.values())
+    return {} if has_failed else without(session.consents, session.pending.consents)
 
 
 def _reach(flow: Flow, field: Field) -> set[str]:
@@ -74,7 +74,3 @@ def _is_correction(flow: Flow, session: Session, field: Field) -> bool:
     step = session.pause and flow.step.get(session.pause.step)
     is_asked = step and any(field.path in (each.owner, flow.another.get(each.path)) for each in step.asks)
     return not is_asked and any(path.startswith(f"{field.path}.") for path in session.answers)
-
-
-def _without(facts: dict[str, T], names: set[str]) -> dict[str, T]:
-    return {name: fact for name, fact in facts.items() if name not in names}

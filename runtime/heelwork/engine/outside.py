@@ -87,9 +87,9 @@ def receive(turn: Turn, event: str, data: Json) -> None:
         del heard[step]
     if any(run.key == whole for run in heard.values()):
         return
+    if whole in turn.session.heard:
+        raise CallError("conflict", "This event has answered an earlier request. Give each event its own id.")
     try:
-        if whole in turn.session.heard:
-            raise CallError("conflict", "This event has answered an earlier request. Give each event its own id.")
         if step and step not in heard:
             run = Run(cause, read_results(step, data, walked.state), key=whole)
             remembered = (*turn.session.heard, whole)[-_EVENTS_KEPT:]

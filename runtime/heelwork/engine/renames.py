@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from heelwork.engine.session import NOTHING, Consent, Displaced, Pending, Run, Session
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import Field, Flow, Person
+from heelwork.flow.model import Field, Flow, Person, name_of
 
 Rename = Callable[[str], str | None]
 """Gives None for a name whose fact is dropped."""
@@ -82,7 +82,7 @@ def renames(flow: Flow) -> dict[str, str]:
     """Each earlier name, with today's."""
     pairs = {old: field.name for field in flow.fields.values() for old in field.was}
     for step in flow.steps:
-        id = step.id.partition("@")[0]
+        id = name_of(step)
         # A confirmation without an id is named after its field.
         earlier = [*step.spec.was, *(old for field in step.sets if field.name == id for old in field.was)]
         pairs |= {_STEP + old: _STEP + id for old in earlier}
@@ -94,7 +94,7 @@ def renames(flow: Flow) -> dict[str, str]:
 
 
 def _names(flow: Flow) -> dict[str, str]:
-    ids = [step.id.partition("@")[0] for step in flow.steps]
+    ids = [name_of(step) for step in flow.steps]
     return {field.name: field.path for field in flow.fields.values()} | {_STEP + id: id for id in ids}
 
 
@@ -133,8 +133,8 @@ class Removal:
         answers = rest.pending.answers.copy()
         if self.field.path in answers:
             answers[self.field.path] = self._length(self._session.stated())
-        pending, joined["former"] = replace(rest.pending, answers=answers), self._session.former
-        return replace(rest, **joined, pending=pending, pause=self._session.pause, removals=rest.removals - 1)
+        pending, was = replace(rest.pending, answers=answers), self._session
+        return replace(rest, **joined, pending=pending, pause=was.pause, former=was.former, removals=rest.removals - 1)
 
     def _moved(self, name: str, places: dict[int, int]) -> str | None:
         if not (match := self._item.search(name)):

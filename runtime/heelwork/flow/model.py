@@ -169,6 +169,11 @@ class Step:
         return self.uses.reads
 
 
+def name_of(step: Step | str) -> str:
+    """A step's id, without the item that it runs for."""
+    return (step if isinstance(step, str) else step.id).partition("@")[0]
+
+
 @dataclass(slots=True, eq=False, kw_only=True)
 class Group(Step):
     pass

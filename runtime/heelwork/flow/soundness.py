@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from heelwork.flow.expressions import NUMBER, Expression
 from heelwork.flow.faults import Faults, Place
-from heelwork.flow.model import Ask, End, Field, Flow, Goto, Group, Person, Selection, Step
+from heelwork.flow.model import Ask, End, Field, Flow, Goto, Group, Person, Selection, Step, name_of
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import CallSpec
 from heelwork.paths import Json, nearest, same
@@ -57,7 +57,7 @@ def _kind(flow: Flow, path: str) -> str:
 
 def check_renames(flow: Flow, faults: Faults) -> None:
     """A `was` that two claim, or whose name is still in use, would carry nothing over."""
-    ids = [(step.id.partition("@")[0], step) for step in flow.steps]
+    ids = [(name_of(step), step) for step in flow.steps]
     _check_was([(field.name, field.was, field.spec.at("was")) for field in flow.fields.values()], faults)
     _check_was([(id, [old], step.spec.at("was")) for id, step in ids for old in step.spec.was], faults, dict(ids))
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from heelwork.authoring.cost import calls_by_outcome, calls_to_end
 from heelwork.engine.session import encode
-from heelwork.flow.model import Action, Confirm, End, Field, Flow, Http, Person, Step, Wait
+from heelwork.flow.model import Action, Confirm, End, Field, Flow, Http, Person, Step, Wait, name_of
 from heelwork.standards.tools import tool_definition
 
 
@@ -110,7 +110,7 @@ def step_name(step: Step) -> str:
     """Without its list item. An `http` step with no id is named by its address, which is not for the public."""
     if isinstance(step, Http) and not step.spec.id:
         return f"{step.method} request {step.index + 1}"
-    return step.id.partition("@")[0]
+    return name_of(step)
 
 
 def _constraints(flow: Flow) -> Iterator[Constraint]:

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from heelwork.authoring.explorer.atoms import parsed
-from heelwork.authoring.stubs import name_of
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.faults import Fault, Place
-from heelwork.flow.model import Action, Ask, Call, Edge, End, Http, Part, Showing, Step, Text, Widget
+from heelwork.flow.model import Action, Ask, Call, Edge, End, Http, Part, Showing, Step, Text, Widget, name_of
 
 
 def hazards(walked: Walk) -> Iterator[Fault]:

@@ -10,11 +10,10 @@ from heelwork.authoring.explorer.cones import Cones, Names
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.hazards import hazards
 from heelwork.authoring.explorer.moves import Moves, State
-from heelwork.authoring.stubs import name_of
 from heelwork.engine.effects import Effect
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Fault
-from heelwork.flow.model import Ask, Flow, Person, Receiving, Step
+from heelwork.flow.model import Ask, Flow, Person, Receiving, Step, name_of
 
 MAX_WIDTH = 256
 """States at one place that differ within one cone."""

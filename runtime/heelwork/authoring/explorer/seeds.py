@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from heelwork.authoring.dialogues import Dialogue
-from heelwork.authoring.stubs import name_of, sequence
+from heelwork.authoring.stubs import sequence
 from heelwork.engine.updates import Updates
-from heelwork.flow.model import Field, Person, Receiving
+from heelwork.flow.model import Field, Person, Receiving, name_of
 from heelwork.paths import Json, dig
 
 

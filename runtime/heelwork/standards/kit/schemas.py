@@ -5,7 +5,7 @@ from jsonschema_rs import Draft202012Validator
 from heelwork.engine.walk import AGREED
 from heelwork.flow.keywords import misfits
 from heelwork.flow.spec import Keywords
-from heelwork.paths import Json, dig
+from heelwork.paths import Json, dig, without
 from heelwork.standards.directory import COLUMNS
 
 Schema = dict[str, Json]
@@ -21,7 +21,7 @@ def keywords(schema: Schema, usual_type: str) -> Schema:
     if not isinstance(kept.get("items", {}), dict):
         del kept["items"]
     kept = {"type": "", **kept} | {"type": _one_type(schema, usual_type)}
-    kept = {key: value for key, value in kept.items() if key not in misfits(kept)}
+    kept = without(kept, misfits(kept))
     rest = {key: value for key, value in schema.items() if key not in kept}
     return kept | {"allOf": [*kept.get("allOf", []), rest]} if rest else kept
 
