@@ -3,11 +3,12 @@
 import asyncio
 import textwrap
 
-from heelwork import Runtime, bundled, load_flows
+from heelwork import Runtime, load_flows
 from heelwork.backends import Backends
-from heelwork.engine.call import Limits
 from heelwork.engine.effects import Done, Failed, Refused
+from heelwork.flow import bundled
 from heelwork.flow.model import Flow
+from heelwork.payloads import Limits
 from heelwork.stores.memory import MemoryStore
 
 NOW = 1_780_000_000.0  # 2026-05-28

@@ -14,7 +14,7 @@ from heelwork import Runtime
 from heelwork.engine import facts, replies
 from heelwork.engine.effects import Done, Failed, Refused
 from heelwork.engine.session import decode
-from heelwork.runtime import service_of
+from heelwork.service.runtime import service_of
 from heelwork.stores import StoreUnavailable
 from heelwork.stores.memory import MemoryStore
 from random_flows import EVENT, HOST

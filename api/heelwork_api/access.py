@@ -8,13 +8,11 @@ from typing import NamedTuple
 from pydantic_core import from_json
 from starlette.requests import HTTPConnection
 
-from heelwork.driver import unknown_session
-from heelwork.engine.call import check_size
-from heelwork.engine.errors import CallError
-from heelwork.engine.session import digest
+from heelwork.errors import CallError
 from heelwork.flow.faults import unknown
-from heelwork.paths import Json
-from heelwork.service import Service
+from heelwork.payloads import Json, check_size, digest
+from heelwork.service.calls import Service
+from heelwork.service.executor import unknown_session
 from heelwork_api.keys import Key, KeyFile, Kind, fingerprint
 from heelwork_api.settings import ANY_ORIGIN, Settings
 

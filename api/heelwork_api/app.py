@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
-from heelwork.runtime import Runtime, service_of
+from heelwork.service.runtime import Runtime, service_of
 from heelwork_api.access import Gate
 from heelwork_api.edge import Edge, unroutable
 from heelwork_api.keys import Key

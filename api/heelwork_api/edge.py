@@ -11,8 +11,8 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from heelwork.engine.errors import CallError
-from heelwork.runtime import as_call_error
+from heelwork.errors import CallError
+from heelwork.service.runtime import as_call_error
 from heelwork_api.server import Server, respond
 from heelwork_api.settings import is_loopback
 

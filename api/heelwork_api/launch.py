@@ -20,7 +20,7 @@ from uvicorn.supervisors import Multiprocess
 from heelwork.flow.faults import FlowError
 from heelwork.flow.load import load_flows
 from heelwork.flow.model import Flow, Person, Wait
-from heelwork.runtime import Runtime
+from heelwork.service.runtime import Runtime
 from heelwork.stores import Store, StoreUnavailable, open_store
 from heelwork_api.app import build_app
 from heelwork_api.keys import Key, new_key

@@ -11,7 +11,7 @@ from heelwork.engine.session import Session
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.flow.model import name_of
-from heelwork.paths import of_first_item
+from heelwork.flow.paths import of_first_item
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 

@@ -7,7 +7,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
-from heelwork.engine.errors import CODES
+from heelwork.errors import CODES
 from heelwork_api.keys import Kind
 
 _SCHEMAS = "#/components/schemas/"

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, RootModel
 
-from heelwork.engine.errors import CODES
+from heelwork.errors import CODES
 
 ErrorCode = str
 if not TYPE_CHECKING:

@@ -6,12 +6,10 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from heelwork.engine.call import too_large
-from heelwork.engine.errors import CallError, http_status
-from heelwork.engine.session import encode
-from heelwork.paths import Json
-from heelwork.runtime import Runtime, service_of
-from heelwork.service import Service
+from heelwork.errors import CallError, http_status
+from heelwork.payloads import Json, encode, too_large
+from heelwork.service.calls import Service
+from heelwork.service.runtime import Runtime, service_of
 from heelwork_api.access import Gate, seconds_left_in_window
 from heelwork_api.metrics import Metrics
 from heelwork_api.settings import Settings

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from heelwork.engine.call import Limits
+from heelwork.payloads import Limits
 
 DEFAULT_STORE = "sqlite:///.heelwork/sessions.db"
 ANY_ORIGIN = "*"

@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 _SCALARS = {"string": "string", "number": "number", "integer": "number", "boolean": "boolean", "null": "null"}
 _NAME = re.compile(r"[A-Za-z_$][\w$]*", re.ASCII)

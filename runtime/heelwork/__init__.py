@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from heelwork.actions import Context, Refuse, Unavailable
     from heelwork.flow.faults import FlowError
     from heelwork.flow.load import load_flows
-    from heelwork.runtime import Runtime
-    from heelwork.standards.tools import tool_definition
+    from heelwork.formats.tools import tool_definition
+    from heelwork.service.runtime import Runtime
 
 __all__ = ["Context", "FlowError", "Refuse", "Runtime", "Unavailable", "load_flows", "tool_definition"]
 
@@ -16,10 +16,10 @@ _HOMES = {
     "Context": "actions",
     "FlowError": "flow.faults",
     "Refuse": "actions",
-    "Runtime": "runtime",
+    "Runtime": "service.runtime",
     "Unavailable": "actions",
     "load_flows": "flow.load",
-    "tool_definition": "standards.tools",
+    "tool_definition": "formats.tools",
 }
 
 

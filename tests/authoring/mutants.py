@@ -16,12 +16,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from heelwork import FlowError, bundled, load_flows
+from heelwork import FlowError, load_flows
 from heelwork.authoring.check import check
 from heelwork.authoring.conversation import Conversation
 from heelwork.authoring.dialogues import load_dialogues
 from heelwork.authoring.runner import play
 from heelwork.authoring.transcript import questions
+from heelwork.flow import bundled
 from heelwork.flow.document import read_map
 
 PET = bundled.FLOWS / "pet_insurance_quote"

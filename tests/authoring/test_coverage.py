@@ -6,13 +6,14 @@ import shutil
 
 import pytest
 
-from heelwork import bundled, load_flows
+from heelwork import load_flows
 from heelwork.authoring.branches import branches, taken
 from heelwork.authoring.explorer.search import Exploration
 from heelwork.authoring.generate import generate
 from heelwork.authoring.runner import collect, play
 from heelwork.authoring.transcript import questions
-from heelwork.runtime import service_of
+from heelwork.flow import bundled
+from heelwork.service.runtime import service_of
 from random_flows import HOST, RandomFlow
 
 TO_SWEDEN = """

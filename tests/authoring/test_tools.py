@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from heelwork import bundled, load_flows
+from heelwork import load_flows
 from heelwork.authoring.graph import graph
+from heelwork.flow import bundled
 from heelwork.flow.document import read_documents
 
 

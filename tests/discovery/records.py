@@ -2,7 +2,7 @@
 
 import json
 
-from heelwork import bundled
+from heelwork.flow import bundled
 from heelwork.standards.bookable import importer
 from heelwork.standards.bookable.check import load_record
 

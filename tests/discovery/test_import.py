@@ -6,8 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from discovery.records import GONE, GUEST, INN, MEAL, STAY, bistro, imported, inn, saved
-from heelwork import FlowError, bundled, load_flows
+from heelwork import FlowError, load_flows
 from heelwork.authoring.runner import collect, play
+from heelwork.flow import bundled
 from heelwork.standards.bookable import importer
 from heelwork.standards.bookable.check import load_record
 from heelwork_api.cli import app

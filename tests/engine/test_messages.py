@@ -7,16 +7,16 @@ import pytest
 
 from docs import ROOT
 from heelwork.flow.catalogues import read_catalogue
-from heelwork.language import PLACEHOLDER
+from heelwork.flow.language import PLACEHOLDER
 
-ENGINE = ROOT / "runtime/heelwork/engine"
+SOURCES = [file for name in ("engine", "values") for file in (ROOT / "runtime/heelwork" / name).rglob("*.py")]
 SAYS = re.compile(r"(say|_?reject|Refuse|Flaw|_KEYWORDS\.get)$")
 
 
 def messages():
     found = set()
-    for name in ("intake", "updates", "wording", "state", "replies", "turn", "lists"):
-        tree = ast.parse((ENGINE / f"{name}.py").read_text("utf-8"))
+    for file in SOURCES:
+        tree = ast.parse(file.read_text("utf-8"))
         said = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and SAYS.search(ast.unparse(node.func))]
         tables = [node for node in tree.body if isinstance(node, ast.Assign)]
         texts = [node.value for each in said + tables for node in ast.walk(each) if isinstance(node, ast.Constant)]

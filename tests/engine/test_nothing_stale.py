@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from heelwork import load_flows
-from heelwork.runtime import service_of
+from heelwork.service.runtime import service_of
 from random_flows import EVENT, HOST, RandomFlow
 from scenario import Scenario, asked, rejected
 

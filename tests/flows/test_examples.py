@@ -7,8 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 from docs import bash, blocks, quoted_output
-from heelwork import bundled
 from heelwork.backends.examples import Examples
+from heelwork.flow import bundled
 from loopback import Loopback
 from scenario import asked, rejected, write_flow
 from servers import Serving, heelwork

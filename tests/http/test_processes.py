@@ -12,7 +12,7 @@ from contextlib import closing
 import httpx
 import pytest
 
-from heelwork.attestations import public_name
+from heelwork.service.attestations import public_name
 from heelwork_api.signing import read_signing_key
 from redis_servers import RedisServer, wait_until
 from servers import Serving, bearer

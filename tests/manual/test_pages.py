@@ -9,8 +9,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from docs import ROOT, bash, blocks
-from heelwork import bundled
-from heelwork.engine.errors import CODES
+from heelwork.errors import CODES
+from heelwork.flow import bundled
 from servers import Serving
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -6,7 +6,7 @@ import random
 from collections import Counter
 
 from heelwork import Runtime, tool_definition
-from heelwork.paths import dig, nest
+from heelwork.flow.paths import dig, nest
 from heelwork.stores.memory import MemoryStore
 from models.samples import PET, padded
 

@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from heelwork import Runtime, load_flows, tool_definition
-from heelwork.standards.tools import FORMATS, input_schema
+from heelwork.formats.tools import FORMATS, input_schema
 from models.samples import PET, RENTAL, VAN, padded
 from random_flows import RandomFlow
 from scenario import rejected, shown, write_flow

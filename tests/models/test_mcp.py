@@ -11,8 +11,8 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client import advertise
 
 from heelwork import Runtime, load_flows
-from heelwork.runtime import service_of
-from heelwork.standards.tools import output_schema
+from heelwork.formats.tools import output_schema
+from heelwork.service.runtime import service_of
 from heelwork_api import create_app
 from heelwork_api.mcp import FlowServer
 from heelwork_api.web import mcp_app

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from docs import blocks
-from heelwork import Runtime, bundled, load_flows
+from heelwork import Runtime, load_flows
+from heelwork.flow import bundled
 from heelwork.flow.catalogues import read_catalogue
 from heelwork_api import terminal
 from heelwork_api.settings import DEFAULT_STORE

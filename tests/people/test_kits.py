@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heelwork import FlowError, load_flows
-from heelwork.paths import dig
+from heelwork.flow.paths import dig
 from heelwork.standards.kit import import_pack
 from scenario import asked, rejected
 from servers import heelwork

@@ -7,8 +7,9 @@ import time
 import pytest
 from redis import Redis
 
-from heelwork import FlowError, Runtime, attestations, load_flows
-from heelwork.ledger import WAITING_TTL
+from heelwork import FlowError, Runtime, load_flows
+from heelwork.service import attestations
+from heelwork.service.sessions import WAITING_TTL
 from heelwork.stores import StoreUnavailable, open_store
 from heelwork.stores.memory import MemoryStore
 from redis_servers import RedisServer

@@ -8,8 +8,9 @@ import shutil
 import pytest
 
 from docs import ROOT, blocks
-from heelwork import FlowError, attestations, load_flows, tool_definition
-from heelwork.sheets import Sheet
+from heelwork import FlowError, load_flows, tool_definition
+from heelwork.service import attestations
+from heelwork.service.sheets import Sheet
 from heelwork.standards.directory import COLUMNS
 from servers import Serving, bearer, heelwork
 

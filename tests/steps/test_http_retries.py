@@ -18,7 +18,7 @@ def pauses(monkeypatch):
     async def note(seconds):
         noted.append(seconds)
 
-    monkeypatch.setattr("heelwork.driver.asyncio.sleep", note)
+    monkeypatch.setattr("heelwork.service.executor.asyncio.sleep", note)
     return noted
 
 

@@ -6,7 +6,7 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
-from heelwork.bundled import FLOWS
+from heelwork.flow.bundled import FLOWS
 from servers import Serving
 from web.other_site import HERE, Site
 from web.visitor import Visitor

@@ -15,7 +15,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from heelwork import Runtime, load_flows
-from heelwork.bundled import FLOWS
+from heelwork.flow.bundled import FLOWS
 from heelwork.stores.memory import MemoryStore
 from heelwork_api import create_app
 from heelwork_api.mcp import FlowServer

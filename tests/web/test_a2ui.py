@@ -16,11 +16,11 @@ from docs import blocks
 from heelwork import Runtime, load_flows
 from heelwork.authoring.dialogues import load_dialogues
 from heelwork.authoring.runner import play
-from heelwork.bundled import FLOWS
 from heelwork.engine import facts
 from heelwork.engine.turn import Turn
-from heelwork.standards import a2ui
-from heelwork.standards.view import view
+from heelwork.flow.bundled import FLOWS
+from heelwork.formats import a2ui
+from heelwork.formats.view import view
 from heelwork_api import create_app
 from web.other_site import HERE
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.async_api import expect
 
-from heelwork.bundled import FLOWS
+from heelwork.flow.bundled import FLOWS
 from scenario import write_flow
 from servers import Serving, bearer, heelwork
 from web.other_site import HERE

@@ -10,11 +10,11 @@ from heelwork import load_flows
 from heelwork.authoring import conversation
 from heelwork.authoring.dialogues import load_dialogues
 from heelwork.authoring.runner import play
-from heelwork.bundled import FLOWS
 from heelwork.engine import facts
 from heelwork.engine.effects import Failed
-from heelwork.engine.errors import CallError
-from heelwork.runtime import service_of
+from heelwork.errors import CallError
+from heelwork.flow.bundled import FLOWS
+from heelwork.service.runtime import service_of
 from heelwork_api.studio import explain
 from heelwork_api.studio.path import diagram
 from heelwork_api.studio.recorder import Notebook, Recorder

@@ -6,10 +6,10 @@ import httpx
 import pytest
 
 from heelwork import Runtime, load_flows
-from heelwork.language import PLACEHOLDER
-from heelwork.runtime import service_of
-from heelwork.standards.languages import catalogues
-from heelwork.standards.view import view_after
+from heelwork.flow.language import PLACEHOLDER
+from heelwork.formats.languages import catalogues
+from heelwork.formats.view import view_after
+from heelwork.service.runtime import service_of
 from heelwork_api import create_app
 from heelwork_api.web import bundle
 from servers import add_key, bearer

@@ -29,7 +29,7 @@ def chat(
     """Go through a flow in the terminal, or let a model do so."""
     from importlib.util import find_spec
 
-    from heelwork.engine.errors import CallError
+    from heelwork.errors import CallError
     from heelwork_api.terminal.console import Console, printable
 
     if base_url and not model:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from asyncio import Runner
 
     from heelwork.flow.model import Flow
-    from heelwork.runtime import Runtime
+    from heelwork.service.runtime import Runtime
 
 FlowArgument = Annotated[Path, typer.Argument(metavar="FLOW", help="A flow's folder, or a bundled flow's id.")]
 StoreOption = Annotated[
@@ -35,7 +35,7 @@ def one_flow(path: Path) -> "Flow":
 
 
 def host_values(text: str | None) -> dict[str, Any] | None:
-    from heelwork.engine.call import unpacked
+    from heelwork.payloads import unpacked
 
     values = unpacked(text)
     if values is not None and not isinstance(values, dict):
@@ -50,7 +50,7 @@ def running(flows: "list[Flow]", store: str | None) -> "Iterator[tuple[Runtime, 
 
     from pydantic import ValidationError
 
-    from heelwork.runtime import Runtime
+    from heelwork.service.runtime import Runtime
     from heelwork.stores import StoreUnavailable, open_store
     from heelwork_api.complaints import complaints
     from heelwork_api.settings import Settings

@@ -21,7 +21,7 @@ def export(
     """Print a store's attestations as JSON lines, the oldest first."""
     import asyncio
 
-    from heelwork.attestations import filed
+    from heelwork.service.attestations import filed
     from heelwork.stores import StoreUnavailable, open_store
     from heelwork_api.settings import DEFAULT_STORE
 
@@ -50,7 +50,7 @@ def print_key(
     ] = None,
 ) -> None:
     """Print the public key that this server's attestations verify against."""
-    from heelwork.attestations import public_name
+    from heelwork.service.attestations import public_name
     from heelwork_api.settings import Settings
     from heelwork_api.signing import read_signing_key
 
@@ -66,7 +66,7 @@ def verify(
     ],
 ) -> None:
     """Check that every line was signed by a trusted key, and is unchanged."""
-    from heelwork import attestations
+    from heelwork.service import attestations
 
     try:
         trusted = list(map(attestations.public_key, key))

@@ -8,13 +8,13 @@ from mcp.server.context import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from heelwork.engine.call import read_call
-from heelwork.engine.errors import CallError
 from heelwork.engine.replies import Reply
 from heelwork.engine.updates import Updates
-from heelwork.engine.values import read
+from heelwork.errors import CallError
 from heelwork.flow.steps import SUMMARY_TOOL
-from heelwork.paths import Json
-from heelwork.runtime import Runtime, service_of
+from heelwork.payloads import Json
+from heelwork.service.runtime import Runtime, service_of
+from heelwork.values.reading import read
 from heelwork_api.access import Caller
 
 _REQUEST = "confirm"

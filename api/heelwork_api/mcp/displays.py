@@ -4,8 +4,8 @@ import re
 
 from heelwork.engine.replies import Reply
 from heelwork.flow.model import Widget
-from heelwork.paths import Json
-from heelwork.runtime import Runtime, service_of
+from heelwork.payloads import Json
+from heelwork.service.runtime import Runtime, service_of
 
 _PORTABLE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 

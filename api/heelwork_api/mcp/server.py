@@ -13,12 +13,10 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from heelwork.engine.call import too_large, unpacked
 from heelwork.engine.replies import Reply
-from heelwork.engine.session import encode
-from heelwork.paths import Json
-from heelwork.runtime import Runtime, service_of
-from heelwork.standards.tools import tool_definition
+from heelwork.formats.tools import tool_definition
+from heelwork.payloads import Json, encode, too_large, unpacked
+from heelwork.service.runtime import Runtime, service_of
 from heelwork_api.access import Caller
 from heelwork_api.mcp.confirm import Confirming, can_ask
 from heelwork_api.mcp.displays import Displays

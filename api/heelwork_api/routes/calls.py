@@ -2,7 +2,7 @@
 
 from fastapi import FastAPI, Request, Response
 
-from heelwork.engine.errors import CallError
+from heelwork.errors import CallError
 from heelwork_api.openapi import documented
 from heelwork_api.schemas import Call, Erasure, Event, Receipt, Reply, Session
 from heelwork_api.server import Server, respond

@@ -8,10 +8,10 @@ from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import ConfigDict, Field
 
-from heelwork.engine.session import encode
 from heelwork.flow.model import Flow
-from heelwork.standards.agent import Directory
-from heelwork.standards.manifest import SolverManifest, has_type, solver_manifest
+from heelwork.formats.agent import Directory
+from heelwork.formats.manifest import SolverManifest, has_type, solver_manifest
+from heelwork.payloads import encode
 from heelwork_api.openapi import documented
 from heelwork_api.schemas import Shape
 from heelwork_api.server import Server, respond

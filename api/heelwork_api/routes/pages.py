@@ -6,7 +6,7 @@ from string import Template
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from heelwork.engine.session import digest
+from heelwork.payloads import digest
 from heelwork_api.routes import views
 from heelwork_api.server import Server
 from heelwork_api.typescript import declarations

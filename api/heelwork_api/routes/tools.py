@@ -8,8 +8,8 @@ from fastapi import FastAPI, Query, Request, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from heelwork.engine.errors import CallError
-from heelwork.standards.tools import FORMATS, tool_definition
+from heelwork.errors import CallError
+from heelwork.formats.tools import FORMATS, tool_definition
 from heelwork_api.server import Server, respond
 
 if TYPE_CHECKING:

@@ -7,18 +7,18 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, RootModel
 
-from heelwork.driver import unknown_session
-from heelwork.engine.errors import CallError
 from heelwork.engine.facts import with_host
 from heelwork.engine.replies import Reply
-from heelwork.engine.values import read_locale
+from heelwork.errors import CallError
+from heelwork.flow.language import Language
 from heelwork.flow.model import Flow, Person
-from heelwork.language import Language
-from heelwork.paths import Json
-from heelwork.service import Service
-from heelwork.standards import a2ui
-from heelwork.standards import view as views
-from heelwork.standards.languages import catalogues, locales, own_name, tag, title, words
+from heelwork.formats import a2ui
+from heelwork.formats import view as views
+from heelwork.formats.languages import catalogues, locales, own_name, tag, title, words
+from heelwork.payloads import Json
+from heelwork.service.calls import Service
+from heelwork.service.executor import unknown_session
+from heelwork.values.reading import read_locale
 from heelwork_api.access import Caller
 from heelwork_api.openapi import documented
 from heelwork_api.routes.calls import CALL_HEADERS, idempotency_key

@@ -7,10 +7,11 @@ from heelwork.engine.effects import Done, Effect, Outcome, Refused, UnfitResult,
 from heelwork.engine.turn import Turn
 from heelwork.engine.updates import split
 from heelwork.engine.walk import Walk
-from heelwork.engine.wording import MASK
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Flow, Person, Showing, Wait, Widget, name_of
-from heelwork.paths import Json, of_first_item, same
+from heelwork.flow.paths import of_first_item
+from heelwork.payloads import Json, same
+from heelwork.values.wording import MASK
 
 
 def state(walked: Walk, turns: Sequence[Mapping[str, Json]]) -> list[dict[str, Json]]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from heelwork.authoring.graph import Graph, graph
 from heelwork.engine.walk import Move, Walk, walk
 from heelwork.flow.model import Edge, Flow, Step, name_of
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 
 def diagram(flow: Flow, walked: Walk | None) -> dict[str, Json]:

@@ -10,8 +10,8 @@ from heelwork.engine import replies
 from heelwork.engine.effects import Effect, Failed, Outcome
 from heelwork.engine.replies import Reply
 from heelwork.engine.turn import Turn
-from heelwork.paths import Json
-from heelwork.runtime import Runtime, service_of
+from heelwork.payloads import Json
+from heelwork.service.runtime import Runtime, service_of
 from heelwork_api.studio import explain
 
 _MOST_SESSIONS = 100

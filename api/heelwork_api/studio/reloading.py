@@ -14,13 +14,13 @@ from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 from watchfiles import Change, DefaultFilter, awatch
 
-from heelwork import bundled
 from heelwork.authoring.dialogues import folder_of
+from heelwork.flow import bundled
 from heelwork.flow.catalogues import locale_folders
 from heelwork.flow.faults import Fault, FlowError, Place
 from heelwork.flow.load import load_flows
 from heelwork.flow.model import Flow
-from heelwork.runtime import Runtime
+from heelwork.service.runtime import Runtime
 from heelwork.stores import Store, open_store
 from heelwork_api.app import build_app
 from heelwork_api.keys import Key

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 
-from heelwork.driver import unknown_session
 from heelwork.engine import facts
 from heelwork.engine.call import Call
-from heelwork.engine.errors import CallError
 from heelwork.engine.walk import Walk
+from heelwork.errors import CallError
 from heelwork.flow.faults import Fault
 from heelwork.flow.model import Action, Flow, Person, Wait
-from heelwork.paths import Json
+from heelwork.payloads import Json
+from heelwork.service.executor import unknown_session
 from heelwork_api.routes import pages, views
 from heelwork_api.server import Server, respond
 from heelwork_api.settings import is_loopback

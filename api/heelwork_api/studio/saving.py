@@ -10,11 +10,11 @@ from pathlib import Path
 from heelwork.authoring.dialogues import FOLDER, load_dialogues
 from heelwork.authoring.runner import play
 from heelwork.authoring.transcript import Exchange, as_dialogue
-from heelwork.engine.errors import CallError
 from heelwork.engine.walk import Walk
+from heelwork.errors import CallError
 from heelwork.flow.faults import FlowError
 from heelwork.flow.model import Action, Flow, Wait
-from heelwork.paths import Json
+from heelwork.payloads import Json
 from heelwork_api.studio.recorder import Note
 
 _LONGEST_NAME = 200

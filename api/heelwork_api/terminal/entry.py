@@ -6,10 +6,10 @@ from decimal import Decimal
 from itertools import count, islice, product
 from string import ascii_lowercase
 
-from heelwork.engine.values import read
-from heelwork.paths import Json
-from heelwork.standards.controls import Control
-from heelwork.standards.tools.prose import spelled
+from heelwork.formats.controls import Control
+from heelwork.formats.tools.prose import spelled
+from heelwork.payloads import Json
+from heelwork.values.reading import read
 from heelwork_api.terminal.console import Console
 
 _COMMANDS = ("/change", "/quit", "/help")

@@ -10,13 +10,11 @@ from typing import Any
 
 import openai
 
-from heelwork.engine.call import unpacked
 from heelwork.engine.replies import Reply
-from heelwork.engine.session import encode
 from heelwork.flow.model import Flow
-from heelwork.paths import Json
-from heelwork.runtime import Runtime
-from heelwork.standards.tools import tool_definition
+from heelwork.formats.tools import tool_definition
+from heelwork.payloads import Json, encode, unpacked
+from heelwork.service.runtime import Runtime
 from heelwork_api.terminal.console import Console, printable
 
 MAX_ROUNDS = 10

@@ -5,13 +5,13 @@ from asyncio import Runner
 from collections.abc import Collection, Iterator, Mapping
 
 from heelwork.engine import replies
-from heelwork.engine.errors import CallError
 from heelwork.engine.replies import Reply
+from heelwork.errors import CallError
 from heelwork.flow.model import LOCALE, Flow
-from heelwork.paths import Json
-from heelwork.runtime import Runtime, service_of
-from heelwork.standards.controls import Control
-from heelwork.standards.view import View, view
+from heelwork.formats.controls import Control
+from heelwork.formats.view import View, view
+from heelwork.payloads import Json
+from heelwork.service.runtime import Runtime, service_of
 from heelwork.stores.memory import MemoryStore
 from heelwork_api.terminal.console import Console
 from heelwork_api.terminal.entry import Entry, Menu, WantsChange

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from heelwork.engine.replies import Reply
 from heelwork.flow.model import Flow
-from heelwork.paths import Json
-from heelwork.service import Service
-from heelwork.standards.view import view_after
+from heelwork.formats.view import view_after
+from heelwork.payloads import Json
+from heelwork.service.calls import Service
 from heelwork_api.web import bundle
 
 EXTENSION = "io.modelcontextprotocol/ui"

@@ -8,12 +8,12 @@ from babel.messages import Message
 from babel.messages.pofile import escape, read_po
 from rapidfuzz import fuzz, process
 
-from heelwork.engine.wording import Wording
 from heelwork.flow.catalogues import locale_folders
 from heelwork.flow.faults import Fault, Place
+from heelwork.flow.language import PLACEHOLDER, Language
 from heelwork.flow.model import LOCALE, End, Field, Flow, Showing
-from heelwork.language import PLACEHOLDER, Language
-from heelwork.paths import Json
+from heelwork.payloads import Json
+from heelwork.values.wording import Wording
 
 _HEADER = """msgid ""
 msgstr ""

@@ -10,14 +10,14 @@ from heelwork.authoring.dialogues import timestamp
 from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.authoring.transcript import Exchange, Ran
 from heelwork.backends import Backends
-from heelwork.engine.call import ACTIONS, Limits
+from heelwork.engine.call import ACTIONS
 from heelwork.engine.effects import Effect, Failed, Outcome
 from heelwork.engine.replies import Reply
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import FlowError, Place
 from heelwork.flow.model import Call, Flow, Person, name_of
-from heelwork.paths import Json
-from heelwork.runtime import Runtime, service_of
+from heelwork.payloads import Json, Limits
+from heelwork.service.runtime import Runtime, service_of
 from heelwork.stores.memory import MemoryStore
 
 log = logging.getLogger("heelwork")

@@ -16,7 +16,7 @@ from heelwork.flow.load import FLOW_FILE
 from heelwork.flow.model import Action, Flow, Http, name_of
 from heelwork.flow.parse import validate
 from heelwork.flow.spec import Spec
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 FOLDER = "dialogues"
 SUFFIXES = (".yaml", ".yml")

@@ -9,10 +9,11 @@ from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.transcript import Exchange, one_line, questions, standing
 from heelwork.engine.replies import Reply
 from heelwork.engine.updates import split
-from heelwork.engine.values import read
+from heelwork.flow.language import Language
 from heelwork.flow.model import name_of
-from heelwork.language import Language
-from heelwork.paths import Json, dig, same
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json, same
+from heelwork.values.reading import read
 
 _ENGLISH = Language("en", {})
 _KINDS = {bool: "boolean", str: "string"}

@@ -17,7 +17,7 @@ from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.engine.effects import Done
 from heelwork.engine.replies import Reply
 from heelwork.flow.model import name_of
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 _NEEDED = {"decide": "person", "event": "service"}
 

@@ -4,7 +4,7 @@ from pydantic.json_schema import models_json_schema
 
 from heelwork.authoring.script import VERBS, DialogueSpec
 from heelwork.flow.spec import STEPS, FlowSpec, PartSpec, Spec
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 KINDS: dict[str, type[Spec]] = {"flow": FlowSpec, "include": PartSpec, "dialogue": DialogueSpec}
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from heelwork.engine.call import ACTIONS
 from heelwork.flow.spec import Names, Seconds, Spec
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 VERBS = (*ACTIONS, "decide", "event")
 Subset = dict[str, Json] | None

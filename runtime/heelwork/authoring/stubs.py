@@ -1,8 +1,8 @@
 """What stands in for a step's action, as a dialogue writes it and as the engine takes it."""
 
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
-from heelwork.language import fill
-from heelwork.paths import Json
+from heelwork.flow.language import fill
+from heelwork.payloads import Json
 
 REAL = "$real"
 _FORMS = "{$fails: timeout|error|unavailable|503}, {$refuses: {field: message}}, {$returns: answer} or $real"

@@ -15,7 +15,8 @@ from heelwork.engine.call import read_call
 from heelwork.engine.effects import Effect, Outcome
 from heelwork.engine.replies import Reply
 from heelwork.flow.model import name_of
-from heelwork.paths import Json, nest
+from heelwork.flow.paths import nest
+from heelwork.payloads import Json
 
 
 class Ran(NamedTuple):

@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from heelwork.backends.environment import Environment
 from heelwork.backends.functions import Functions
 from heelwork.backends.requests import Requests
-from heelwork.engine.call import Limits, check_size
 from heelwork.engine.effects import Done, Effect, Failed, Outcome
-from heelwork.engine.errors import CallError
+from heelwork.errors import CallError
 from heelwork.flow.faults import Faults
 from heelwork.flow.model import Call, Flow, Http
+from heelwork.payloads import Limits, check_size
 
 
 class Backends:

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
 from heelwork.flow.model import Http
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 if TYPE_CHECKING:
     import httpx

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from heelwork.engine.wording import MASK
 from heelwork.flow.steps import ENVIRONMENT
+from heelwork.values.wording import MASK
 
 _SHORTEST_SECRET = 8
 """Masking a value such as `eu` or `2` would only garble the words around it."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from heelwork.flow.faults import unknown
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 
 class NoExample(Exception):

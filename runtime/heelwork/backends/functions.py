@@ -14,9 +14,8 @@ from pydantic_core import from_json, to_jsonable_python
 from heelwork.actions import Refuse, Unavailable
 from heelwork.backends.environment import Environment
 from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
-from heelwork.engine.session import encode
 from heelwork.flow.model import Call
-from heelwork.paths import Json
+from heelwork.payloads import Json, encode
 
 log = logging.getLogger("heelwork")
 _THREADS = 64

@@ -19,11 +19,10 @@ from heelwork.backends.environment import Environment
 from heelwork.backends.examples import Examples, NoExample
 from heelwork.backends.functions import Functions
 from heelwork.engine.effects import Effect, Failed, Outcome, Refused
-from heelwork.engine.session import canonical
+from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import Http
 from heelwork.flow.steps import ENVIRONMENT
-from heelwork.language import PLACEHOLDER
-from heelwork.paths import Json
+from heelwork.payloads import Json, canonical
 
 if TYPE_CHECKING:
     import httpx  # Slow to import, and many flows make no request.

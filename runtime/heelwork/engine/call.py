@@ -1,24 +1,13 @@
 """A tool call's arguments, as models really send them."""
 
-import math
 from typing import NamedTuple
 
-from pydantic_core import from_json
-
-from heelwork.engine.errors import CallError
-from heelwork.engine.session import canonical, digest
-from heelwork.paths import Json
+from heelwork.errors import CallError
+from heelwork.payloads import Json, Limits, canonical, check_size, digest, unpacked, unstated
 
 ACTIONS = ("start", "continue", "reset")
 _ENVELOPE = {"action", "intent", "context", "stateUpdates", "sessionId", "forget", "skip", "pauseId"}
 _MAX_NOTE = 2000
-
-
-class Limits(NamedTuple):
-    body: int = 256 * 1024
-    """Bytes in a call, and in a back end's answer."""
-    nesting: int = 32
-    session: int = 1024 * 1024
 
 
 class Call(NamedTuple):
@@ -62,49 +51,6 @@ def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008
     if action == "reset" and not call.has_updates:
         raise CallError("invalid_call", "reset needs stateUpdates or forget. To begin again, call start.")
     return call
-
-
-def too_large(most: int) -> CallError:
-    return CallError("too_large", f"A call is at most {most} bytes.")
-
-
-def check_size(value: Json, limits: Limits) -> None:
-    try:
-        text = canonical(value)
-    except (TypeError, ValueError, RecursionError):
-        raise CallError("invalid_call", "The call must be plain JSON, in valid Unicode.") from None
-    if len(text) > limits.body:
-        raise too_large(limits.body)
-    if text.count(b"[") + text.count(b"{") > limits.nesting and _deeper(value, limits.nesting):
-        raise CallError("too_large", f"A call nests at most {limits.nesting} levels deep.")
-
-
-def unpacked(value: Json) -> Json:
-    """An object or an array that came as a JSON string; any other value as it is."""
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        try:
-            return from_json(value)
-        except (ValueError, TypeError):
-            pass
-    return value
-
-
-def unstated(value: Json) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
-
-
-def finite(value: Json) -> bool:
-    if isinstance(value, (dict, list)):
-        return all(map(finite, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, float) or math.isfinite(value)
-
-
-def _deeper(value: Json, levels: int) -> bool:
-    if not isinstance(value, (dict, list)):
-        return False
-    return not levels or any(
-        _deeper(item, levels - 1) for item in (value.values() if isinstance(value, dict) else value)
-    )
 
 
 def _updates(arguments: dict[str, Json], limits: Limits) -> tuple[tuple[str, Json], ...]:

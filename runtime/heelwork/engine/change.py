@@ -16,7 +16,7 @@ from heelwork.engine.renames import Removal, adopt
 from heelwork.engine.session import NOTHING, Pending, Rejection, Session
 from heelwork.engine.walk import Walk
 from heelwork.flow.model import Action, Field, Flow, Widget
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 
 class Change:

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from heelwork.actions import Context
-from heelwork.engine.call import finite, unstated
 from heelwork.engine.session import Run
 from heelwork.engine.state import State
-from heelwork.engine.values import read
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import Action, Field, Receiving
-from heelwork.paths import Json, dig, nest
+from heelwork.flow.model import Action, Field, Http, Receiving
+from heelwork.flow.paths import dig, nest
+from heelwork.payloads import Json, finite, unstated
+from heelwork.values.fields import Unreadable, read_result
 
 LEASE_MARGIN = 2.0
 
@@ -25,6 +25,23 @@ class Effect(NamedTuple):
     @property
     def inputs(self) -> dict[str, Json]:
         return nest(self.step.inputs.pick(self.state.values))
+
+    @property
+    def segments(self) -> dict[str, Json]:
+        """The values for the placeholders in a request's address."""
+        return self.step.url.slots.pick(self.state.values) if isinstance(self.step, Http) else {}
+
+    @property
+    def query(self) -> dict[str, Json]:
+        return self.step.query.pick(self.state.values) if isinstance(self.step, Http) else {}
+
+    @property
+    def is_private(self) -> bool:
+        """Whether the step is given a private value, or the session's id."""
+        used = (part for part in self.step.uses if part.name in self.step.uses.pick(self.state.values))
+        return any(
+            part.expression.reads & self.state.flow.private or "sessionId" in part.expression.source for part in used
+        )
 
 
 class Done(NamedTuple):
@@ -83,8 +100,6 @@ def _own(field: Field) -> tuple[str, ...]:
 
 def checked(found: dict[Field, Json], state: State, beside: Values) -> dict[str, Json]:
     """`beside` holds the step's other results, for the fields' checks to read."""
-    # A system writes numbers and dates the same way whatever the user's language.
-    english = state.flow.language("en")
     results = {}
     for field, value in found.items():
         rules = state.rules.get(field.path, field.loose)
@@ -94,9 +109,9 @@ def checked(found: dict[Field, Json], state: State, beside: Values) -> dict[str,
             continue
         if not finite(value):
             raise UnfitResult(f"'{field.name}' is not finite.")
-        results[field.path], flaw = state.judge(field, rules, read(value, rules.schema, english))
-        if flaw:
-            raise UnfitResult(f"'{field.name}' does not fit. {flaw.message}")
+        results[field.path] = reading = read_result(state.wording, field, rules, value)
+        if isinstance(reading, Unreadable):
+            raise UnfitResult(f"'{field.name}' does not fit. {reading.message}")
     values = {**state.values, **beside, **results}
     for field in found:
         rules = state.rules.get(field.path, field.rules)

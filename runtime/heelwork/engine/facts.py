@@ -4,16 +4,17 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from heelwork.engine.call import Call, unstated
-from heelwork.engine.errors import CallError
+from heelwork.engine.call import Call
 from heelwork.engine.former import displaced
 from heelwork.engine.renames import renames
 from heelwork.engine.session import FORMAT, NOTHING, Ending, Run, Session
-from heelwork.engine.values import read
 from heelwork.engine.walk import Walk, walk
+from heelwork.errors import CallError
 from heelwork.flow.expressions import UNDECIDED, Values
 from heelwork.flow.model import LOCALE, Edge, Flow, Person, Step
-from heelwork.paths import Json, dig, same, without
+from heelwork.flow.paths import dig, without
+from heelwork.payloads import Json, same, unstated
+from heelwork.values.reading import read
 
 
 def new_session(flow: Flow, id: str, now: float, call: Call, owner: str = "", host: Values | None = None) -> Session:

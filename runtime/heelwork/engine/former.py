@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from heelwork.engine.session import Consent, Displaced, Session
 from heelwork.engine.walk import Walk
 from heelwork.flow.model import Action, Field, Flow
-from heelwork.paths import without
+from heelwork.flow.paths import without
 
 
 def displaced(session: Session, walked: Walk) -> dict[str, tuple[Displaced, ...]]:

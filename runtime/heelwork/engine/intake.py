@@ -4,16 +4,17 @@ Whether a value fits is not decided here: that depends on the other answers, so 
 """
 
 from heelwork.actions import Refuse
-from heelwork.engine.call import Call, Limits, check_size, finite, unpacked
+from heelwork.engine.call import Call
 from heelwork.engine.lists import NO_ITEM, Items
 from heelwork.engine.session import Consent, Rejection
 from heelwork.engine.updates import Keys, Updates, merged, split
-from heelwork.engine.values import read, read_locale
 from heelwork.engine.walk import Walk
-from heelwork.engine.wording import MASK
+from heelwork.flow.language import Language
 from heelwork.flow.model import LOCALE, Field, Flow, Rules, Widget
-from heelwork.language import Language
-from heelwork.paths import Json, same
+from heelwork.payloads import Json, Limits, check_size, finite, same, unpacked
+from heelwork.values.fields import Unreadable, read_answer
+from heelwork.values.reading import read_locale
+from heelwork.values.wording import MASK, Wording
 
 REFUSALS = {
     "read_only": "This is set by the system.",
@@ -155,13 +156,12 @@ class Intake:
             value = self._locale(field, value)
         if value is not None and field.parse and not same(value, self.stated.get(path)):
             value = field.parse(value)
-        is_exact = ("enum" in rules.schema or value is True or value is False) and not isinstance(value, float)
-        if value is None or (is_exact and not rules.choices and rules.validator.is_valid(value)):
-            return value
-        wording = self.state.wording
+        if value is None:
+            return None
         is_held = field.cases and path not in self.state.rules
-        options = wording.options_of_any_case(field) if is_held else wording.options(field, rules)
-        value = read(value, rules.schema, self._language, options)
+        wording = Wording(self.state.flow, self.state.values, self._language)
+        if not isinstance(reading := read_answer(wording, field, None if is_held else rules, value), Unreadable):
+            value = reading
         if isinstance(value, (dict, list)):
             # Text may have been unpacked, or dots turned into nesting, since the call was measured.
             check_size(value, self._limits)

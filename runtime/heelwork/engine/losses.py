@@ -6,7 +6,7 @@ from operator import is_not
 from heelwork.engine.renames import Rename
 from heelwork.engine.state import State
 from heelwork.flow.expressions import UNDECIDED, Values
-from heelwork.paths import same
+from heelwork.payloads import same
 
 REMOVED = "removed"
 

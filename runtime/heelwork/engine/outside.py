@@ -7,14 +7,13 @@ from msgspec.structs import replace
 
 from heelwork.actions import Refuse
 from heelwork.engine import facts, replies
-from heelwork.engine.call import unstated
 from heelwork.engine.effects import UnfitResult, checked, read_results
-from heelwork.engine.errors import CallError
-from heelwork.engine.session import Consent, Run, digest
+from heelwork.engine.session import Consent, Run
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import AGREED, Walk
+from heelwork.errors import CallError
 from heelwork.flow.model import OUTCOMES, Action, Person, Wait
-from heelwork.paths import Json
+from heelwork.payloads import Json, digest, unstated
 
 _EVENTS_KEPT = 100
 

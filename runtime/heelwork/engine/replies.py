@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from heelwork.engine.errors import CallError
 from heelwork.engine.session import Ending, Pause, Rejection
 from heelwork.engine.walk import Walk
-from heelwork.engine.wording import Wording
+from heelwork.errors import CallError
 from heelwork.flow.model import Ask, Confirm, Field, Person, Rules, Showing, Step, Wait, Widget
-from heelwork.paths import Json
+from heelwork.payloads import Json
+from heelwork.values.wording import Wording
 
 Reply = dict[str, Json]
 

@@ -4,11 +4,11 @@ Records are never changed in place, so one can be cached, shared and retried fro
 position, to stay small: a new field goes last.
 """
 
-from binascii import b2a_base64
-from hashlib import blake2b
 from typing import Any
 
 import msgspec
+
+from heelwork.payloads import token
 
 FORMAT = 1
 
@@ -175,16 +175,4 @@ class Session(Fact, frozen=True):
         return answers | self.pending.answers
 
 
-canonical = msgspec.json.Encoder(order="sorted").encode
-encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder(Session).decode
-
-
-def digest(value: object, size: int = 12) -> str:
-    """For comparing and storing."""
-    return b2a_base64(blake2b(canonical(value), digest_size=size).digest(), newline=False).decode()
-
-
-def token(value: object, size: int) -> str:
-    """A digest for others to repeat: any header, URL or model keeps it whole."""
-    return blake2b(canonical(value), digest_size=size).hexdigest()

@@ -14,12 +14,13 @@ from functools import partial
 from typing import NamedTuple
 
 from heelwork.engine.session import Session
-from heelwork.engine.values import read
-from heelwork.engine.wording import MASK, Wording
 from heelwork.flow.expressions import UNDECIDED, Values
 from heelwork.flow.model import LOCALE, Field, Flow, Rules
 from heelwork.flow.scope import SESSION_ID, TODAY
-from heelwork.paths import Json, same
+from heelwork.payloads import Json, same
+from heelwork.values.fields import Unreadable, read_stored
+from heelwork.values.reading import read
+from heelwork.values.wording import MASK, Wording
 
 
 class Flaw(NamedTuple):
@@ -121,17 +122,8 @@ class State:
 
     def judge(self, field: Field, rules: Rules, value: Json) -> tuple[Json, Flaw | None]:
         """The value's one reading under these rules, and what is wrong with it."""
-        if not rules.choices and rules.validator.is_valid(value):
-            return value, None
-        wording = self.wording
-        options = wording.options(field, rules)
-        value = read(value, rules.schema, wording.language, options)
-        if not rules.validator.is_valid(value):
-            return value, Flaw("invalid", wording.refusal(field, rules, value))
-        for item in value if isinstance(value, list) else [value]:
-            if options is not None and rules.choices and not any(same(item, option.value) for option in options):
-                return value, Flaw("invalid", wording.one_of(options))
-        return value, None
+        reading = read_stored(self.wording, field, rules, value)
+        return (value, Flaw("invalid", reading.message)) if isinstance(reading, Unreadable) else (reading, None)
 
     def is_answer(self, field: Field) -> bool:
         """Whether its value, if it has one, is the caller's own."""

@@ -18,15 +18,16 @@ from msgspec.structs import asdict, replace
 
 from heelwork.actions import Context
 from heelwork.engine import facts, replies
-from heelwork.engine.call import Call, Limits
+from heelwork.engine.call import Call
 from heelwork.engine.change import Change
 from heelwork.engine.effects import LEASE_MARGIN, Done, Effect, Failed, Outcome, Refused, UnfitResult, read_results
-from heelwork.engine.errors import CallError
 from heelwork.engine.intake import Intake
 from heelwork.engine.replies import Reply
-from heelwork.engine.session import LastCall, Pause, Run, Session, token
+from heelwork.engine.session import LastCall, Pause, Run, Session
 from heelwork.engine.walk import Walk, walk
+from heelwork.errors import CallError
 from heelwork.flow.model import LOCALE, Action, Edge, End, Flow, Person, Step, Wait, Widget
+from heelwork.payloads import Limits, token
 
 _REFUSALS_KEPT = 5
 _NEVER_UNDONE = ("tally", "serial", "replays", "refusals")

@@ -4,9 +4,9 @@ import copy
 import re
 from collections.abc import Callable, Iterable
 
-from heelwork.engine.call import unpacked, unstated
 from heelwork.flow.model import Field, Flow
-from heelwork.paths import Json, dig, nearest, same
+from heelwork.flow.paths import dig, nearest
+from heelwork.payloads import Json, same, unpacked, unstated
 
 Keys = tuple[str, ...]
 Reject = Callable[..., None]

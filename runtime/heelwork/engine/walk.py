@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from heelwork.engine.renames import digest_name
 from heelwork.engine.resuming import changed_from
-from heelwork.engine.session import Consent, Run, Session, digest
+from heelwork.engine.session import Consent, Run, Session
 from heelwork.engine.state import Flaw, State
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import (
@@ -32,7 +32,7 @@ from heelwork.flow.model import (
     Wait,
     Widget,
 )
-from heelwork.paths import Json
+from heelwork.payloads import Json, digest
 
 AGREED = ("done", "changed", "not_needed")
 

@@ -11,7 +11,7 @@ from heelwork.flow.scope import Scope
 from heelwork.flow.soundness import check_comparisons, check_renames, check_steps
 from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec
 from heelwork.flow.steps import StepCompiler, each_spec
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 FindFunction = Callable[[str, Place], Callable[..., Json] | None]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from babel import localedata
 from babel.messages.pofile import PoFileError, read_po
 
-from heelwork import bundled
+from heelwork.flow import bundled
 from heelwork.flow.faults import Faults, FlowError, Place, fault
-from heelwork.language import Language
+from heelwork.flow.language import Language
 
 
 def locale_folders(flow_folder: Path) -> list[Path]:

@@ -15,7 +15,7 @@ from ruamel.yaml.reader import ReaderError
 
 from heelwork.flow.faults import Faults, Place, fault
 from heelwork.flow.text_file import read_text
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 48

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Protocol, TypeAlias
 
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 
 class _Undecided(enum.Enum):

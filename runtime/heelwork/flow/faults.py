@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from heelwork.paths import nearest
+from heelwork.flow.paths import nearest
 
 
 class Place(NamedTuple):

@@ -13,7 +13,7 @@ from heelwork.flow.keywords import TYPES, misfits
 from heelwork.flow.model import Check, Field, Origin, Rules
 from heelwork.flow.scope import Declared, Scope
 from heelwork.flow.spec import CaseSpec, FieldSpec
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 MAX_ITEMS = 20
 _MAX_EARLIER = 100

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from heelwork.flow.faults import unknown
+from heelwork.flow.paths import nearest
 from heelwork.flow.spec import Keywords
-from heelwork.paths import Json, nearest
+from heelwork.payloads import Json
 
 TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _FORMATS = ["date", "time", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid", "percent"]

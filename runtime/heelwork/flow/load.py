@@ -10,15 +10,16 @@ from pathlib import Path
 from types import ModuleType
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from heelwork import bundled
+from heelwork.flow import bundled
 from heelwork.flow.build import build
 from heelwork.flow.catalogues import load_languages
 from heelwork.flow.document import Map
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.model import LOCALE, Flow
 from heelwork.flow.parse import Parser
+from heelwork.flow.paths import nearest
 from heelwork.flow.spec import FlowSpec
-from heelwork.paths import Json, nearest
+from heelwork.payloads import Json
 
 FLOW_FILE = "flow.yaml"
 _CODE_AND_DATA = (".py", ".json", ".toml", ".csv")

@@ -15,9 +15,9 @@ from jsonschema_rs import Validator
 
 from heelwork.flow.expressions import UNDECIDED, Evaluate, Expression, Values
 from heelwork.flow.faults import Place
+from heelwork.flow.language import Language
 from heelwork.flow.spec import FieldSpec, FlowSpec, StepSpec
-from heelwork.language import Language
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 LOCALE = "locale"
 OUTCOMES = ("done", "changed", "not_needed", "held", "refused")

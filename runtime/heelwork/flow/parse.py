@@ -6,9 +6,10 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from heelwork.flow.complaints import explain, unknown_key
 from heelwork.flow.document import Map, Seq, place_of, read_map
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
+from heelwork.flow.key_faults import explain, unknown_key
+from heelwork.flow.paths import nearest
 from heelwork.flow.spec import (
     STEPS,
     CaseSpec,
@@ -22,7 +23,7 @@ from heelwork.flow.spec import (
     Spec,
     StepSpec,
 )
-from heelwork.paths import Json, nearest
+from heelwork.payloads import Json
 
 S = TypeVar("S", bound=Spec)
 MAX_INCLUDES = 50

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from heelwork.flow.expressions import UNDECIDED, Expression, ExpressionError, Values, compile_expression
 from heelwork.flow.faults import Faults, Place, unknown
+from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import Part, Selection, Text
+from heelwork.flow.paths import dig, nest
 from heelwork.flow.spec import FieldSpec, Spec
-from heelwork.language import PLACEHOLDER
-from heelwork.paths import Json, dig, nest
+from heelwork.payloads import Json
 
 TODAY, SESSION_ID = "today", "sessionId"
 _TAKEN = (TODAY, SESSION_ID, "true", "false", "null")

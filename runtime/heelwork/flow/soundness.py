@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 from heelwork.flow.expressions import NUMBER, Expression
 from heelwork.flow.faults import Faults, Place
 from heelwork.flow.model import Ask, End, Field, Flow, Goto, Group, Person, Selection, Step, name_of
+from heelwork.flow.paths import nearest
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import CallSpec
-from heelwork.paths import Json, nearest, same
+from heelwork.payloads import Json, same
 
 _KINDS: dict[str, tuple[type, ...]] = {
     "string": (str,),

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
 from heelwork.flow.document import Map, place_of
 from heelwork.flow.faults import Place
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 

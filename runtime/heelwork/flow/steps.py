@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from heelwork.flow import spec as specs
 from heelwork.flow.expressions import Expression, Values
 from heelwork.flow.faults import Place, unknown
+from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import (
     LOCALE,
     Ask,
@@ -29,8 +30,7 @@ from heelwork.flow.model import (
 )
 from heelwork.flow.scope import Scope
 from heelwork.flow.soundness import check_parameters
-from heelwork.language import PLACEHOLDER
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 SUMMARY_TOOL = "show_summary"
 ENVIRONMENT = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")

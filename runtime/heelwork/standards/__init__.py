@@ -1,1 +1,1 @@
-"""Other people's formats, generated from a flow or compiled to one. The engine knows none of them."""
+"""Other people's formats that compile to a flow: kits, Bookable records and service directories."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from heelwork.flow.document import Map, Seq
 from heelwork.flow.faults import Place, fault
 from heelwork.flow.text_file import read_text
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 MAX_DEPTH = 32
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from heelwork.flow.expressions import UNDECIDED, Expression, Values, compile_expression, path_of
 from heelwork.flow.faults import Place
 from heelwork.flow.model import Ask, Field, Flow, Widget
+from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import EachSpec
-from heelwork.paths import Json, dig
+from heelwork.payloads import Json
 
 Slot = tuple[str, tuple[str, ...]]
 """A field's name, and the keys that lead into its value."""

@@ -6,7 +6,7 @@ from itertools import islice
 from heelwork.authoring.explorer.cones import Cones, Names
 from heelwork.flow.expressions import Values
 from heelwork.flow.model import Field
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 MAX_COMBINATIONS = 256
 """Of one cone's fields."""

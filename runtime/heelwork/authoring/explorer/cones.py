@@ -9,10 +9,10 @@ from collections.abc import Hashable, Iterable
 from functools import cache
 
 from heelwork.authoring.explorer.domains import Domains
-from heelwork.engine.session import canonical
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import End, Field, Flow, Step, Widget
+from heelwork.payloads import canonical
 
 Names = frozenset[str]
 

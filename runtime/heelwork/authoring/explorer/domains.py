@@ -11,11 +11,11 @@ from heelwork.authoring.explorer.atoms import Atom, Slot, atoms_of, parsed
 from heelwork.authoring.explorer.pools import Pools, distinct
 from heelwork.authoring.explorer.samples import MAX_MEMBERS, finite_values, within
 from heelwork.authoring.explorer.seeds import seeds_of
-from heelwork.engine.session import canonical
 from heelwork.flow.expressions import UNDECIDED, Values, path_of
 from heelwork.flow.model import End, Field, Flow, Goto, Rules, Widget
+from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
-from heelwork.paths import Json, dig
+from heelwork.payloads import Json, canonical
 
 
 class Domains:

@@ -12,13 +12,13 @@ from heelwork.authoring.transcript import Exchange, Ran
 from heelwork.engine import facts, outside
 from heelwork.engine.call import read_call
 from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
-from heelwork.engine.errors import CallError
 from heelwork.engine.replies import Reply
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import AGREED, Walk
+from heelwork.errors import CallError
 from heelwork.flow.expressions import Values
 from heelwork.flow.model import Action, Ask, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 _SESSION = "explored"
 

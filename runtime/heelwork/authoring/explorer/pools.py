@@ -9,12 +9,12 @@ from typing import NamedTuple
 from heelwork.actions import Refuse
 from heelwork.authoring.explorer.atoms import Atom, parsed, slot_of
 from heelwork.authoring.explorer.samples import around, ordinary, others, within
-from heelwork.engine.session import canonical
-from heelwork.engine.values import read
 from heelwork.flow.expressions import UNDECIDED, path_of
 from heelwork.flow.model import Field, Flow, Rules
+from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
-from heelwork.paths import Json, dig
+from heelwork.payloads import Json, canonical
+from heelwork.values.reading import read
 
 MAX_OBJECTS = 256
 

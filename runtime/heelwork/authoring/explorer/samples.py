@@ -10,7 +10,8 @@ from random import Random
 
 from rstr.xeger import Xeger
 
-from heelwork.paths import Json, dig
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
 
 MAX_MEMBERS = 6
 """Of the items that conditions look for in an array, how many are tried in every combination."""

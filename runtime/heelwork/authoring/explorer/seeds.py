@@ -6,7 +6,8 @@ from heelwork.authoring.dialogues import Dialogue
 from heelwork.authoring.stubs import sequence
 from heelwork.engine.updates import Updates
 from heelwork.flow.model import Field, Person, Receiving, name_of
-from heelwork.paths import Json, dig
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
 
 
 def seeds_of(dialogues: Sequence[Dialogue]) -> dict[str, list[Json]]:

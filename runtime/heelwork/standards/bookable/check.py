@@ -8,7 +8,7 @@ from babel.numbers import is_currency
 
 from heelwork.flow.document import place_of
 from heelwork.flow.faults import Fault, FlowError
-from heelwork.paths import Json
+from heelwork.payloads import Json
 from heelwork.standards.bookable.honesty import why_not_quoted
 from heelwork.standards.bookable.presentation import placeholders
 from heelwork.standards.bookable.record import Keys, Record, day_of, plain, read_record

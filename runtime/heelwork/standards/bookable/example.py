@@ -13,7 +13,8 @@ from contextlib import closing
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from heelwork.paths import Json, dig
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
 from heelwork.standards.bookable.check import load_record
 from heelwork.standards.bookable.record import capacity
 from heelwork.standards.bookable.rpc import Declined

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from heelwork.paths import Json, dig
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
 from heelwork.standards.bookable.record import Record, day_of, keys_of, plain
 
 FRESH_DAYS = 90

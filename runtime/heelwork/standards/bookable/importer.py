@@ -16,7 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from heelwork.flow.faults import Faults, Place, unknown
 from heelwork.flow.load import unknown_zone
-from heelwork.paths import Json
+from heelwork.payloads import Json
 from heelwork.standards.bookable.honesty import label
 from heelwork.standards.bookable.record import Record, plain
 from heelwork.standards.bookable.venue import NO_PLANS

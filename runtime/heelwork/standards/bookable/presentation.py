@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from heelwork.paths import Json, dig
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
 from heelwork.standards.bookable.record import Record, keys_of, plain
 
 _PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")

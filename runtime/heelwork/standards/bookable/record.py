@@ -9,7 +9,8 @@ from pathlib import Path
 
 from heelwork.flow.document import Map
 from heelwork.flow.faults import Place, fault
-from heelwork.paths import Json, dig
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
 from heelwork.standards.json_file import read_json
 
 BLOCKS = ("bookable", "venue")

@@ -10,9 +10,9 @@ from typing import TypeVar
 import msgspec
 
 from heelwork.actions import Unavailable
-from heelwork.engine.call import Limits
 from heelwork.engine.effects import Failed
-from heelwork.paths import Json, dig
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json, Limits
 
 log = logging.getLogger("heelwork")
 

@@ -10,8 +10,9 @@ from babel import numbers
 from msgspec import Meta, Struct
 
 from heelwork.actions import Context, Refuse
-from heelwork.language import Language
-from heelwork.paths import Json, dig
+from heelwork.flow.language import Language
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
 from heelwork.standards.bookable import honesty, presentation
 from heelwork.standards.bookable.check import load_record
 from heelwork.standards.bookable.record import capacity, plain

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from heelwork.flow.document import Map
 from heelwork.flow.faults import Faults, Place, fault
-from heelwork.paths import Json, dig
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
 from heelwork.standards.directory.hours import DAYS
 from heelwork.standards.directory.listings import Listing, listings
 from heelwork.standards.directory.tables import MAX_BYTES, Row, read_table

@@ -9,11 +9,11 @@ from typing import TypedDict
 
 from rapidfuzz import fuzz
 
-from heelwork.engine.values import read
 from heelwork.flow.faults import Faults, Place
-from heelwork.language import Language
-from heelwork.paths import Json
+from heelwork.flow.language import Language
+from heelwork.payloads import Json
 from heelwork.standards.directory.tables import column_name, read_table
+from heelwork.values.reading import read
 
 
 class Listing(TypedDict):

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import date
 
-from heelwork.paths import Json
+from heelwork.payloads import Json
 from heelwork.standards.directory.hours import HOURS, is_open
 from heelwork.standards.directory.listings import Listing
 

@@ -4,9 +4,8 @@ import json
 from pathlib import Path
 
 from heelwork.actions import Context, Refuse
-from heelwork.engine.call import unpacked
 from heelwork.flow.faults import Faults, FlowError, Place
-from heelwork.paths import Json
+from heelwork.payloads import Json, unpacked
 from heelwork.standards import directory
 from heelwork.standards.directory.listings import listings
 from heelwork.standards.directory.search import is_stale

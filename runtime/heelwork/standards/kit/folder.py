@@ -11,7 +11,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarStri
 
 from heelwork.flow.document import MAX_BYTES
 from heelwork.flow.faults import Place, fault
-from heelwork.paths import Json
+from heelwork.payloads import Json
 from heelwork.standards.kit.outline import Outline
 from heelwork.standards.kit.prose import for_models, identifier, line
 

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from heelwork.flow.document import Map, Seq, place_of
 from heelwork.flow.faults import Faults, FlowError, Place, fault, unknown
-from heelwork.paths import Json, dig
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
 from heelwork.standards.json_file import read_json
 
 MAX_BYTES = 2 * 1024 * 1024

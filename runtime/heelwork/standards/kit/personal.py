@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from heelwork.paths import Json
+from heelwork.payloads import Json
 
 # Taken out first, since they hold as many digits as a phone number.
 _HARMLESS = re.compile(

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from heelwork.language import PLACEHOLDER
+from heelwork.flow.language import PLACEHOLDER
 
 _JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling in Persian, Hindi and emoji.
 

@@ -4,8 +4,9 @@ from jsonschema_rs import Draft202012Validator
 
 from heelwork.engine.walk import AGREED
 from heelwork.flow.keywords import misfits
+from heelwork.flow.paths import dig, without
 from heelwork.flow.spec import Keywords
-from heelwork.paths import Json, dig, without
+from heelwork.payloads import Json
 from heelwork.standards.directory import COLUMNS
 
 Schema = dict[str, Json]

@@ -5,7 +5,7 @@ Every check and every tool is either enforced by the flow, or named in a step th
 
 import json
 
-from heelwork.paths import Json
+from heelwork.payloads import Json
 from heelwork.standards.kit import schemas
 from heelwork.standards.kit.outline import Outline
 from heelwork.standards.kit.pack import Noun, Output, Pack, Param, Slot, Task

@@ -1,0 +1,56 @@
+"""Dot-paths, and the nested JSON that they address."""
+
+import re
+from collections.abc import Container, Iterable, Mapping
+from typing import TypeVar
+
+from rapidfuzz import fuzz, process
+
+from heelwork.payloads import Json
+
+T = TypeVar("T")
+
+
+def nest(flat: Mapping[str, Json]) -> dict[str, Json]:
+    """Turns {"a.b": 1} into {"a": {"b": 1}}. A list must come before the paths of its items."""
+    tree: dict[str, Json] = {}
+    for path, value in flat.items():
+        if "." not in path:
+            tree[path] = value
+            continue
+        *parents, name = path.split(".")
+        node = tree
+        for parent in parents:
+            node = node[int(parent)] if isinstance(node, list) else node.setdefault(parent, {})
+        node[name] = value
+    return tree
+
+
+def dig(tree: Json, names: Iterable[str]) -> Json:
+    """What is at these keys and indexes, or None."""
+    for name in names:
+        if isinstance(tree, dict):
+            tree = tree.get(name)
+        elif isinstance(tree, list) and name.isdecimal() and int(name) < len(tree):
+            tree = tree[int(name)]
+        else:
+            return None
+    return tree
+
+
+def of_first_item(path: str) -> str:
+    """The path as a loaded flow has it, where each list has one item."""
+    return re.sub(r"\.[0-9]+(?=\.|$)", ".0", path)
+
+
+def without(facts: Mapping[str, T], names: Container[str]) -> dict[str, T]:
+    return {name: fact for name, fact in facts.items() if name not in names}
+
+
+def nearest(name: str, known: Iterable[str], cutoff: int = 0) -> str | None:
+    match = process.extractOne(name[:100], list(known), scorer=_likeness, processor=str.lower, score_cutoff=cutoff)
+    return match[0] if match else None
+
+
+def _likeness(name: str, path: str, **_: object) -> float:
+    return max(fuzz.ratio(name, path), fuzz.ratio(name, path.rpartition(".")[2]) - 1)

@@ -1,0 +1,1 @@
+"""What is generated from a flow or a session: tool definitions, manifests, views and A2UI."""

@@ -1,0 +1,104 @@
+"""A button's press as a call.
+
+A2UI's inputs hold only text and lists of text, so each value's key in an action's context says how to read it:
+`choice:size`, `money2:budget`. Reading needs no session, so a press that is sent again is the same call.
+"""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+
+from heelwork.errors import CallError
+from heelwork.flow.language import Language
+from heelwork.flow.model import Flow
+from heelwork.formats.languages import tag
+from heelwork.payloads import Json
+from heelwork.values.reading import read
+
+_KEY = re.compile(r"(text|lines|percent|choices|choice|money[0-9]):(.+)")
+
+
+class Press(NamedTuple):
+    surface_id: str
+    session_id: str
+    call: dict[str, Json] | None
+    """None if it only opens or closes a row's editor."""
+    editing: str
+    """The field whose editor it opens, or was pressed in."""
+    entered: dict[str, Json]
+    """What the inputs held, by their keys."""
+    unanswered: set[str]
+    """The paths of those that held nothing."""
+
+
+class _Action(msgspec.Struct, rename="camel"):
+    name: Literal["continue", "reset", "edit"]
+    surface_id: str
+    context: dict[str, Json]
+
+
+class _Context(msgspec.Struct, rename="camel"):
+    session_id: Annotated[str, msgspec.Meta(min_length=1)]
+    pause_id: str = ""
+    language: str = ""
+    editing: str = ""
+    optional: list[str] = []
+    """Fields that are skipped if nothing was entered for them."""
+    forget: list[str] = []
+    filled: list[str] = []
+    """The keys of an object's parts that had a value."""
+
+
+def read_press(flow: Flow, message: Json) -> Press | None:
+    """None unless it is a client's `action` message. Raises CallError for one that no surface of ours sends."""
+    if not (isinstance(message, dict) and isinstance(message.get("action"), dict)):
+        return None
+    try:
+        action = msgspec.convert(message["action"], _Action)
+        context = msgspec.convert(action.context, _Context)
+        language = next((each for each in flow.languages.values() if tag(each) == context.language), None)
+        keys = [key for name in action.context if (key := _KEY.fullmatch(name))]
+        values = {key[2]: _value(key[1], action.context[key[0]], language or flow.language(None)) for key in keys}
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise CallError("invalid_call", f"Send the action as the surface's button made it: {error}.") from None
+    updates = {path: value for path, value in values.items() if value is not None}
+    entered = [f"{path}." for path, value in updates.items() if value != []]
+    skip = [field for field in context.optional if not any(path.startswith(f"{field}.") for path in entered)]
+    # Objects merge, so only forgetting the old one takes a part out of it.
+    loses_part = updates and any(key.partition(":")[2] not in updates for key in context.filled)
+    call = {
+        "action": action.name,
+        "sessionId": context.session_id,
+        "pauseId": context.pause_id,
+        "stateUpdates": {path: value for path, value in updates.items() if path not in skip},
+        "skip": skip,
+        "forget": [context.editing] if loses_part else context.forget,
+    }
+    typed = {key[0]: action.context[key[0]] for key in keys}
+    is_change = action.name == "continue" or (action.name == "reset" and (updates or skip or context.forget))
+    return Press(
+        action.surface_id,
+        context.session_id,
+        call if is_change else None,
+        context.editing,
+        typed,
+        values.keys() - updates.keys(),
+    )
+
+
+def _value(kind: str, held: Json, language: Language) -> Json:
+    """None if nothing was entered."""
+    if kind in ("choice", "choices"):
+        chosen = [msgspec.json.decode(each) for each in msgspec.convert(held or [], list[str])]
+        return chosen if kind == "choices" else next(iter(chosen), None)
+    text = msgspec.convert("" if held is None else held, str).strip()
+    if kind == "lines":
+        return [line for line in text.splitlines() if line.strip()]
+    if text and kind == "percent":
+        return f"{text.removesuffix('%')}%"
+    if kind.startswith("money") and not isinstance(amount := read(text, {"type": "number"}, language), str):
+        minor = Decimal(str(amount)).scaleb(int(kind[-1]))
+        return int(minor) if minor == minor.to_integral_value() else float(minor)
+    return text or None

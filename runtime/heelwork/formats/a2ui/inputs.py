@@ -1,0 +1,81 @@
+"""A view's controls as the basic catalogue's inputs."""
+
+import json
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from babel import numbers
+
+from heelwork.flow.paths import dig
+from heelwork.formats.controls import Control
+from heelwork.payloads import Json
+
+_MOST_CHIPS = 24
+_ONE_A_LINE = ("text", "email", "url", "date")
+
+
+class Input(NamedTuple):
+    key: str
+    """In the action's context: how to read it, and its path."""
+    component: dict[str, Json]
+    held: str | list[str]
+    """What it begins with."""
+
+
+def inputs(control: Control, path: str, label: str, value: Json, language: str) -> Iterator[Input]:
+    """One, or for an object one for each of its parts."""
+    kind = control["kind"]
+    if kind == "group":
+        for part in control["parts"]:
+            name = part["name"]
+            yield from inputs(part, f"{path}.{name}", f"{label} · {part['label']}", dig(value, [name]), language)
+    elif kind in ("choice", "choices"):
+        yield _picker(control, path, label, value)
+    elif kind == "date":
+        yield Input(f"text:{path}", {"component": "DateTimeInput", "label": label, "enableDate": True}, value or "")
+    else:
+        reading, unit, text = _as_text(control, value, language)
+        is_long = kind in ("lines", "list", "json")
+        # Never the `number` variant: the server reads numbers as the session's language writes them.
+        variant = "obscured" if control.get("private") else "longText" if is_long else "shortText"
+        field = {"component": "TextField", "label": f"{label} ({unit})" if unit else label, "variant": variant}
+        yield Input(f"{reading}:{path}", field, "" if value is None else text)
+
+
+def option(value: Json) -> str:
+    """An option's value must be text, so it is the real one as JSON."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _picker(control: Control, path: str, label: str, value: Json) -> Input:
+    many, options = control["kind"] == "choices", control["options"]
+    picker = {
+        "component": "ChoicePicker",
+        "label": label,
+        "variant": "multipleSelection" if many else "mutuallyExclusive",
+        "options": [{"label": each["label"], "value": option(each["value"])} for each in options],
+    } | ({"filterable": True} if len(options) > _MOST_CHIPS else {"displayStyle": "chips"})
+    chosen = [] if value is None else value if many else [value]
+    return Input(f"{control['kind']}:{path}", picker, list(map(option, chosen)))
+
+
+def _as_text(control: Control, value: Json, language: str) -> tuple[str, str, str]:
+    """How it is read, the unit that its label names, and the value as it would be typed."""
+
+    def number(shift: int) -> str:
+        point = numbers.get_decimal_symbol(language.replace("-", "_"))
+        return f"{Decimal(str(value or 0)).scaleb(shift).normalize():f}".replace(".", point)
+
+    match control["kind"]:
+        case "money":
+            return f"money{control['digits']}", control["currency"], number(-control["digits"])
+        case "percent":
+            return "percent", "%", number(2)
+        case "number" | "integer":
+            return "text", "", number(0)
+        case "list" if control["item"]["kind"] in _ONE_A_LINE:
+            return "lines", "", "\n".join(value or ())
+        case "list" | "json":
+            return "text", "JSON", option(value)
+    return "text", "", str(value)

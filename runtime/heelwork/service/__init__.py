@@ -1,0 +1,1 @@
+"""The async shell around the engine: races, leases, retries, idempotency keys and the inbox. Start at `runtime`."""

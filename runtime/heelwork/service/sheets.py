@@ -1,0 +1,50 @@
+"""The tables among what a person is shown, as CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+import json
+import unicodedata
+from typing import NamedTuple
+
+from heelwork.engine.walk import Walk
+from heelwork.flow.model import Person
+from heelwork.flow.paths import dig
+from heelwork.payloads import Json
+
+
+class Sheet(NamedTuple):
+    columns: list[str]
+    rows: list[dict[str, Json]]
+
+    def csv(self) -> bytes:
+        text = io.StringIO()
+        # Every cell is quoted, so that a spreadsheet which splits at semicolons finds no cell within a cell.
+        writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+        writer.writerow(map(_cell, self.columns))
+        writer.writerows([_cell(row.get(column)) for column in self.columns] for row in self.rows)
+        return text.getvalue().encode("utf-8-sig")  # Excel reads UTF-8 only after a byte order mark.
+
+
+def sheets(walked: Walk, step: Person) -> dict[str, Sheet]:
+    """Each list of objects that the step shows. Its columns are those that the field declares, then any others."""
+    data, found = walked.state.wording.data(step.show), {}
+    for part in step.show:
+        rows = dig(data, part.name.split("."))
+        if isinstance(rows, list) and all(isinstance(row, dict) for row in rows):
+            schema = walked.flow.fields[part.path].rules.schema if part.path else {}
+            declared = dig(schema, ["items", "properties"]) or ()
+            if columns := list(dict.fromkeys([*declared, *(key for row in rows for key in row)])):
+                found[part.name] = Sheet(columns, rows)
+    return found
+
+
+def _cell(value: Json) -> str:
+    text = _text(value)
+    is_formula = unicodedata.normalize("NFKC", text).lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if is_formula and not isinstance(value, int | float) else text
+
+
+def _text(value: Json) -> str:
+    if isinstance(value, list):
+        return "; ".join(map(_text, value))
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
