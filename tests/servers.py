@@ -32,7 +32,7 @@ def bearer(key):
 
 def add_key(file, name, kind="agent", *roles):
     """What `heelwork keys add` does, without the cost of a process."""
-    from heelwork_api.keys import editing, new_key
+    from heelwork_api.http.keys import editing, new_key
 
     secret, key = new_key(name, kind, roles)
     with editing(Path(file)) as keys:

@@ -17,7 +17,7 @@ from docs import blocks
 from heelwork import FlowError, Runtime, load_flows
 from heelwork.standards.bookable.check import check_record
 from heelwork_api import cli, create_app
-from heelwork_api.routes.discovery import AgentManifest
+from heelwork_api.http.routes.discovery import AgentManifest
 from scenario import write_flow
 from servers import Serving, add_key
 

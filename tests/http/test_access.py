@@ -2,10 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from heelwork_api import access, create_app
-from heelwork_api.app import build_app
-from heelwork_api.keys import editing
-from heelwork_api.settings import Settings
+from heelwork_api import create_app
+from heelwork_api.http import access
+from heelwork_api.http.app import build_app
+from heelwork_api.http.keys import editing
+from heelwork_api.http.settings import Settings
 from servers import add_key, bearer
 
 SHOP = {"Origin": "https://shop.example"}

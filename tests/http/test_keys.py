@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 from heelwork import FlowError
 from heelwork_api.cli import app
-from heelwork_api.keys import fingerprint, read_keys
-from heelwork_api.signing import signing_key
+from heelwork_api.http.keys import fingerprint, read_keys
+from heelwork_api.http.signing import signing_key
 from servers import add_key
 
 

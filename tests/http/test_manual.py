@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from ruamel.yaml import YAML
 
 from docs import ROOT, bash, blocks, quoted_output
-from heelwork_api.settings import Settings
+from heelwork_api.http.settings import Settings
 from redis_servers import skip_without_redis
 from servers import Serving, environment, heelwork
 

@@ -7,7 +7,8 @@ import pytest
 from fastapi import FastAPI
 
 from heelwork import Runtime
-from heelwork_api import create_app, schemas
+from heelwork_api import create_app
+from heelwork_api.http import schemas
 from servers import bearer
 
 TABLE = {"name": "Kim", "guests": 2, "pin": "424242"}

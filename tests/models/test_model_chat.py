@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from heelwork import tool_definition
-from heelwork_api.terminal.model import MAX_ROUNDS
+from heelwork_api.cli.terminal.model import MAX_ROUNDS
 from models.endpoint import SESSION, Raw
 from models.samples import DOG, PET
 from scenario import rejected, shown

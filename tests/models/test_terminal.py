@@ -12,9 +12,9 @@ from docs import blocks
 from heelwork import Runtime, load_flows
 from heelwork.flow import bundled
 from heelwork.flow.catalogues import read_catalogue
-from heelwork_api import terminal
-from heelwork_api.settings import DEFAULT_STORE
-from heelwork_api.terminal.entry import Menu
+from heelwork_api.cli import terminal
+from heelwork_api.cli.terminal.entry import Menu
+from heelwork_api.http.settings import DEFAULT_STORE
 from models.samples import PET, RENTAL, VAN
 from scenario import write_flow
 from servers import COMMAND, environment

@@ -7,7 +7,7 @@ import pytest
 
 from heelwork import Runtime, load_flows
 from heelwork_api import create_app
-from heelwork_api.typescript import declarations
+from heelwork_api.http.typescript import declarations
 from servers import add_key
 from web.other_site import HERE
 

@@ -116,14 +116,14 @@ def test_a_project_adds_a_language_to_the_pages_words(scenario, tmp_path):
 
 @pytest.mark.parametrize("language", ["sv", "fr", "de"])
 def test_each_catalogue_has_exactly_the_scripts_words_with_their_placeholders(language):
-    scripts = "".join(file.read_text("utf-8") for file in bundle.FOLDER.glob("*.js"))
+    scripts = "".join(file.read_text("utf-8") for file in bundle.FOLDER.rglob("*.js"))
     catalogue = catalogues()[language]
     assert set(catalogue) == set(re.findall(r'\bt\(\s*"([^"]+)"', scripts))
     assert all(set(PLACEHOLDER.findall(word)) == set(PLACEHOLDER.findall(said)) for word, said in catalogue.items())
 
 
 def test_no_script_turns_text_into_markup_or_code():
-    for file in bundle.FOLDER.glob("*.js"):
+    for file in bundle.FOLDER.rglob("*.js"):
         assert not re.search(r"HTML\b|document\.write|\beval\b|new Function", file.read_text("utf-8")), file
 
 

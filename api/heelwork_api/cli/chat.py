@@ -30,7 +30,7 @@ def chat(
     from importlib.util import find_spec
 
     from heelwork.errors import CallError
-    from heelwork_api.terminal.console import Console, printable
+    from heelwork_api.cli.terminal.console import Console, printable
 
     if base_url and not model:
         sys.exit("--base-url needs --model")
@@ -44,11 +44,11 @@ def chat(
     with running([loaded], store) as (runtime, runner):
         try:
             if model:
-                from heelwork_api.terminal.model import ModelChat
+                from heelwork_api.cli.terminal.model import ModelChat
 
                 ModelChat(runtime, runner, loaded, host, Console()).run(model, base_url)
             else:
-                from heelwork_api.terminal.person import PersonChat
+                from heelwork_api.cli.terminal.person import PersonChat
 
                 PersonChat(runtime, runner, loaded, host, Console()).run(session, locale)
         except CallError as error:

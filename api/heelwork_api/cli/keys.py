@@ -28,13 +28,13 @@ def add(
     """Make a key and print it, once. The file keeps only its digest."""
     from pydantic import ValidationError
 
-    from heelwork_api.complaints import complaints
-    from heelwork_api.keys import editing, new_key
+    from heelwork_api.http.keys import editing, new_key
+    from heelwork_api.http.validation import field_errors
 
     try:
         secret, key = new_key(name, kind, tuple(dict.fromkeys(role or ())))
     except ValidationError as error:
-        sys.exit("\n".join(f"{path}: {message}" if path else message for path, message in complaints(error)))
+        sys.exit("\n".join(f"{path}: {message}" if path else message for path, message in field_errors(error)))
     with editing(file) as known:
         if any(each.name == key.name for each in known):
             sys.exit(f"{file}: there is already a key named '{key.name}': revoke it, or choose another name")
@@ -47,7 +47,7 @@ def add(
 @keys.command("list")
 def list_keys(file: File) -> None:
     """Print each key's name, kind, date and roles."""
-    from heelwork_api.keys import read_keys
+    from heelwork_api.http.keys import read_keys
 
     known = read_keys(file)
     width = max((len(key.name) for key in known), default=0)
@@ -59,7 +59,7 @@ def list_keys(file: File) -> None:
 def revoke(name: str, file: File) -> None:
     """Remove a key. Running servers refuse it from their next request."""
     from heelwork.flow.faults import unknown
-    from heelwork_api.keys import editing, read_keys
+    from heelwork_api.http.keys import editing, read_keys
 
     names = [key.name for key in read_keys(file)]
     if name not in names:

@@ -52,15 +52,15 @@ def running(flows: "list[Flow]", store: str | None) -> "Iterator[tuple[Runtime, 
 
     from heelwork.service.runtime import Runtime
     from heelwork.stores import StoreUnavailable, open_store
-    from heelwork_api.complaints import complaints
-    from heelwork_api.settings import Settings
+    from heelwork_api.http.settings import Settings
+    from heelwork_api.http.validation import field_errors
 
     options: dict[str, Any] = {"store": store} if store else {}
     try:
         settings = Settings(**options)
         opened = open_store(settings.store)
     except ValidationError as error:
-        sys.exit("\n".join(f"HEELWORK_{name.upper()}: {text}" if name else text for name, text in complaints(error)))
+        sys.exit("\n".join(f"HEELWORK_{name.upper()}: {text}" if name else text for name, text in field_errors(error)))
     except ValueError as error:
         sys.exit(f"--store: {error}")
     runtime = Runtime(flows, opened, **settings.model_dump(include={"max_body", "max_nesting", "max_session"}))

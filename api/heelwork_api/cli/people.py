@@ -23,7 +23,7 @@ def export(
 
     from heelwork.service.attestations import filed
     from heelwork.stores import StoreUnavailable, open_store
-    from heelwork_api.settings import DEFAULT_STORE
+    from heelwork_api.http.settings import DEFAULT_STORE
 
     url = store or DEFAULT_STORE
     if (file := url.removeprefix("sqlite:///")) != url and not Path(file).expanduser().is_file():
@@ -51,8 +51,8 @@ def print_key(
 ) -> None:
     """Print the public key that this server's attestations verify against."""
     from heelwork.service.attestations import public_name
-    from heelwork_api.settings import Settings
-    from heelwork_api.signing import read_signing_key
+    from heelwork_api.http.settings import Settings
+    from heelwork_api.http.signing import read_signing_key
 
     file = signing_key or Settings.model_fields["signing_key"].default
     typer.echo(public_name(read_signing_key(file).public_key()))

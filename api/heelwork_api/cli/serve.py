@@ -62,15 +62,15 @@ def serve(
     """
     from pydantic import ValidationError
 
-    from heelwork_api.complaints import complaints
-    from heelwork_api.launch import CannotServe, launch
-    from heelwork_api.settings import Settings
+    from heelwork_api.http.launch import CannotServe, launch
+    from heelwork_api.http.settings import Settings
+    from heelwork_api.http.validation import field_errors
 
     try:
         # Values stay text up to here, so that an option and its variable are read, and refused, alike.
         settings = Settings(**{name: value for name, value in context.params.items() if value})
     except ValidationError as error:
-        sys.exit("\n".join(_about(name) + message for name, message in complaints(error)))
+        sys.exit("\n".join(_about(name) + message for name, message in field_errors(error)))
     try:
         launch(settings)
     except CannotServe as error:

@@ -17,7 +17,7 @@ from heelwork.engine.replies import Reply
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import Json, encode, too_large, unpacked
 from heelwork.service.runtime import Runtime, service_of
-from heelwork_api.access import Caller
+from heelwork_api.http.access import Caller
 from heelwork_api.mcp.confirm import Confirming, can_ask
 from heelwork_api.mcp.displays import Displays
 from heelwork_api.web import mcp_app

@@ -22,9 +22,9 @@ from heelwork.flow.load import load_flows
 from heelwork.flow.model import Flow
 from heelwork.service.runtime import Runtime
 from heelwork.stores import Store, open_store
-from heelwork_api.app import build_app
-from heelwork_api.keys import Key
-from heelwork_api.settings import Settings
+from heelwork_api.http.app import build_app
+from heelwork_api.http.keys import Key
+from heelwork_api.http.settings import Settings
 from heelwork_api.studio.recorder import Recorder
 from heelwork_api.studio.routes import Studio
 

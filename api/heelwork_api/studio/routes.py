@@ -15,9 +15,9 @@ from heelwork.flow.faults import Fault
 from heelwork.flow.model import Action, Flow, Person, Wait
 from heelwork.payloads import Json
 from heelwork.service.executor import unknown_session
-from heelwork_api.routes import pages, views
-from heelwork_api.server import Server, respond
-from heelwork_api.settings import is_loopback
+from heelwork_api.http.routes import pages, views
+from heelwork_api.http.server import Server, respond
+from heelwork_api.http.settings import is_loopback
 from heelwork_api.studio import explain
 from heelwork_api.studio.path import diagram
 from heelwork_api.studio.recorder import Notebook
@@ -46,7 +46,7 @@ class Studio:
 
         @router.get("/studio.js")
         async def studio_script(request: Request) -> Response:
-            return pages.asset(request, bundle.script("studio.js"), "js")
+            return pages.asset(request, bundle.script("studio/studio.js"), "js")
 
         @router.get("/report")
         async def report(flow: str = "", session: str = "") -> Response:

@@ -5,13 +5,14 @@ declaration, and `import name from "./file.css" with { type: "css" };`. Their to
 """
 
 import json
+import posixpath
 import re
 from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
 
-_IMPORT = re.compile(r'^import (\{[^}]*\}|\w+) from "\./([\w.-]+)"[^;]*;\n', re.MULTILINE)
+_IMPORT = re.compile(r'^import (\{[^}]*\}|\w+) from "(\.[\w./-]+)"[^;]*;\n', re.MULTILINE)
 
 
 @cache
@@ -21,7 +22,8 @@ def script(entry: str) -> str:
 
 def _joined(file: str, seen: set[str]) -> str:
     def imported(match: re.Match[str]) -> str:
-        name, other = match.groups()
+        name, relative = match.groups()
+        other = posixpath.normpath(posixpath.join(posixpath.dirname(file), relative))
         if other in seen:
             return ""
         seen.add(other)

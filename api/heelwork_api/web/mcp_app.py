@@ -20,10 +20,12 @@ IDEMPOTENCY_KEY = "heelwork/idempotencyKey"
 
 
 def html(flows: Iterable[Flow]) -> str:
-    scripts = [bundle.script("mcp-app.js"), *filter(None, (bundle.widgets_of(flow.folder) for flow in flows))]
+    scripts = [bundle.script("mcp-app/mcp-app.js"), *filter(None, (bundle.widgets_of(flow.folder) for flow in flows))]
     # Either sequence would change where the HTML parser thinks that the script ends.
     escaped = [re.sub(r"<(?=/script|!--)", r"\\x3C", each, flags=re.IGNORECASE) for each in scripts]
-    return bundle.read("mcp-app.html").replace("<!-- scripts -->", "".join(f"<script>{s}</script>" for s in escaped))
+    return bundle.read("mcp-app/mcp-app.html").replace(
+        "<!-- scripts -->", "".join(f"<script>{s}</script>" for s in escaped)
+    )
 
 
 async def result_meta(service: Service, reply: Reply, caller: str) -> dict[str, Json] | None:

@@ -1,0 +1,67 @@
+"""The FastAPI app."""
+
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
+
+from heelwork.service.runtime import Runtime, service_of
+from heelwork_api.http.access import Gate
+from heelwork_api.http.keys import Key
+from heelwork_api.http.middleware import RequestMiddleware, unroutable
+from heelwork_api.http.openapi import Api, operation_id
+from heelwork_api.http.routes import calls, discovery, health, pages, people, tools
+from heelwork_api.http.server import Server
+from heelwork_api.http.settings import Settings
+
+
+def build_app(
+    runtime: Runtime,
+    settings: Settings,
+    run_keys: Iterable[Key] = (),
+    *,
+    local: bool = False,
+    more_routes: Callable[[FastAPI, Server], None] | None = None,
+) -> FastAPI:
+    """A `local` app answers only to loopback's names. One that is mounted cannot know its names, and is not."""
+    server = Server(runtime, settings, Gate(service_of(runtime), settings, run_keys))
+    server.service.driver.observers.append(server.metrics.observe)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with runtime:
+            yield
+
+    app = Api(
+        title="Heelwork",
+        description="A model calls one tool for each flow, and the server decides what comes next.",
+        version=version("heelwork"),
+        lifespan=lifespan,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=operation_id,
+        # FastAPI's own spans and logs would hold paths, and so session ids.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        exception_handlers={HTTPException: unroutable, RequestValidationError: unroutable},
+    )
+    for module in (calls, tools, people, discovery, health, pages):
+        module.add_routes(app, server)
+    if more_routes:
+        more_routes(app, server)
+    call = next(route for route in app.routes if isinstance(route, Route) and route.name == "call_flow")
+    app.add_middleware(RequestMiddleware, server=server, local=local, busiest=call)
+    if settings.origin:
+        # Added last, so that it is outermost and a page can read errors too.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.origin,
+            allow_methods=("GET", "POST", "DELETE"),
+            allow_headers=("*",),
+            expose_headers=("Retry-After",),
+        )
+    return app

@@ -1,0 +1,104 @@
+"""The one middleware that every request passes: it checks the Host, turns any failure into a reply, and measures."""
+
+import logging
+from asyncio import CancelledError
+from time import perf_counter
+from urllib.parse import urlsplit
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Match, Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from heelwork.errors import CallError
+from heelwork.service.runtime import as_call_error
+from heelwork_api.http.server import Server, respond
+from heelwork_api.http.settings import is_loopback
+
+_METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+
+log = logging.getLogger("heelwork")
+
+
+class RequestMiddleware:
+    def __init__(self, app: ASGIApp, server: Server, local: bool, busiest: Route) -> None:
+        """The `busiest` route is called directly: FastAPI's way to it costs half as much as the turn itself."""
+        self._app, self._server, self._local, self._busiest = app, server, local, busiest
+        self._public_host = urlsplit(server.settings.public_url or "").hostname
+        self._last_good_host: bytes | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        began, status = perf_counter(), 0
+
+        async def noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            if self._local:
+                self._check_host(scope)
+            match, found = self._busiest.matches(scope)
+            answer = await self._call_directly(scope, receive, found) if match is Match.FULL else self._app
+            await answer(scope, receive, noting_status)
+        except ClientDisconnect:
+            return
+        except CancelledError:
+            # A shutdown has run out of patience, and uvicorn would answer with a plain-text 500.
+            if not status:
+                stopping = CallError("store_unavailable", "This server is stopping. Send the same call again shortly.")
+                await respond(stopping.reply())(scope, receive, send)
+            raise
+        except Exception as error:
+            if status:
+                raise
+            await respond(as_call_error(error).reply())(scope, receive, noting_status)
+        self._record(scope, status, perf_counter() - began)
+
+    async def _call_directly(self, scope: Scope, receive: Receive, found: Scope) -> ASGIApp:
+        scope.update(found, route=self._busiest)
+        response: Response = await self._busiest.endpoint(found["path_params"]["flow"], Request(scope, receive))
+        return response
+
+    def _check_host(self, scope: Scope) -> None:
+        """A foreign site can point its own name at 127.0.0.1, and so become this server's origin."""
+        host = next((value for name, value in scope["headers"] if name == b"host"), b"localhost")
+        if host == self._last_good_host:
+            return
+        text = host.decode("latin-1").lower()
+        name = (text if text.endswith("]") else text.rpartition(":")[0] or text).strip("[]")
+        if not (is_loopback(name) or name == self._public_host):
+            raise CallError("forbidden", "This server answers only as localhost. Behind a proxy, set --public-url.")
+        self._last_good_host = host
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        # The route's pattern, since the path itself may hold a session's id.
+        route = getattr(scope.get("route"), "path", "other")
+        method = scope["method"] if scope["method"] in _METHODS else "other"
+        self._server.metrics.latency(method, route, status).observe(seconds)
+        if self._server.settings.access_log:
+            details = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
+            if (flow := scope.get("path_params", {}).get("flow")) in self._server.service.flows:
+                details["flow"] = flow
+            log.info("request", extra={"details": details})
+
+
+async def unroutable(request: Request, error: Exception) -> Response:
+    """FastAPI's own refusals, in the shape of every other error."""
+    status, headers = (error.status_code, dict(error.headers or {})) if isinstance(error, HTTPException) else (400, {})
+    if status == 405:
+        # The router names the methods of only the first route with this path.
+        routes = [route for route in request.app.routes if route.matches(request.scope)[0] is Match.PARTIAL]
+        headers["Allow"] = ", ".join(sorted({method for route in routes for method in route.methods})) or "GET"
+    message = {
+        404: "There is no such route. /openapi.json lists them.",
+        405: f"This route does not take that method. Use {headers.get('Allow')}.",
+    }.get(status, "The request does not fit this route. /openapi.json describes it.")
+    response = respond(CallError("invalid_call", message).reply())
+    response.status_code = status
+    response.headers.update(headers)
+    return response

@@ -1,0 +1,177 @@
+"""What a screen reads: the call and the inbox as everyone gets them, with a view beside each reply and item."""
+
+from contextlib import suppress
+from secrets import token_hex
+from typing import Annotated
+
+from fastapi import FastAPI, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, RootModel
+
+from heelwork.engine.facts import with_host
+from heelwork.engine.replies import Reply
+from heelwork.errors import CallError
+from heelwork.flow.language import Language
+from heelwork.flow.model import Flow, Person
+from heelwork.formats import a2ui
+from heelwork.formats import view as views
+from heelwork.formats.languages import catalogues, locales, own_name, tag, title, words
+from heelwork.payloads import Json
+from heelwork.service.calls import Service
+from heelwork.service.executor import unknown_session
+from heelwork.values.reading import read_locale
+from heelwork_api.http.access import Caller
+from heelwork_api.http.openapi import documented
+from heelwork_api.http.routes.calls import CALL_HEADERS, idempotency_key
+from heelwork_api.http.schemas import Call, Shape
+from heelwork_api.http.server import Server, respond
+from heelwork_api.web import bundle
+
+_MOST_LANGUAGES = 20
+
+
+class Viewed(BaseModel):
+    """A reply's own keys, and its view."""
+
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+    sessionId: str
+    view: dict[str, Json] = {}
+    """What to draw, in the session's language."""
+
+
+class Surfaced(BaseModel):
+    """A reply's own keys, and the messages that draw it."""
+
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+    sessionId: str
+    a2ui: list[dict[str, Json]] = []
+    """A2UI v0.9 messages, in order, for the basic catalogue."""
+
+
+class ActionMessage(Shape):
+    """What an A2UI client sends when a button is pressed."""
+
+    version: str = ""
+    action: dict[str, Json]
+
+
+class CallOrAction(RootModel[Call | ActionMessage]):
+    """A call begins a session. From then on, its surfaces' actions can carry it."""
+
+
+def add_routes(app: FastAPI, server: Server) -> None:
+    runtime, service, gate = server.runtime, server.service, server.gate
+
+    async def call(flow: str, request: Request, caller: Caller, arguments: Json) -> tuple[Reply, views.View | None]:
+        key = idempotency_key(request)
+        reply = await runtime.call(flow, arguments, caller=caller.id, host=caller.host, idempotency_key=key)
+        return reply, await views.view_after(service, reply, caller.id, flow)
+
+    async def read(flow: str, id: str, caller: Caller) -> tuple[Reply, views.View]:
+        walked = await service.standing(id, caller.id)
+        if walked.flow.id != flow:
+            raise unknown_session()
+        if caller.host:
+            # One key may serve all of a site's customers: this refuses another's session, as a call would.
+            with_host(walked.flow, walked.session, caller.host)
+        return {"sessionId": id}, views.view(walked)
+
+    @app.post("/v1/views/{flow}", tags=["views"], **documented(Viewed, body=Call, key="agent", headers=CALL_HEADERS))
+    async def call_flow_with_view(flow: str, request: Request) -> Response:
+        """The same call as `POST /v1/flows/{flow}`, for a caller that draws the reply."""
+        caller = await gate.admit(request, "agent", flow)
+        return _viewed(*await call(flow, request, caller, await server.read_json(request)))
+
+    @app.get("/v1/views/{flow}/{id}", tags=["views"], **documented(Viewed, key="agent"))
+    async def read_view(flow: str, id: str, request: Request) -> Response:
+        """Where a session stands. It runs no step and changes nothing."""
+        return _viewed(*await read(flow, id, await gate.admit(request, "agent", flow)))
+
+    @app.post(
+        "/v1/a2ui/{flow}", tags=["views"], **documented(Surfaced, body=CallOrAction, key="agent", headers=CALL_HEADERS)
+    )
+    async def call_flow_with_surface(flow: str, request: Request) -> Response:
+        """A call, or an A2UI client's action as it came. The reply has A2UI v0.9 messages that draw it."""
+        caller = await gate.admit(request, "agent", flow)
+        body = await server.read_json(request)
+        press = a2ui.read_press(service.flow(flow), body)
+        if press and not press.call:
+            return _surfaced(*await read(flow, press.session_id, caller), press)
+        return _surfaced(*await call(flow, request, caller, press.call if press else body), press)
+
+    @app.get("/v1/a2ui/{flow}/{id}", tags=["views"], **documented(Surfaced, key="agent"))
+    async def read_surface(flow: str, id: str, request: Request) -> Response:
+        """Where a session stands, as A2UI v0.9 messages. It runs no step and changes nothing."""
+        return _surfaced(*await read(flow, id, await gate.admit(request, "agent", flow)))
+
+    @app.get("/web/front", include_in_schema=False)
+    async def front(language: Annotated[list[str], Query(default_factory=list)]) -> Response:
+        response = respond(_front(server, language[:_MOST_LANGUAGES]))
+        # It tells no more than /v1/flows, and an element needs its words even to say that it was turned away.
+        response.headers["Access-Control-Allow-Origin"] = "*"
+        return response
+
+    @app.get("/web/inbox", include_in_schema=False)
+    async def inbox(request: Request) -> Response:
+        reply = await runtime.inbox((await gate.admit(request, "person")).roles)
+        if "items" in reply:
+            reply = {"items": [each for item in reply["items"] if (each := await _with_view(service, item))]}
+        return uncached(reply)
+
+
+def _viewed(reply: Reply, view: views.View | None) -> Response:
+    return uncached(reply | {"view": view} if view else reply)
+
+
+def _surfaced(reply: Reply, view: views.View | None, press: a2ui.Press | None = None) -> Response:
+    # A client refuses to make a surface that it has, so each reply's is new.
+    return uncached(reply | {"a2ui": a2ui.messages(view, f"heelwork-{token_hex(8)}", press)} if view else reply)
+
+
+def uncached(reply: dict[str, Json]) -> Response:
+    response = respond(reply)
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+async def _with_view(service: Service, item: dict[str, Json]) -> dict[str, Json] | None:
+    """None if it has moved on since it was listed: its next step may be another role's to see."""
+    with suppress(CallError):
+        view = views.decision_view(await service.standing(item["sessionId"], None))
+        if view and view["pauseId"] == item["pauseId"]:
+            return item | {"view": view}
+    return None
+
+
+def _front(server: Server, wanted: list[str]) -> dict[str, Json]:
+    """What a page shows before it has a session, in the first of the wanted languages that there are words for."""
+    flows = list(server.service.flows.values())
+    languages = {code: Language(code, {}) for code in ("en", *catalogues())}
+    language = languages[_first(wanted, list(languages)) or "en"]
+    return {
+        "language": language.code,
+        "languages": [{"value": code, "tag": code, "label": own_name(each)} for code, each in languages.items()],
+        "words": words(language),
+        "flows": [_cover(server, flow, _first(wanted, locales(flow))) for flow in flows],
+        "inbox": any(isinstance(step, Person) for flow in flows for step in flow.steps),
+        "studio": server.settings.dev,
+    }
+
+
+def _cover(server: Server, flow: Flow, locale: str | None) -> dict[str, Json]:
+    language = flow.language(locale)
+    needs_host = any(field.is_required for field in flow.hosted)
+    return {
+        "id": flow.id,
+        "title": title(flow, language),
+        "description": language.say(flow.spec.description),
+        "language": tag(language),
+        "locale": locale,
+        "needs": "host" if needs_host else None if server.gate.is_open(flow.id) else "key",
+        "widgets": bool(bundle.widgets_of(flow.folder)),
+    }
+
+
+def _first(wanted: list[str], known: list[str]) -> str | None:
+    return next((code for each in wanted if (code := read_locale(each, known)) in known), None)

@@ -1,0 +1,56 @@
+"""What every route works with."""
+
+from dataclasses import dataclass, field
+
+from pydantic_core import from_json
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from heelwork.errors import CallError, http_status
+from heelwork.payloads import Json, encode, too_large
+from heelwork.service.calls import Service
+from heelwork.service.runtime import Runtime, service_of
+from heelwork_api.http.access import Gate, seconds_left_in_window
+from heelwork_api.http.metrics import Metrics
+from heelwork_api.http.settings import Settings
+
+
+@dataclass
+class Server:
+    runtime: Runtime
+    settings: Settings
+    gate: Gate
+    metrics: Metrics = field(default_factory=Metrics)
+
+    @property
+    def service(self) -> Service:
+        return service_of(self.runtime)
+
+    async def read_json(self, request: Request) -> Json:
+        """Reads no further than the limit, whatever Content-Length says. Raises CallError."""
+        body, most, more = bytearray(), self.service.limits.body, True
+        while more:
+            message = await request.receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+            if len(body) > most:
+                raise too_large(most)
+        try:
+            return from_json(body.removeprefix(b"\xef\xbb\xbf"))
+        except ValueError as error:
+            if "recursion limit" in str(error):
+                raise CallError(
+                    "too_large", f"A call nests at most {self.service.limits.nesting} levels deep."
+                ) from None
+            raise CallError("invalid_call", f"The body must be JSON: {error}.") from None
+
+
+def respond(reply: dict[str, Json]) -> Response:
+    status, headers = http_status(reply), None
+    if status == 401:
+        headers = {"WWW-Authenticate": "Bearer"}
+    elif status == 429:
+        headers = {"Retry-After": str(seconds_left_in_window())}
+    return Response(encode(reply), status, headers, "application/json")

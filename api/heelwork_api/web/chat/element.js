@@ -1,0 +1,108 @@
+// <heelwork-chat flow="...">: the renderer on any page, talking to the server that this script came from.
+
+import { registerWidget } from "./cards.js";
+import { Chat } from "./chat.js";
+import { Conversation } from "./conversation.js";
+import { h } from "../shared/dom.js";
+import { home, httpTransport, loadFront } from "../shared/http.js";
+
+const POLL = { first: 2_000, slowest: 30_000 };
+const loadedWidgets = new Set();
+
+export class HeelworkChat extends HTMLElement {
+  static observedAttributes = ["flow", "server"];
+  #root = this.attachShadow({ mode: "open" });
+  #conversation = null;
+  #life = null;
+  #timer = null;
+
+  /** The view that is on the screen. */
+  get view() {
+    return this.#conversation?.view ?? null;
+  }
+
+  /** Reads the session again, and runs nothing. */
+  refresh() {
+    return this.#conversation?.refresh();
+  }
+
+  restart() {
+    return this.#conversation?.restart();
+  }
+
+  connectedCallback() {
+    this.#life = new AbortController();
+    if (this.getAttribute("flow")) this.#open(this.getAttribute("flow"), this.#life.signal);
+  }
+
+  disconnectedCallback() {
+    this.#life?.abort();
+    this.#life = null;
+    clearTimeout(this.#timer);
+  }
+
+  attributeChangedCallback() {
+    if (!this.#life) return;
+    this.disconnectedCallback();
+    this.connectedCallback();
+  }
+
+  async #open(flow, signal) {
+    const server = new URL(this.getAttribute("server")?.replace(/\/?$/, "/") ?? home, document.baseURI);
+    const wanted = [this.closest("[lang]")?.lang, ...navigator.languages];
+    // Without it the words are English, and the first call says what is wrong.
+    const front = await loadFront(home, wanted).catch(() => ({ flows: [] }));
+    if (signal.aborted) return;
+    const { title, locale, widgets } = front.flows.find((each) => each.id === flow) ?? {};
+    if (widgets) loadWidgets(flow);
+    const memory = tabMemory(`heelwork:${server}:${flow}`);
+    const conversation = new Conversation(httpTransport(server, flow), { memory, opening: locale ? { locale } : {} });
+    new Chat(this.#root, conversation, { front: { ...front, title }, signal });
+    for (const type of ["call", "reply"]) {
+      const pass = ({ detail }) =>
+        this.dispatchEvent(
+          new CustomEvent(`heelwork-${type}`, { detail: structuredClone(detail), bubbles: true, composed: true }),
+        );
+      conversation.addEventListener(type, pass, { signal });
+    }
+    conversation.addEventListener("reply", () => this.#watch(POLL.first, signal), { signal });
+    this.#conversation = conversation;
+    conversation.open();
+  }
+
+  /** While the session waits for someone else, asks for news ever more seldom. */
+  #watch(delay, signal) {
+    clearTimeout(this.#timer);
+    const { view, problem } = this.#conversation;
+    if (view?.kind !== "waiting" || problem || signal.aborted) return;
+    this.#timer = setTimeout(async () => {
+      if (!document.hidden) await this.#conversation.poll();
+      this.#watch(Math.min(delay * 1.5, POLL.slowest), signal);
+    }, delay);
+  }
+}
+
+function loadWidgets(flow) {
+  if (!loadedWidgets.has(flow)) document.head.append(h("script", { src: new URL(`web/widgets/${flow}.js`, home) }));
+  loadedWidgets.add(flow);
+}
+
+/** It lasts as long as the tab. Where the browser forbids storage, only resuming is lost. */
+function tabMemory(name) {
+  const quietly = (act) => {
+    try {
+      return act();
+    } catch {
+      return null;
+    }
+  };
+  return {
+    load: () => quietly(() => JSON.parse(sessionStorage.getItem(name))),
+    save: (state) => quietly(() => sessionStorage.setItem(name, JSON.stringify(state))),
+  };
+}
+
+if (!customElements.get("heelwork-chat")) {
+  globalThis.Heelwork = { registerWidget };
+  customElements.define("heelwork-chat", HeelworkChat);
+}

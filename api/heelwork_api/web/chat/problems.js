@@ -1,0 +1,32 @@
+// What a person is told when a call fails, and the way on. A reply's own `error` is written for a model.
+
+import { button, notice } from "../shared/dom.js";
+
+export function problemNotice({ code }, conversation, t) {
+  const action = (label, act) => button("primary", label, act, { "data-key": "way-on" });
+  const retry = action(t("Try again"), () => conversation.retry());
+  switch (code) {
+    case "unknown_session": {
+      const revive = action(t("Continue with my answers"), () => conversation.revive());
+      return notice("problem", t("This conversation has expired, but your answers are still here."), revive);
+    }
+    case "unreachable":
+    case "store_unavailable":
+      return notice("problem", t("We could not reach the service. Nothing that you entered is lost."), retry);
+    case "rate_limited":
+      return notice("problem", t("That was a lot at once. Wait a moment, then try again."), retry);
+    case "completed":
+    case "conflict":
+      return notice("problem", t("This has changed in the meantime. Please look again."));
+    case "too_large":
+      return notice("problem", t("That is too long. Please shorten it."));
+    case "unauthorized":
+    case "forbidden":
+      return notice("problem", t("This service is not open to visitors here."));
+    case "unknown_flow":
+    case "invalid_call":
+      return notice("problem", t("This service cannot be started from this page."));
+    default:
+      return notice("problem", t("Something went wrong on our side. Your answers are kept."), retry);
+  }
+}

@@ -1,0 +1,74 @@
+// What the studio says of a session, and of files that do not load.
+
+import { h, icon, notice } from "../shared/dom.js";
+import { home } from "../shared/http.js";
+
+export function stateTable(rows) {
+  if (!rows.length) return h("p", { class: "muted" }, "No field has a value yet.");
+  const heads = ["Field", "Value", "Origin"].map((name) => h("th", { scope: "col" }, name));
+  return h("table", {}, h("thead", { class: "unseen" }, h("tr", {}, heads)), h("tbody", {}, rows.map(stateRow)));
+}
+
+function stateRow({ path, value, origin, step, why, locked }) {
+  const tags = [origin, locked && "locked"].filter(Boolean).map((word) => h("span", { class: `tag ${word}` }, word));
+  return h(
+    "tr",
+    {},
+    h("th", { scope: "row" }, h("code", {}, path)),
+    h("td", {}, value && h("code", { class: "clipped", title: value }, value), why && h("p", {}, withCode(why))),
+    h("td", {}, step && h("span", { class: "muted" }, step), " ", tags),
+  );
+}
+
+export function turnList(turns) {
+  if (!turns.length) return h("p", { class: "muted" }, "No turn since the server started.");
+  return h("ol", {}, turns.map(turnItem).toReversed());
+}
+
+function turnItem({ verb, sent, ran, rejected, cleared, then, error }, index) {
+  const remarks = (word, reasons) =>
+    Object.entries(reasons).map(([path, why]) => remark(word, h("code", {}, path), ": ", withCode(why)));
+  return h(
+    "li",
+    { value: index + 1 },
+    h("p", {}, h("b", {}, verb), " ", pairs(sent)),
+    remarks("rejected", rejected),
+    remarks("cleared", cleared),
+    ran.map(runItem),
+    h("p", { class: "muted" }, `→ ${then}`, error && `: ${error}`),
+  );
+}
+
+function runItem({ step, inputs, results, problem }) {
+  const summary = h("summary", {}, h("span", { class: "tag result" }, "ran"), " ", h("code", {}, step), " ", problem);
+  const part = (word, values) => Object.keys(values).length > 0 && h("p", {}, h("b", {}, word), " ", pairs(values));
+  return h("details", {}, summary, part("with", inputs), part("sets", results));
+}
+
+/** The studio decides nothing and posts no event: each still takes its own key. */
+export function waitHint({ role, event }, sessionId) {
+  if (role) {
+    const inbox = h("a", { href: "inbox", target: "_blank" }, "inbox");
+    return notice("news", [`Decide as ${role} in the `, inbox, ", with the person's key that the server printed."]);
+  }
+  const address = new URL(`v1/sessions/${sessionId}/events`, home);
+  const command = `curl ${address} -H "Authorization: Bearer $KEY" -d '${JSON.stringify({ event, data: {} })}'`;
+  return event && notice("news", ["Post the event with the service's key that the server printed: ", code(command)]);
+}
+
+export function faultList(faults) {
+  const heading = h("h2", {}, icon("alert"), "The files do not load. The last version that did is still running.");
+  const list = h("div", { class: "scroller", tabindex: 0 }, faults.map(faultItem));
+  return faults.length > 0 && h("div", { class: "panel" }, heading, list);
+}
+
+function faultItem({ file, line, message, lines }) {
+  const numbered = ([number, text]) => h(number === line ? "mark" : "span", {}, `${`${number}`.padStart(4)}  ${text}`);
+  const where = h("p", {}, h("b", {}, line ? `${file}:${line}` : file), `: ${message}`);
+  return h("div", { class: "fault" }, where, lines.length > 0 && h("pre", {}, lines.map(numbered)));
+}
+
+const code = (text) => h("code", {}, text);
+const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? code(part) : part));
+const remark = (word, ...parts) => h("p", {}, h("span", { class: `tag ${word}` }, word), " ", parts);
+const pairs = (values) => code(Object.entries(values).map((pair) => pair.join(": ")).join(", "));
