@@ -9,6 +9,7 @@ from redis import Redis
 
 from heelwork import FlowError, Runtime, load_flows
 from heelwork.service import attestations
+from heelwork.service.indexes import ATTESTATIONS, inbox_name
 from heelwork.service.sessions import WAITING_TTL
 from heelwork.stores import StoreUnavailable, open_store
 from heelwork.stores.memory import MemoryStore
@@ -69,7 +70,7 @@ class Office:
         return (await self.there.inbox(roles or ["manager"]))["items"]
 
     async def attested(self, case=None):
-        lines = await attestations.filed(self.stores[0], case and case["sessionId"])
+        lines = [line async for line in attestations.filed(self.stores[0], case and case["sessionId"])]
         return [attestations.verify(line, [self.key.public_key()]) for line in lines]
 
 
@@ -233,7 +234,7 @@ async def test_an_attestation_holds_no_answer_and_outlives_its_session(office):
     assert statement["shown"] == attestations.shown_digest(case["sessionId"], item["data"])
     assert not {4321, "4321", "secret", case["sessionId"]} & set(statement.values())
     assert "secret" not in json.dumps(item)
-    assert (await office.inbox(), await office.stores[0].members("inbox:manager")) == ([], [])
+    assert (await office.inbox(), await office.stores[0].page(inbox_name("manager"))) == ([], [])
 
 
 async def test_the_inbox_reads_only_the_sessions_that_wait_for_its_roles_the_oldest_first(office, monkeypatch):
@@ -266,11 +267,9 @@ async def test_a_decision_cut_short_by_an_outage_is_attested_and_goes_on(office,
     async def fail(*_):
         raise StoreUnavailable("down")
 
-    case, enlist = await office.send("start", amount=6000), office.stores[1].enlist
+    case, add = await office.send("start", amount=6000), office.stores[1].add
     with monkeypatch.context() as patch:
-        patch.setattr(
-            office.stores[1], "enlist", lambda name, *rest: (fail if name == "attestations" else enlist)(name, *rest)
-        )
+        patch.setattr(office.stores[1], "add", lambda name, *rest: (fail if name == ATTESTATIONS else add)(name, *rest))
         assert (await office.decide(case))["code"] == "store_unavailable"
     assert await office.inbox() == []
     assert [each["outcome"] for each in await office.attested()] == ["done"]

@@ -90,7 +90,7 @@ def test_only_a_trusted_keys_unchanged_line_verifies(scenario):
     talk = scenario(FOLDER)
     talk.start(NEEDS)
     talk.decide("refused", "advocate")
-    (line,) = talk.run(attestations.filed(talk.store))
+    line = talk.run(anext(attestations.filed(talk.store)))
     statement = json.loads(line)
     signer, stranger = attestations.public_key(statement["signer"]), attestations.new_key().public_key()
     assert attestations.verify(json.dumps(statement), [stranger, signer])["outcome"] == "refused"

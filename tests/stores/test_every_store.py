@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+import random
+from math import inf
 
 import pytest
 from fakeredis import FakeAsyncRedis, FakeServer
 from redis.asyncio import BlockingConnectionPool
 
-from heelwork.stores import REVISION_LENGTH, Record, open_store
+from heelwork.stores import REVISION_LENGTH, Member, Record, members, open_store
 from heelwork.stores.redis import RedisStore
 from heelwork.stores.redis_links import ServerLink
 
@@ -94,15 +96,51 @@ async def test_delete_removes_the_named_records_only(store):
     assert [key for key in "abc" if await store.load(key)] == ["c"]
 
 
-async def test_members_stay_until_delisted_or_expired(store):
-    for member, ttl in [("för alltid", None), ("renewed", BRIEF), ("renewed", LONG), ("cut", None), ("cut", BRIEF)]:
-        await store.enlist("set", member, ttl)
-    await store.enlist("set", "delisted", LONG)
-    await store.delist("set", "delisted")
-    await store.delist("other", "renewed")
+async def test_a_scan_finds_the_live_records_with_a_prefix(store):
+    wanted = {f"[s]*:{n}" for n in range(250)} | {"[s]*:", "[s]*:å"}
+    await asyncio.gather(*(store.swap(key, None, record(), LONG) for key in [*wanted, "s:1", "[s]*", "[s]*;", "z"]))
+    await store.swap("[s]*:expired", None, record(), BRIEF)
+    await store.add("[s]*:index", "member", 1)
     await outlast_brief()
-    assert sorted(await store.members("set")) == ["för alltid", "renewed"]
-    assert await store.members("other") == []
+    assert {key async for key in store.scan("[s]*:")} == wanted
+
+
+async def test_a_page_is_what_follows_the_cursor_up_to_a_rank(store):
+    chance, ranks = random.Random(1), {}
+
+    def some_member():
+        name = "".join(chance.choices("aB å😀", k=chance.randint(1, 3)))
+        return Member(chance.choice([-2, 0, 0, 1798608685.123456, inf]), name)
+
+    for _ in range(150):
+        rank, name = some_member()
+        ranks[name] = rank
+        await store.add("index", name, rank)
+        ranks.pop(gone := some_member().name, None)
+        await store.remove("index", gone)
+        after, up_to, limit = some_member(), some_member().rank, chance.randint(1, 9)
+        ordered = sorted(map(Member, ranks.values(), ranks))
+        expected = [member for member in ordered if member > after and member.rank <= up_to][:limit]
+        assert await store.page("index", after, up_to, limit) == expected
+    assert (await store.size("index"), await store.size("other"), await store.page("other")) == (len(ranks), 0, [])
+
+
+async def test_an_index_is_read_whole_while_it_is_emptied(store):
+    names = [f"{n:03}" for n in range(250)]
+    await asyncio.gather(*(store.add("index", name, 7) for name in names))
+    async for _, name in members(store, "index"):
+        assert name == names.pop(0)
+        await store.remove("index", name)
+    assert (names, await store.size("index")) == ([], 0)
+
+
+async def test_an_index_lasts_as_long_as_its_longest_member(store):
+    lives = {"brief": [BRIEF, BRIEF], "longer": [BRIEF / 2, LONG, BRIEF], "for good": [BRIEF, None, BRIEF]}
+    for index, ttls in lives.items():
+        for rank, ttl in enumerate(ttls):
+            await store.add(index, str(rank), rank, ttl)
+    await outlast_brief()
+    assert [index for index in lives if Member(1, "1") in await store.page(index)] == ["longer", "for good"]
 
 
 async def test_a_counter_expires_from_its_first_count(store):
@@ -113,7 +151,7 @@ async def test_a_counter_expires_from_its_first_count(store):
     assert [await store.count("brief", LONG) for _ in range(2)] == [1, 2]
 
 
-async def test_a_record_a_set_and_a_counter_may_share_a_name(store):
+async def test_a_record_an_index_and_a_counter_may_share_a_name(store):
     written = await store.swap("x", None, record(), LONG)
-    await store.enlist("x", "member", LONG)
-    assert (await store.count("x", LONG), await store.members("x"), await store.load("x")) == (1, ["member"], written)
+    await store.add("x", "member", 1)
+    assert (await store.count("x", LONG), await store.page("x"), await store.load("x")) == (1, [(1, "member")], written)

@@ -48,25 +48,6 @@ async def test_calls_at_once_share_a_round_trip_and_each_gets_its_own_answer(sto
     assert redis_server.client.info("stats")["total_reads_processed"] < 10
 
 
-async def test_a_set_lasts_as_long_as_its_last_member(store, redis_server):
-    client, key = redis_server.client, "heelwork:set:s"
-    await store.enlist("s", "long", 6000)
-    await store.enlist("s", "short", 600)
-    assert client.pexpiretime(key) == client.zscore(key, "long")
-    await store.enlist("s", "for good", None)
-    assert client.ttl(key) == -1
-    await store.delist("s", "long")
-    await store.delist("s", "for good")
-    assert client.pexpiretime(key) == client.zscore(key, "short")
-
-
-async def test_expired_members_go_a_batch_at_a_time(store, redis_server):
-    redis_server.client.zadd("heelwork:set:s", {"for good": "inf"} | {str(n): n for n in range(100)})
-    for left in (37, 1):
-        assert await store.members("s") == ["for good"]
-        assert redis_server.client.zcard("heelwork:set:s") == left
-
-
 @pytest.mark.parametrize(("stop", "resume"), [("kill", "start"), ("freeze", "thaw")])
 async def test_an_outage_fails_every_call_and_the_first_call_after_it_works(store, redis_server, stop, resume):
     getattr(redis_server, stop)()

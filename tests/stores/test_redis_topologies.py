@@ -152,6 +152,7 @@ async def test_a_cluster_spreads_the_keys_and_outlives_the_master_it_was_reached
     *masters, replica = form_cluster(start)
     store = open_store(f"rediss+cluster://:secret@{masters[0].address}?ssl_ca_certs={tls}/cert.pem")
     assert await swap_all(store, None, FIRST) == {FIRST}
+    assert {key async for key in store.scan("")} == set(KEYS)
     assert all(master.client.dbsize() for master in masters)
     wait_for_replication(masters[0], replica)
 
@@ -160,8 +161,8 @@ async def test_a_cluster_spreads_the_keys_and_outlives_the_master_it_was_reached
     assert await load_all(store) == {FIRST}
     assert await swap_all(store, FIRST, SECOND) == {SECOND}
     await patiently(store.ping)
-    await patiently(store.enlist, "set", "member", 600)
-    assert await patiently(store.members, "set") == ["member"]
+    await patiently(store.add, "index", "member", 1)
+    assert await patiently(store.page, "index") == [(1, "member")]
     assert await patiently(store.count, "counter", 600) < await patiently(store.count, "counter", 600)
     await patiently(store.delete, *KEYS)
     assert await load_all(store) == {None}

@@ -73,7 +73,7 @@ async def test_expired_rows_go_a_batch_at_a_time(store, other, clock):
     for key in map(str, range(sqlite.SWEEP + 1)):
         await store.swap(key, None, SECOND, 10)
         await store.count(key, 10)
-        await store.enlist("set", key, 10)
+        await store.add("index", key, 0, 10)
     clock.now = 10
     for left in (1, 0):
         await store.ping()
@@ -100,8 +100,8 @@ async def test_a_lock_that_stays_makes_the_store_unavailable(store, other, monke
 
 
 async def test_a_newer_schema_is_refused(store, other):
-    other.execute("PRAGMA user_version = 2")
-    with pytest.raises(StoreUnavailable, match="schema 2"):
+    other.execute("PRAGMA user_version = 99")
+    with pytest.raises(StoreUnavailable, match="schema 99"):
         await store.ping()
 
 

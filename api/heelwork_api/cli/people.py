@@ -29,18 +29,18 @@ def export(
     if (file := url.removeprefix("sqlite:///")) != url and not Path(file).expanduser().is_file():
         sys.exit(f"{file}: there is no store here: name the server's with --store")
 
-    async def read() -> list[str]:
+    async def write() -> None:
         opened = open_store(url)
         try:
-            return await filed(opened, session)
+            async for line in filed(opened, session):
+                sys.stdout.buffer.write(f"{line}\n".encode())
         finally:
             await opened.close()
 
     try:
-        lines = asyncio.run(read())
+        asyncio.run(write())
     except (ValueError, StoreUnavailable) as error:
         sys.exit(f"The store cannot be read. {error}")
-    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
 
 
 @attestations.command("key")

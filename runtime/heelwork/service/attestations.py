@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime
 
 from cryptography.exceptions import InvalidSignature
@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from heelwork.engine.turn import Turn
 from heelwork.flow.model import Person
 from heelwork.payloads import Json, canonical
-from heelwork.service.sessions import ATTESTATIONS
+from heelwork.service import indexes
 from heelwork.stores import Store
 
 FORMAT = "heelwork.attestation.v1"
@@ -60,12 +60,12 @@ def session_digest(session_id: str) -> str:
     return hashlib.sha256(session_id.encode()).hexdigest()
 
 
-async def filed(store: Store, session_id: str | None = None) -> list[str]:
+async def filed(store: Store, session_id: str | None = None) -> AsyncIterator[str]:
     """A store's attestations, or one session's, the oldest first."""
-    statements = [(json.loads(line), line) for line in await store.members(ATTESTATIONS)]
     wanted = session_id and session_digest(session_id)
-    found = sorted((each["time"], line) for each, line in statements if wanted in (None, each["session"]))
-    return [line for _, line in found]
+    async for _, line in indexes.attestations(store):
+        if wanted is None or json.loads(line)["session"] == wanted:
+            yield line
 
 
 class Unverified(Exception):

@@ -16,7 +16,8 @@ from heelwork.errors import CallError
 from heelwork.flow.model import Person
 from heelwork.payloads import Json, check_size
 from heelwork.service.calls import Service
-from heelwork.service.sessions import Entry, inbox_entry, inbox_name
+from heelwork.service.indexes import cases, inbox_name
+from heelwork.service.sessions import Entry, inbox_entry
 from heelwork.service.sheets import sheets
 
 if TYPE_CHECKING:
@@ -32,8 +33,8 @@ class Desk:
 
     async def inbox(self, roles: Collection[str]) -> Reply:
         items = []
-        for name in map(inbox_name, set(roles)):
-            members = await self._service.store.members(name)
+        for role in set(roles):
+            name, members = inbox_name(role), [case.name async for case in cases(self._service.store, role)]
             for start in range(0, len(members), _AT_ONCE):
                 items += await asyncio.gather(*(self._item(name, each) for each in members[start : start + _AT_ONCE]))
         # A session that has just been paused afresh may be another role's now, or be listed twice.
@@ -48,7 +49,7 @@ class Desk:
             if not entry or inbox_entry(entry.session) != (name, member):
                 # Left by a crash or a lost race, unless its session is being written just now.
                 if service.clock() > int(since) + _LISTING_GRACE:
-                    await service.store.delist(name, member)
+                    await service.store.remove(name, member)
                 return None
             walked = await self._up_to_date(entry.session)
         except CallError:

@@ -11,10 +11,10 @@ from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.model import Flow, Person, Wait
 from heelwork.payloads import encode
+from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, waiting_since
 from heelwork.stores import REVISION_LENGTH, Record, Store
 
 WAITING_TTL = 30 * 86400
-ATTESTATIONS = "attestations"
 _RECENT = 1024
 _RECENT_BYTES = 8 * 1024
 
@@ -62,13 +62,13 @@ class Ledger:
         was_listed, listed = inbox_entry(old.session), inbox_entry(session)
         if listed:
             # Listed first and unlisted last: a crash can leave an entry too many, but never one too few.
-            await self.store.enlist(*listed, ttl)
+            await self.store.add(*listed, waiting_since(listed[1]), ttl)
         record = Record(os.urandom(REVISION_LENGTH), data)
         current = await self.store.swap(_key(session.id), old.revision, record, ttl)
         if current is None or current.revision != record.revision:
             raise LostRace(_entry(current))
         if was_listed and was_listed != listed:
-            await self.store.delist(*was_listed)
+            await self.store.remove(*was_listed)
         entry = Entry(record.revision, session, walk)
         if walk and len(data) <= _RECENT_BYTES:
             self._recent[session.id] = entry
@@ -80,12 +80,12 @@ class Ledger:
         self._recent.pop(session.id, None)
         await self.file_attestations(session)
         if listed := inbox_entry(session):
-            await self.store.delist(*listed)
+            await self.store.remove(*listed)
         await self.store.delete(*session.replays, _key(session.id))
 
     async def file_attestations(self, session: Session) -> None:
         for attestation in session.attestations:
-            await self.store.enlist(ATTESTATIONS, attestation, None)
+            await self.store.add(ATTESTATIONS, attestation, decided_at(attestation))
 
     def ttl(self, session: Session) -> float:
         flow = self._flows[session.flow]
@@ -95,10 +95,6 @@ class Ledger:
             patience = step.timeout if isinstance(step, Wait) else step.deadline if isinstance(step, Person) else 0
             return ttl + (patience or 0) + WAITING_TTL
         return ttl
-
-
-def inbox_name(role: str) -> str:
-    return f"inbox:{role}"
 
 
 def inbox_entry(session: Session) -> tuple[str, str] | None:

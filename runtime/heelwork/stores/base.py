@@ -1,8 +1,11 @@
 """What the runtime needs from a store. A store keeps bytes and knows nothing of flows."""
 
+from collections.abc import AsyncIterator
+from math import inf
 from typing import NamedTuple, Protocol
 
 REVISION_LENGTH = 12
+PAGE = 100
 
 
 class StoreUnavailable(Exception):
@@ -13,6 +16,17 @@ class Record(NamedTuple):
     revision: bytes
     """REVISION_LENGTH random bytes, new for every write."""
     data: bytes
+
+
+class Member(NamedTuple):
+    """One entry of an index. An index is in the order of these tuples: by rank, and then by name."""
+
+    rank: float
+    name: str
+
+
+FIRST = Member(-inf, "")
+"""The cursor before every member."""
 
 
 class Store(Protocol):
@@ -28,13 +42,21 @@ class Store(Protocol):
 
     async def delete(self, *keys: str) -> None: ...
 
-    async def enlist(self, name: str, member: str, ttl: float | None) -> None:
-        """Adds to a named set, or renews a member. Without `ttl` it stays for good."""
+    def scan(self, prefix: str) -> AsyncIterator[str]:
+        """The keys of the records that start with `prefix`, in no particular order. A key may come twice."""
 
-    async def delist(self, name: str, member: str) -> None: ...
+    async def add(self, index: str, name: str, rank: float, ttl: float | None = None) -> None:
+        """Adds a member to an index, or moves it to `rank`. For the newest first, rank by minus the time.
 
-    async def members(self, name: str) -> list[str]:
-        """The members that have not expired, in no particular order."""
+        The member stays for at least `ttl` seconds, or for good. The index goes when all its members' time is over.
+        """
+
+    async def remove(self, index: str, name: str) -> None: ...
+
+    async def page(self, index: str, after: Member = FIRST, up_to: float = inf, limit: int = PAGE) -> list[Member]:
+        """The first members that follow `after`, which need not be one any more, with a rank of at most `up_to`."""
+
+    async def size(self, index: str) -> int: ...
 
     async def count(self, key: str, ttl: float) -> int:
         """Adds one to a counter, which expires `ttl` seconds after its first count, and returns it."""
@@ -42,3 +64,15 @@ class Store(Protocol):
     async def ping(self) -> None: ...
 
     async def close(self) -> None: ...
+
+
+async def members(store: Store, index: str, up_to: float = inf) -> AsyncIterator[Member]:
+    """A whole index in order, read a page at a time. The caller may remove members as it goes."""
+    after = FIRST
+    while True:
+        page = await store.page(index, after, up_to)
+        for member in page:
+            yield member
+        if len(page) < PAGE:
+            return
+        after = page[-1]

@@ -1,12 +1,13 @@
 """A store inside one process, for tests and the terminal."""
 
 import time
+from bisect import bisect_left, bisect_right, insort
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from math import inf
 from typing import Generic, TypeVar
 
-from heelwork.stores.base import Record
+from heelwork.stores.base import FIRST, PAGE, Member, Record
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -47,12 +48,28 @@ class Expiring(Generic[K, V]):
         self._entries.pop(key, None)
 
 
+class Index:
+    def __init__(self) -> None:
+        self.ordered: list[Member] = []
+        self.expires = -inf
+        self._ranks: dict[str, float] = {}
+
+    def add(self, name: str, rank: float) -> None:
+        self.remove(name)
+        self._ranks[name] = rank
+        insort(self.ordered, Member(rank, name))
+
+    def remove(self, name: str) -> None:
+        if name in self._ranks:
+            del self.ordered[bisect_left(self.ordered, Member(self._ranks.pop(name), name))]
+
+
 class MemoryStore:
     def __init__(self, clock: Callable[[], float] = time.time) -> None:
         self._clock = clock
         self._records = Expiring[str, Record](clock)
         self._counters = Expiring[str, tuple[int, float]](clock)
-        self._members = Expiring[tuple[str, str], bool](clock)
+        self._indexes = Expiring[str, Index](clock)
 
     async def load(self, key: str) -> Record | None:
         return self._records.get(key)
@@ -68,14 +85,30 @@ class MemoryStore:
         for key in keys:
             self._records.drop(key)
 
-    async def enlist(self, name: str, member: str, ttl: float | None) -> None:
-        self._members.put((name, member), True, inf if ttl is None else self._clock() + ttl)
+    async def scan(self, prefix: str) -> AsyncIterator[str]:
+        for key in self._records.alive():
+            if key.startswith(prefix):
+                yield key
 
-    async def delist(self, name: str, member: str) -> None:
-        self._members.drop((name, member))
+    async def add(self, index: str, name: str, rank: float, ttl: float | None = None) -> None:
+        held = self._index(index)
+        held.add(name, rank)
+        held.expires = inf if ttl is None else max(held.expires, self._clock() + ttl)
+        self._indexes.put(index, held, held.expires)
 
-    async def members(self, name: str) -> list[str]:
-        return [member for owner, member in self._members.alive() if owner == name]
+    async def remove(self, index: str, name: str) -> None:
+        held = self._index(index)
+        held.remove(name)
+        if not held.ordered:
+            self._indexes.drop(index)
+
+    async def page(self, index: str, after: Member = FIRST, up_to: float = inf, limit: int = PAGE) -> list[Member]:
+        ordered = self._index(index).ordered
+        start = bisect_right(ordered, after)
+        return [member for member in ordered[start : start + limit] if member.rank <= up_to]
+
+    async def size(self, index: str) -> int:
+        return len(self._index(index).ordered)
 
     async def count(self, key: str, ttl: float) -> int:
         count, expires = self._counters.get(key) or (0, self._clock() + ttl)
@@ -87,3 +120,6 @@ class MemoryStore:
 
     async def close(self) -> None:
         pass
+
+    def _index(self, name: str) -> Index:
+        return self._indexes.get(name) or Index()

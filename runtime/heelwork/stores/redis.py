@@ -1,17 +1,19 @@
 """A store in Redis. Every command touches one key, so a Cluster needs nothing special."""
 
 import asyncio
+import re
+from collections.abc import AsyncIterator
 from hashlib import sha1
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 from redis import exceptions
 
-from heelwork.stores.base import REVISION_LENGTH, Record, StoreUnavailable
+from heelwork.stores.base import FIRST, PAGE, REVISION_LENGTH, Member, Record, StoreUnavailable
 from heelwork.stores.redis_batches import TIMEOUT, Argument
 from heelwork.stores.redis_links import Link
 
-RECORD, SET, COUNTER = "heelwork:record:", "heelwork:set:", "heelwork:count:"
+RECORD, INDEX, COUNTER = "heelwork:record:", "heelwork:set:", "heelwork:count:"
 
 SOURCES: dict[Argument, str] = {}
 
@@ -34,21 +36,32 @@ COUNT = script("""
     return count
 """)
 
-# A set is sorted by when each member expires, on Redis's clock, and lasts as long as its last member.
-NOW = """
-    local time = redis.call('TIME')
-    local now = time[1] * 1000 + math.floor(time[2] / 1000)
-"""
-TIDY = """
-    local expired = math.min(redis.call('ZCOUNT', KEYS[1], '-inf', now), 64)
-    if expired > 0 then redis.call('ZREMRANGEBYRANK', KEYS[1], 0, expired - 1) end
-    local last = redis.call('ZRANGE', KEYS[1], -1, -1, 'WITHSCORES')[2]
-    if last == 'inf' then redis.call('PERSIST', KEYS[1])
-    elseif last then redis.call('PEXPIREAT', KEYS[1], string.format('%.0f', tonumber(last))) end
-"""
-ENLIST = script(f"{NOW} redis.call('ZADD', KEYS[1], ARGV[2] and now + ARGV[2] or 'inf', ARGV[1]) {TIDY}")
-DELIST = script(f"{NOW} redis.call('ZREM', KEYS[1], ARGV[1]) {TIDY}")
-MEMBERS = script(f"{NOW} {TIDY} return redis.call('ZRANGEBYSCORE', KEYS[1], now + 1, 'inf')")
+# An index is a sorted set, which lasts as long as the longest time that was asked for a member.
+ADD = script("""
+    local left = redis.call('PTTL', KEYS[1])
+    redis.call('ZADD', KEYS[1], ARGV[1], ARGV[2])
+    if not ARGV[3] then redis.call('PERSIST', KEYS[1])
+    elseif left ~= -1 and left < tonumber(ARGV[3]) then redis.call('PEXPIRE', KEYS[1], ARGV[3]) end
+""")
+# The cursor's place among members of its rank is found by bisection. Lua's own `>` would follow the server's locale.
+MEMBERS = script("""
+    local rank, name, up_to, limit = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
+    local function follows(other)
+        for i = 1, math.min(#other, #name) do
+            if other:byte(i) ~= name:byte(i) then return other:byte(i) > name:byte(i) end
+        end
+        return #other > #name
+    end
+    local low = redis.call('ZCOUNT', KEYS[1], '-inf', '(' .. rank)
+    local high = redis.call('ZCOUNT', KEYS[1], '-inf', rank)
+    while low < high do
+        local middle = math.floor((low + high) / 2)
+        if follows(redis.call('ZRANGE', KEYS[1], middle, middle)[1]) then high = middle else low = middle + 1 end
+    end
+    local stop = math.min(low + limit, redis.call('ZCOUNT', KEYS[1], '-inf', up_to))
+    if stop <= low then return {} end
+    return redis.call('ZRANGE', KEYS[1], low, stop - 1, 'WITHSCORES')
+""")
 
 # What a restart or a fail-over looks like from a connection that was opened before it.
 STALE = (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.ReadOnlyError, exceptions.ClusterDownError)
@@ -77,15 +90,30 @@ class RedisStore:
         for key in keys:
             await self._call("DEL", RECORD + key)
 
-    async def enlist(self, name: str, member: str, ttl: float | None) -> None:
-        await self._call("EVALSHA", ENLIST, 1, SET + name, member, *(() if ttl is None else (milliseconds(ttl),)))
+    async def scan(self, prefix: str) -> AsyncIterator[str]:
+        pattern = RECORD + re.sub(r"[][*?\\]", r"\\\g<0>", prefix) + "*"
+        try:
+            async for key in self._link.scan(pattern):
+                yield key.decode().removeprefix(RECORD)
+        except FAILURES as error:
+            raise StoreUnavailable(f"Redis: {describe(error)}") from None
 
-    async def delist(self, name: str, member: str) -> None:
-        await self._call("EVALSHA", DELIST, 1, SET + name, member)
+    async def add(self, index: str, name: str, rank: float, ttl: float | None = None) -> None:
+        lasting = () if ttl is None else (milliseconds(ttl),)
+        await self._call("EVALSHA", ADD, 1, INDEX + index, str(rank), name, *lasting)
 
-    async def members(self, name: str) -> list[str]:
-        members, _ = await self._call("EVALSHA", MEMBERS, 1, SET + name)
-        return [member.decode() for member in members]
+    async def remove(self, index: str, name: str) -> None:
+        await self._call("ZREM", INDEX + index, name)
+
+    async def page(self, index: str, after: Member = FIRST, up_to: float = inf, limit: int = PAGE) -> list[Member]:
+        found, _ = await self._call(
+            "EVALSHA", MEMBERS, 1, INDEX + index, str(after.rank), after.name, str(up_to), limit
+        )
+        return [Member(float(rank), name.decode()) for name, rank in zip(found[::2], found[1::2], strict=True)]
+
+    async def size(self, index: str) -> int:
+        size, _ = await self._call("ZCARD", INDEX + index)
+        return int(size)
 
     async def count(self, key: str, ttl: float) -> int:
         count, _ = await self._call("EVALSHA", COUNT, 1, COUNTER + key, milliseconds(ttl))

@@ -1,7 +1,7 @@
 """How a command reaches Redis: one server, the master that Sentinels name, or a Cluster."""
 
 import asyncio
-from collections.abc import Awaitable, Collection
+from collections.abc import AsyncIterator, Awaitable, Collection
 from contextlib import suppress
 from typing import Any, Protocol, cast
 
@@ -15,6 +15,8 @@ from heelwork.stores.redis_batches import Argument, Batches
 class Link(Protocol):
     def send(self, *command: Argument) -> Awaitable[Any]:
         """Sends once. The caller sets the time limit and decides on a second try."""
+
+    def scan(self, pattern: str) -> AsyncIterator[bytes]: ...
 
     async def close(self) -> None: ...
 
@@ -30,6 +32,13 @@ class ServerLink:
 
     def send(self, *command: Argument) -> Awaitable[Any]:
         return self._batches.send(*command)
+
+    async def scan(self, pattern: str) -> AsyncIterator[bytes]:
+        cursor = b""
+        while cursor != b"0":
+            cursor, keys = await self.send("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+            for key in keys:
+                yield key
 
     async def _exchange(self, commands: Collection[bytes]) -> list[Any]:
         connection = self._idle.pop() if self._idle else await self._borrow()
@@ -115,6 +124,9 @@ class ClusterLink:
     async def send(self, *command: Argument) -> Any:
         async with self._turn:
             return await self._cluster.execute_command(*command)
+
+    def scan(self, pattern: str) -> AsyncIterator[bytes]:
+        return self._cluster.scan_iter(pattern, 1000)
 
     async def close(self) -> None:
         with suppress(RedisError):

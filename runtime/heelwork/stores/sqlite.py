@@ -7,23 +7,41 @@ handing one to a thread costs more than running it. The wait for another process
 import asyncio
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from math import inf
 from pathlib import Path
 from typing import Any, Self
 
-from heelwork.stores.base import Record, StoreUnavailable
+from heelwork.stores.base import FIRST, PAGE, Member, Record, StoreUnavailable
 
 BUSY_TIMEOUT = 3.0
 SWEEP = 64
 """The most expired rows that one call removes from a table."""
 
-SCHEMA_VERSION = 1
-TABLES = {
-    "records": "key TEXT PRIMARY KEY, revision BLOB NOT NULL, expires REAL NOT NULL, data BLOB NOT NULL",
-    "counters": "key TEXT PRIMARY KEY, count INTEGER NOT NULL, expires REAL NOT NULL",
-    "members": "name TEXT NOT NULL, member TEXT NOT NULL, expires REAL NOT NULL, PRIMARY KEY (name, member)",
-}
+TABLES = ("records", "counters", "members")
+MIGRATIONS = (
+    (
+        "CREATE TABLE records"
+        " (key TEXT PRIMARY KEY, revision BLOB NOT NULL, expires REAL NOT NULL, data BLOB NOT NULL)",
+        "CREATE TABLE counters (key TEXT PRIMARY KEY, count INTEGER NOT NULL, expires REAL NOT NULL)",
+        "CREATE TABLE members"
+        " (name TEXT NOT NULL, member TEXT NOT NULL, expires REAL NOT NULL, PRIMARY KEY (name, member))",
+        *(f"CREATE INDEX {table}_by_expiry ON {table} (expires)" for table in TABLES),
+    ),
+    (
+        "ALTER TABLE members ADD COLUMN rank REAL NOT NULL DEFAULT 0",
+        "CREATE INDEX members_in_order ON members (name, rank, member)",
+    ),
+)
+"""A file's `user_version` is how many of these it has had."""
+
+SCAN = """
+    SELECT key FROM records WHERE key > :after AND key < :prefix || char(0x10FFFF) AND +expires > :now
+    ORDER BY key LIMIT :limit"""
+MEMBERS = """
+    SELECT rank, member FROM members
+    WHERE name = :index AND (rank, member) > (:rank, :name) AND rank <= :up_to AND +expires > :now
+    ORDER BY rank, member LIMIT :limit"""
 CREATE = """
     INSERT INTO records VALUES (:key, :revision, :now + :ttl, :data)
     ON CONFLICT (key) DO UPDATE SET revision = :revision, expires = :now + :ttl, data = :data WHERE expires <= :now
@@ -49,14 +67,14 @@ class SqliteStore:
         self._log_holds_deleted = False
 
     @classmethod
-    def at(cls, location: str) -> Self:
+    def at(cls, location: str, clock: Callable[[], float]) -> Self:
         """The store for what follows `sqlite://` in a URL."""
         path, _, option = location.partition("?")
         if not path.startswith("/") or path.endswith("/") or path == "/:memory:":
             raise ValueError("A SQLite URL names a file: sqlite:///relative/file.db or sqlite:////absolute/file.db.")
         if option not in ("", "synchronous=normal", "synchronous=full"):
             raise ValueError("A SQLite URL takes one option: ?synchronous=normal or ?synchronous=full.")
-        return cls(Path(path[1:]), fsync=option == "synchronous=full")
+        return cls(Path(path[1:]), clock, fsync=option == "synchronous=full")
 
     async def load(self, key: str) -> Record | None:
         rows = await self._run("SELECT revision, data FROM records WHERE key = :key AND expires > :now", key=key)
@@ -73,16 +91,28 @@ class SqliteStore:
         self._log_holds_deleted, self._sweep_at = True, 0.0
         await self.ping()  # Like any call, this tidies first.
 
-    async def enlist(self, name: str, member: str, ttl: float | None) -> None:
-        sql = "REPLACE INTO members VALUES (:name, :member, :now + :ttl)"
-        await self._run(sql, name=name, member=member, ttl=inf if ttl is None else ttl)
+    async def scan(self, prefix: str) -> AsyncIterator[str]:
+        if await self.load(prefix):
+            yield prefix
+        after = prefix
+        while rows := await self._run(SCAN, prefix=prefix, after=after, limit=PAGE):
+            for (after,) in rows:
+                yield after
 
-    async def delist(self, name: str, member: str) -> None:
-        await self._run("DELETE FROM members WHERE name = :name AND member = :member", name=name, member=member)
+    async def add(self, index: str, name: str, rank: float, ttl: float | None = None) -> None:
+        sql = "REPLACE INTO members VALUES (:index, :name, :now + :ttl, :rank)"
+        await self._run(sql, index=index, name=name, rank=rank, ttl=inf if ttl is None else ttl)
 
-    async def members(self, name: str) -> list[str]:
-        rows = await self._run("SELECT member FROM members WHERE name = :name AND expires > :now", name=name)
-        return [member for (member,) in rows]
+    async def remove(self, index: str, name: str) -> None:
+        await self._run("DELETE FROM members WHERE name = :index AND member = :name", index=index, name=name)
+
+    async def page(self, index: str, after: Member = FIRST, up_to: float = inf, limit: int = PAGE) -> list[Member]:
+        rows = await self._run(MEMBERS, index=index, rank=after.rank, name=after.name, up_to=up_to, limit=limit)
+        return [Member(*row) for row in rows]
+
+    async def size(self, index: str) -> int:
+        [(size,)] = await self._run("SELECT count(*) FROM members WHERE name = :index AND +expires > :now", index=index)
+        return int(size)
 
     async def count(self, key: str, ttl: float) -> int:
         [(count,)] = await self._run(COUNT, key=key, ttl=ttl)
@@ -139,24 +169,29 @@ def connect(path: Path, fsync: bool) -> sqlite3.Connection:
         path.touch(mode=0o600)  # SQLite gives its -wal and -shm files the same mode.
     db = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
     try:
-        [version] = db.execute("PRAGMA user_version").fetchone()
-        if version not in (0, SCHEMA_VERSION):
-            raise sqlite3.DatabaseError(f"the file has schema {version}, and this Heelwork knows {SCHEMA_VERSION}")
+        is_current = schema_of(db) == len(MIGRATIONS)
         db.execute("PRAGMA journal_mode = WAL")
         db.execute(f"PRAGMA synchronous = {'FULL' if fsync else 'NORMAL'}")
         db.execute("PRAGMA secure_delete = ON")
-        if version == 0:
-            create_tables(db)
+        if not is_current:
+            migrate(db)
     except BaseException:
         db.close()
         raise
     return db
 
 
-def create_tables(db: sqlite3.Connection) -> None:
+def schema_of(db: sqlite3.Connection) -> int:
+    [version] = db.execute("PRAGMA user_version").fetchone()
+    if version > len(MIGRATIONS):
+        raise sqlite3.DatabaseError(f"the file has schema {version}, and this Heelwork knows {len(MIGRATIONS)}")
+    return int(version)
+
+
+def migrate(db: sqlite3.Connection) -> None:
     db.execute("BEGIN IMMEDIATE")
-    for table, columns in TABLES.items():
-        db.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
-        db.execute(f"CREATE INDEX IF NOT EXISTS {table}_by_expiry ON {table} (expires)")
-    db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+    for statements in MIGRATIONS[schema_of(db) :]:
+        for statement in statements:
+            db.execute(statement)
+    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
     db.execute("COMMIT")

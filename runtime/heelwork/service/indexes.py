@@ -1,0 +1,42 @@
+"""The store's indexes of waiting cases and of attestations, both ranked by time."""
+
+import json
+from collections.abc import AsyncIterator, Callable
+from datetime import datetime
+
+from heelwork.stores import Member, Store, members
+
+ATTESTATIONS = "attestations-by-time"
+
+
+def inbox_name(role: str) -> str:
+    return f"inbox-by-time:{role}"
+
+
+def waiting_since(case: str) -> float:
+    """The rank of a case, which is listed as `SESSION PAUSE SINCE`."""
+    return int(case.split()[-1])
+
+
+def decided_at(attestation: str) -> float:
+    """The rank of an attestation."""
+    return datetime.fromisoformat(json.loads(attestation)["time"]).timestamp()
+
+
+def cases(store: Store, role: str) -> AsyncIterator[Member]:
+    return _with_unranked(store, inbox_name(role), f"inbox:{role}", waiting_since)
+
+
+def attestations(store: Store) -> AsyncIterator[Member]:
+    return _with_unranked(store, ATTESTATIONS, "attestations", decided_at)
+
+
+async def _with_unranked(
+    store: Store, index: str, unranked: str, rank: Callable[[str], float]
+) -> AsyncIterator[Member]:
+    """An index, after moving into it what the first release kept in no order under another name."""
+    async for _, name in members(store, unranked):
+        await store.add(index, name, rank(name))
+        await store.remove(unranked, name)
+    async for member in members(store, index):
+        yield member
