@@ -1,0 +1,61 @@
+"""Plays many seeds, and prints the flow and the transcript of the first that shows each kind of breach."""
+
+import argparse
+import logging
+import os
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+
+from bench.simulate.judge import breaches
+from bench.simulate.world import SEEDS_PER_FLOW, World
+
+
+def play(seed: int) -> tuple[str | None, Counter[str], float]:
+    """The seed's first breach, the situations that it met, and its CPU time."""
+    logging.disable(logging.WARNING)
+    began = time.process_time()
+    try:
+        found = breaches(world := World(seed).play())
+    except Exception as error:
+        error.add_note(f"in seed {seed}")
+        raise
+    return found[0].message if found else None, world.record.situations, time.process_time() - began
+
+
+def show(seed: int) -> None:
+    print(world := World(seed).play())
+    print(*(f"line {breach.moment}: {breach.message}" for breach in breaches(world)), sep="\n", end="\n\n")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m bench.simulate", description=__doc__)
+    parser.add_argument("--seeds", type=int, default=100_000, help="how many to play (default: %(default)s)")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--processes", type=int, default=os.cpu_count())
+    parser.add_argument("--brief", action="store_true", help="print no transcripts")
+    options = parser.parse_args()
+    logging.disable(logging.WARNING)
+
+    seeds = range(options.first, options.first + options.seeds)
+    failures: dict[str, list[int]] = defaultdict(list)
+    situations: Counter[str] = Counter()
+    cpu = 0.0
+    with ProcessPoolExecutor(options.processes) as pool:
+        for seed, (message, met, spent) in zip(seeds, pool.map(play, seeds, chunksize=SEEDS_PER_FLOW * 4), strict=True):
+            situations.update(met.keys())
+            cpu += spent
+            if message:
+                failures[message].append(seed)
+
+    for failed in () if options.brief else failures.values():
+        show(failed[0])
+    print(*(f"{count:7} seeds met {name}" for name, count in situations.most_common()), sep="\n")
+    for message, failed in failures.items():
+        print(f"{len(failed):7} FAILED: {message} (seeds {', '.join(map(str, failed[:5]))})")
+    print(f"{len(seeds)} seeds, {sum(map(len, failures.values()))} failed, {cpu:.1f} s of CPU")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
