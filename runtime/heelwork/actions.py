@@ -15,12 +15,16 @@ class Refuse(Exception):
 class Unavailable(Exception):
     """The action's own back end failed. `reason` reaches the caller, after "Step 'name' ".
 
-    `definite` says that the attempt certainly had no effect, and that another would fail too.
+    `definite` says that the attempt certainly had no effect. `passing` says that another may succeed, which is taken
+    to be so unless the failure is definite.
     """
 
-    def __init__(self, reason: str = "could not reach its back end", *, definite: bool = False) -> None:
+    def __init__(
+        self, reason: str = "could not reach its back end", *, definite: bool = False, passing: bool | None = None
+    ) -> None:
         super().__init__(reason)
         self.reason, self.definite = reason, definite
+        self.passing = not definite if passing is None else passing
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,8 @@
 
 import itertools
 
+from heelwork.engine.effects import Failed
+
 SECRET = "sk-invented-0123456789"
 FLOW = """
     fields:
@@ -28,3 +30,20 @@ def answer_with(server, *responses):
     """One for each request, and the last for all further ones."""
     due = itertools.chain(responses, itertools.repeat(responses[-1]))
     server.answer = lambda _: next(due)
+
+
+def verdicts(chat):
+    """Grows by whether each attempt that failed was definite, and whether it was passing."""
+    seen, backends = [], chat.backends
+
+    class Watched:
+        close = backends.close
+
+        async def __call__(self, effect):
+            outcome = await backends(effect)
+            if isinstance(outcome, Failed):
+                seen.append((outcome.definite, outcome.passing))
+            return outcome
+
+    chat.backends = Watched()
+    return seen

@@ -3,10 +3,14 @@
 import asyncio
 import contextvars
 import threading
+from concurrent.futures import wait
 
 import pytest
 
+from heelwork.backends import threads
+from heelwork.flow.authored import NOT_ALLOWED
 from scenario import asked, rejected
+from steps.shop import verdicts
 
 FLOW = """
     fields:
@@ -18,6 +22,7 @@ FLOW = """
       - {call: work, with: [item, pin], sets: [price]}
       - {end: done, result: [item, price]}
 """
+HURRIED = FLOW.replace("sets:", "timeout: 0.25, once: true, sets:")
 IMPORTS = "import asyncio, datetime, decimal, sys\nfrom heelwork import Refuse, Unavailable"
 HAT = {"item": {"name": "hat"}}
 START = {"action": "start", "stateUpdates": HAT}
@@ -55,16 +60,62 @@ def test_a_sync_function_sees_the_callers_context_variables(scenario):
     assert acting(scenario, "return trace.get()", trace=trace).start(HAT)["result"]["price"] == 7
 
 
-@pytest.mark.parametrize("kind, hang", [("def", "release.wait(10)"), ("async def", "await asyncio.sleep(10)")])
-def test_a_function_that_hangs_times_out_and_runs_again_under_the_same_key(scenario, kind, hang):
-    release, keys = threading.Event(), []
-    flow = FLOW.replace("sets:", "timeout: 0.5, sets:")
-    body = f"keys.append(context.key); release.is_set() or {hang}; return 7"
-    chat = acting(scenario, body, kind, flow, release=release, keys=keys)
+@pytest.fixture
+def release():
+    event = threading.Event()
+    yield event
+    event.set()
+
+
+def test_an_async_function_is_stopped_at_its_time_out_and_runs_again_under_the_same_key(scenario):
+    body, keys = "keys.append(context.key); keys[1:] or await asyncio.sleep(10); return 7", []
+    chat = acting(scenario, body, "async def", HURRIED, keys=keys)
     assert "timed out" in chat.start(HAT)["error"]
-    release.set()
     assert chat.say()["status"] == "complete"
     assert keys == [keys[0]] * 2
+
+
+def test_attempts_wait_for_a_function_that_is_past_its_time_out_and_take_its_result(scenario, release):
+    body, runs = "runs.append(item); release.wait(10); return 7", []
+    chat = acting(scenario, body, flow=HURRIED.replace("once:", "retries: 1, once:"), release=release, runs=runs)
+    assert "timed out" in chat.start(HAT)["error"]
+    release.set()
+    assert (chat.say()["result"]["price"], len(runs)) == (7, 1)
+
+
+def test_a_function_that_failed_after_its_time_out_runs_again(scenario, release):
+    body, runs = "runs.append(item); release.wait(10); return 7 // (len(runs) - 1)", []
+    chat = acting(scenario, body, flow=HURRIED, release=release, runs=runs)
+    chat.start(HAT)
+    release.set()
+    wait(list(threads._overdue.values()), 10)
+    assert chat.say()["result"]["price"] == 7
+
+
+def test_a_function_that_found_no_thread_is_not_in_doubt_and_never_runs(scenario, monkeypatch, release):
+    monkeypatch.setattr(threads, "THREADS", 1)
+    body, runs = "runs.append(item['name']); release.wait(10); return 7", []
+    chat = acting(scenario, body, flow=HURRIED, release=release, runs=runs)
+    failures = verdicts(chat)
+    chat.start(HAT)
+    assert "no free thread" in chat.start({"item": {"name": "cpa"}})["error"]
+    release.set()
+    assert chat.start({"item": {"name": "cap"}})["status"] == "complete"
+    assert (runs, failures) == (["hat", "cap"], [(False, True), (True, True)])
+
+
+def test_a_slow_function_takes_no_thread_from_another(scenario, monkeypatch, release):
+    monkeypatch.setattr(threads, "THREADS", 1)
+    flow = """
+        fields: {}
+        steps:
+          - {call: slow, timeout: 0.1, on: {failure: quick}}
+          - {call: quick, timeout: 2}
+          - end: done
+    """
+    chat = scenario(flow, "def slow(): release.wait(10)\ndef quick(): pass")
+    chat.flow.step["slow"].function.__globals__["release"] = release
+    assert chat.start()["status"] == "complete"
 
 
 @pytest.mark.parametrize("kind", ["def", "async def"])
@@ -119,3 +170,57 @@ def test_an_outage_is_retried_and_leaves_doubt_unless_it_is_definite(scenario, d
     assert (reply["code"], len(chat.sent)) == ("backend_failed", attempts)
     assert "found the shop shut" in reply["error"]
     assert rejected(chat.reset({"item": {"name": "cap"}})) == refusals
+
+
+def test_an_outage_can_be_both_definite_and_worth_another_attempt(scenario):
+    flow = FLOW.replace("sets:", "once: true, retries: 1, sets:")
+    chat = acting(scenario, "raise Unavailable(definite=True, passing=True)", flow=flow)
+    failures = verdicts(chat)
+    chat.start(HAT)
+    assert failures == [(True, True)] * 2
+
+
+PIN = {"pin": "no 9731"}
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ("'That is no hat.'", "That is no hat."),
+        ("{1: 'Not today.'}[1]", "Not today."),
+        ("'No PIN ends in {end}.', end=pin[-2:]", "No PIN ends in •••."),
+        ("f'No [PIN] ends in {pin[-2:]}, or {pin!r:>9}.'", "No [PIN] ends in •••, or •••."),
+        ("'Wrong: ' + pin.upper()", NOT_ALLOWED),
+        ("f'{pin}'", NOT_ALLOWED),
+    ],
+)
+def test_a_function_that_was_given_a_private_value_refuses_only_in_its_authors_words(
+    scenario, kind, arguments, message
+):
+    reply = acting(scenario, f"raise Refuse('item', {arguments})", kind).start(HAT | PIN)
+    assert reply["rejected"][0]["message"] == message
+
+
+@pytest.mark.parametrize(
+    "reason, told", [("'found the shop shut'", "found the shop shut"), ("pin[3:]", "could not reach its back end")]
+)
+def test_a_function_that_was_given_a_private_value_fails_only_in_its_authors_words(scenario, caplog, reason, told):
+    reply = acting(scenario, f"raise Unavailable({reason})").start(HAT | PIN)
+    assert told in reply["error"]
+    assert "9731" not in reply["error"] + caplog.text
+
+
+def test_a_traceback_keeps_its_frames_and_types_but_no_text_that_may_be_private(scenario, caplog):
+    body = "\n try: int(pin.upper())\n except ValueError as error: raise ExceptionGroup(pin, [KeyError(pin)])"
+    acting(scenario, body).start(HAT | PIN)
+    for kept in ('actions.py", line 4', "ValueError: •••", "KeyError: •••", "ExceptionGroup: •••"):
+        assert kept in caplog.text
+    assert " 9731" not in caplog.text
+
+
+def test_a_function_that_was_given_nothing_private_is_quoted_as_it_is(scenario, caplog):
+    flow = FLOW.replace("[item, pin]", "[item]")
+    chat = scenario(flow, "def work(item): raise ValueError('not a ' + item['name'])")
+    chat.start(HAT | {"pin": "no"})
+    assert "ValueError: not a hat" in caplog.text

@@ -1,5 +1,6 @@
 """How an `http` step reads what the back end answers."""
 
+import base64
 import gzip
 import itertools
 import json
@@ -9,6 +10,7 @@ import zlib
 import pytest
 from httpx import ByteStream, Response
 
+from heelwork.flow.authored import NOT_ALLOWED
 from scenario import asked
 from steps.shop import FLOW, OFFER, SECRET, answer_with
 
@@ -79,14 +81,33 @@ def test_a_step_that_sets_nothing_needs_only_the_status(scenario, shop, body):
     assert scenario(FLOW.replace("sets: {price: offers.0.price}", "")).start({"name": "hat"})["status"] == "complete"
 
 
-def test_a_refusal_reaches_the_user_without_the_secrets_that_it_quotes(scenario, shop):
-    answer_with(
-        shop, Response(422, json={"field": "name", "message": f"No {{name}} for {SECRET} and 9731." + "!" * 999})
-    )
-    reply = scenario(FLOW).start({"name": "hat", "pin": "9731"})
-    (refusal,) = reply["rejected"]
-    assert (asked(reply), refusal["field"]) == (["name"], "name")
-    assert refusal["message"].startswith("No {name} for ")
-    assert len(refusal["message"]) <= 500
-    assert SECRET not in str(reply)
-    assert "9731" not in refusal["message"]
+def refusal(scenario, shop, message, **answers):
+    """What the user is told when the shop refuses the name in these words."""
+    answer_with(shop, Response(422, json={"field": "name", "message": message}))
+    reply = scenario(FLOW).start({"name": "hat"} | answers)
+    assert asked(reply) == ["name"]
+    return reply["rejected"][0]["message"]
+
+
+def test_a_refusal_reaches_the_user_in_the_back_ends_words(scenario, shop):
+    message = "No {name} has been invented. " * 30
+    assert refusal(scenario, shop, message) == message[:500]
+
+
+def test_a_back_end_that_was_given_a_private_value_is_not_quoted(scenario, shop):
+    assert refusal(scenario, shop, "No PIN ends in 31.", pin="9731") == NOT_ALLOWED
+
+
+@pytest.mark.parametrize(
+    "quoted",
+    [
+        SECRET,
+        SECRET.upper(),
+        SECRET[-9:],
+        "".join(f"%{byte:02X}" for byte in SECRET.encode()),
+        SECRET.encode().hex(),
+        *(base64.b64encode(f"{before}{SECRET}".encode()).decode() for before in ("", "a", "a:")),
+    ],
+)
+def test_a_back_end_that_quotes_a_setting_is_not_quoted(scenario, shop, quoted):
+    assert refusal(scenario, shop, f"No hats for {quoted}.") == NOT_ALLOWED

@@ -1,6 +1,7 @@
 """Runs one attempt at an effect: a function of actions.py, or a request to a back end.
 
-The driver decides whether there is another attempt, and the engine whether an answer fits its fields.
+The text of every outcome is safe to show and to log. Whether there is another attempt, and whether an answer fits its
+fields, is decided elsewhere.
 """
 
 import asyncio
@@ -8,6 +9,7 @@ import os
 from collections.abc import Iterable
 
 from heelwork.backends.environment import Environment
+from heelwork.backends.failures import TIMED_OUT, on_time_out
 from heelwork.backends.functions import Functions
 from heelwork.backends.requests import Requests
 from heelwork.engine.effects import Done, Effect, Failed, Outcome
@@ -32,6 +34,7 @@ class Backends:
 
     async def __call__(self, effect: Effect) -> Outcome:
         step = effect.step
+        on_time_out.set(TIMED_OUT)
         try:
             async with asyncio.timeout(step.timeout):
                 if isinstance(step, Http):
@@ -42,7 +45,7 @@ class Backends:
             if isinstance(outcome, Done):
                 check_size(outcome.answer, self._limits)
         except TimeoutError:
-            return Failed("timed out", passing=True)
+            return on_time_out.get()
         except CallError:
             return Failed("gave an answer that is too large or too deep")
         return outcome

@@ -1,32 +1,31 @@
-"""`call` steps: runs an author's function, whatever it does."""
+"""`call` steps: runs an author's function, whatever it does, and decides which of its words are passed on."""
 
 import asyncio
-import contextvars
 import inspect
 import logging
 import traceback
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
 from pydantic_core import from_json, to_jsonable_python
 
 from heelwork.actions import Refuse, Unavailable
 from heelwork.backends.environment import Environment
+from heelwork.backends.failures import Failure
+from heelwork.backends.threads import Threads
 from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
+from heelwork.flow.authored import MASK, authored, safe_refusal
 from heelwork.flow.model import Call
 from heelwork.payloads import Json, encode
 
 log = logging.getLogger("heelwork")
-_THREADS = 64
 _is_async = lru_cache(1024)(inspect.iscoroutinefunction)
 
 
 class Functions:
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
-        # Its own pool: a slow action must not take the threads that the loop resolves names on.
-        self._threads = ThreadPoolExecutor(_THREADS, "heelwork-action")
+        self._threads = Threads()
 
     async def call(self, step: Call, effect: Effect) -> Outcome:
         required, wants_context = _signature(step.function)
@@ -35,43 +34,57 @@ class Functions:
         if wants_context:
             arguments.setdefault("context", effect.context)
         try:
-            return Done(to_jsonable_python(await self.run(partial(step.function, **arguments))))
+            return Done(to_jsonable_python(await self.run(partial(step.function, **arguments), effect)))
         except Refuse as refusal:
+            if self.may_leak(effect, f"{refusal.message} {refusal.values}"):
+                refusal = safe_refusal(refusal, step.function)
             return Refused(str(refusal.field), str(refusal.message), refusal.values)
+        except Failure as failure:
+            return failure.failed
         except Unavailable as outage:
-            reason = effect.state.masked(self._environment.masked(outage.reason))
-            return Failed(reason, definite=outage.definite, passing=not outage.definite)
+            reason = str(outage.reason)
+            if self.may_leak(effect, reason):
+                reason = authored(reason, outage, step.function) or Unavailable().reason
+            return Failed(reason, definite=outage.definite, passing=outage.passing)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             # A function may let out the cancellation of a task of its own. Only ours must pass.
             if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
                 raise
             return self.failed(effect, error)
 
-    async def run(self, work: "partial[Json]") -> Json:
+    async def run(self, work: "partial[Json]", effect: Effect) -> Json:
         """An async function runs on the loop, and any other on a thread."""
-        if _is_async(work.func):
-            return await work()
-        loop = asyncio.get_running_loop()
-        answer, error = await loop.run_in_executor(self._threads, contextvars.copy_context().run, _caught, work)
-        if error:
-            raise error
-        return await answer if inspect.isawaitable(answer) else answer
+        return await (work() if _is_async(work.func) else self._threads.run(work, effect.context.key))
+
+    def may_leak(self, effect: Effect, text: str) -> bool:
+        """Whether a text that came from this step could give away a private value or a setting."""
+        return effect.is_private or self._environment.is_quoted(text)
 
     def failed(self, effect: Effect, error: BaseException) -> Failed:
-        trace = self._environment.masked("".join(traceback.format_exception(error)))
-        log.error("step %s raised:\n%s", effect.step.id, effect.state.masked(trace))
+        trace = "".join(traceback.format_exception(error))
+        if self.may_leak(effect, trace):
+            trace = "\nwhich led to:\n".join(reversed([_without_text(each) for each in _causes(error)]))
+        log.error("step %s raised:\n%s", effect.step.id, trace)
         return Failed("failed", code="flow_failed")
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False)
+        self._threads.close()
 
 
-def _caught(work: Callable[[], Json]) -> tuple[Json, Exception | None]:
-    """A future would lose the traceback of a TimeoutError, and never finish on a StopIteration."""
-    try:
-        return work(), None
-    except Exception as error:
-        return None, error
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    """The error, and all that led to it."""
+    todo, seen = [error], set()
+    while todo:
+        if id(error := todo.pop()) not in seen:
+            seen.add(id(error))
+            yield error
+            todo += filter(None, [error.__cause__ or (None if error.__suppress_context__ else error.__context__)])
+            todo += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+
+
+def _without_text(error: BaseException) -> str:
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    return f"Traceback (most recent call last):\n{frames}{type(error).__qualname__}: {MASK}"
 
 
 @lru_cache(1024)

@@ -19,6 +19,7 @@ from heelwork.backends.environment import Environment
 from heelwork.backends.examples import Examples, NoExample
 from heelwork.backends.functions import Functions
 from heelwork.engine.effects import Effect, Failed, Outcome, Refused
+from heelwork.flow.authored import NOT_ALLOWED
 from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import Http
 from heelwork.flow.steps import ENVIRONMENT
@@ -63,15 +64,16 @@ class Requests:
                 yield str(error)
 
     async def send(self, step: Http, effect: Effect) -> Outcome:
-        segments = {name: _as_text(value) for name, value in step.url.slots.pick(effect.state.values).items()}
+        segments = {name: _as_text(value) for name, value in effect.segments.items()}
         for slot in step.url.slots:
             if slot.name not in segments:
                 return Failed(f"has no '{slot.name}' for its address", definite=True)
             if not _is_segment(segments[slot.name]):
-                return Refused(slot.name, "This value is not allowed here.")
+                return Refused(slot.name, NOT_ALLOWED)
         outcome = await self._exchange(step, effect, {name: quote(text, safe="") for name, text in segments.items()})
         if isinstance(outcome, Refused):
-            return Refused(outcome.field, self._environment.masked(outcome.message)[:_MAX_MESSAGE])
+            message = outcome.message[:_MAX_MESSAGE]
+            return Refused(outcome.field, NOT_ALLOWED if self._functions.may_leak(effect, message) else message)
         return outcome
 
     async def close(self) -> None:
@@ -105,7 +107,7 @@ class Requests:
         url = httpx.URL(self._address(step, segments))
         query = {
             name: list(map(_as_text, value)) if isinstance(value, list) else _as_text(value)
-            for name, value in step.query.pick(effect.state.values).items()
+            for name, value in effect.query.items()
         }
         language = effect.context.locale.replace("_", "-")
         headers = httpx.Headers({"Accept": "application/json", "Accept-Language": language, "User-Agent": "heelwork"})
@@ -139,7 +141,8 @@ class Requests:
     async def _ask_example(self, step: Http, effect: Effect, request: "httpx.Request") -> Outcome:
         try:
             function = self._examples.find(step.place.file.parent, request.url.host)
-            return await read_answer(step, await self._functions.run(partial(function, request)), self._max_answer)
+            response = await self._functions.run(partial(function, request), effect)
+            return await read_answer(step, response, self._max_answer)
         except Exception as error:
             return self._functions.failed(effect, error)
 
