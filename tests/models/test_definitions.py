@@ -231,13 +231,18 @@ def test_numbers_that_an_adapter_turned_into_text_enums_are_understood(scenario)
     ("step", "destructive", "open_world"),
     [
         ("{ask: a}", False, False),
-        ("{http: POST https://shop.example/drafts}", False, True),
+        ("{http: GET https://shop.example/orders}", True, True),
+        ("{http: POST https://shop.example/search, pure: true}", False, True),
+        ("{http: POST https://shop.example/orders/7/cancel}", True, True),
+        ("{call: act, pure: true}", False, True),
+        ("{call: act}", True, True),
         ("{http: POST https://shop.example/orders, once: true}", True, True),
         ("{http: DELETE https://shop.example/orders}", True, True),
     ],
 )
 def test_annotations_follow_from_the_steps(tmp_path, step, destructive, open_world):
-    (flow,) = load_flows(write_flow(tmp_path, f"fields: {{a: {{}}}}\nsteps: [{step}, {{end: done}}]"))
+    text = f"fields: {{a: {{}}}}\nsteps: [{step}, {{end: done}}]"
+    (flow,) = load_flows(write_flow(tmp_path, text, "def act(): pass"))
     assert tool_definition(flow)["annotations"] == {
         "readOnlyHint": False,
         "idempotentHint": False,

@@ -9,8 +9,9 @@ from jsonschema_rs import Draft202012Validator, ValidationError, Validator
 
 from heelwork.flow.expressions import Expression, all_of
 from heelwork.flow.faults import FlowError, unknown
-from heelwork.flow.keywords import TYPES, misfits
+from heelwork.flow.keywords import misfits
 from heelwork.flow.model import Check, Field, Origin, Rules
+from heelwork.flow.schemas import one_type, plain, types_shown
 from heelwork.flow.scope import Declared, Scope
 from heelwork.flow.spec import CaseSpec, FieldSpec
 from heelwork.payloads import Json
@@ -124,7 +125,7 @@ def _rules(scope: Scope, field: FieldSpec, case: CaseSpec, implied: dict[str, Js
         scope.faults.add(owner("default").at("default"), f"the default breaks the field's own rules: {problem}; {fix}")
     return Rules(
         when=None if case is field else scope.condition(case.when, case.at("when")),
-        schema=schema,
+        schema=schema if validator is _ANYTHING else plain(schema),
         validator=validator,
         question=scope.text(owner("question").question, owner("question").at("question")),
         hint=owner("hint").hint or schema.get("description"),
@@ -145,14 +146,12 @@ def _type_of(schema: dict[str, Json], field: FieldSpec, case: CaseSpec) -> str |
     """Text, unless the field's values or cases show another type. None if they show several."""
     if "items" in schema or "properties" in schema:
         return "array" if "items" in schema else "object"
-    kinds = {TYPES.get(type(value)) for value in schema.get("enum", [])}
+    kinds = types_shown(schema)
     if case is field and not kinds:
-        kinds = {each.type or _type_of(each.keywords(), field, each) for each in field.cases}
-    if kinds == {"integer", "number"}:
-        return "number"
-    if not kinds and (field.choices or case.choices):
-        return None
-    return kinds.pop() if len(kinds) == 1 else None if kinds else "string"
+        kinds = {each.type or _type_of(each.keywords(), field, each) or "any" for each in field.cases}
+    if kinds:
+        return None if "any" in kinds else one_type(kinds)
+    return None if field.choices or case.choices else "string"
 
 
 def _as_text(value: Json) -> Json:

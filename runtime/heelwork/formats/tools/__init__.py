@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from heelwork.flow.model import Action, Flow, Http
-from heelwork.formats.tools.schema import Schema, input_schema, output_schema
+from heelwork.flow.model import Action, Flow
+from heelwork.flow.schemas import Schema
+from heelwork.formats.tools.schema import input_schema, output_schema
 from heelwork.formats.tools.subsets import for_gemini, for_strict_mode
 from heelwork.payloads import Json
 
@@ -36,15 +37,11 @@ def _mcp(flow: Flow) -> Schema:
         "outputSchema": output_schema(),
         "annotations": {
             "readOnlyHint": False,
-            "destructiveHint": any(map(_is_destructive, actions)),
+            "destructiveHint": not all(step.pure for step in actions),  # A POST may cancel as well as create.
             "idempotentHint": False,  # Each start makes a session.
             "openWorldHint": bool(actions),
         },
     }
-
-
-def _is_destructive(step: Action) -> bool:
-    return step.once or (isinstance(step, Http) and not step.pure and step.method in ("PUT", "PATCH", "DELETE"))
 
 
 def _function(flow: Flow, strict: bool) -> Schema:

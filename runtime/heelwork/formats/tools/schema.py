@@ -5,13 +5,14 @@ from collections.abc import Mapping
 
 from heelwork.engine.call import ACTIONS
 from heelwork.flow.model import Field, Flow, Rules
+from heelwork.flow.schemas import Schema, types_shown, with_parts
 from heelwork.flow.spec import FieldSpec
 from heelwork.formats.tools.prose import Prose, spelled
 from heelwork.payloads import Json
 
-Schema = dict[str, Json]
-
 _SAID_IN_WORDS = {"title", "description", "enum"}
+_LEFT_TO_THE_ENGINE = {"definitions", "allOf", "not", "if", "then", "else", "contains", "propertyNames"}
+_LEFT_TO_THE_ENGINE |= {"dependentSchemas", "unevaluatedItems", "unevaluatedProperties"}
 
 
 def input_schema(flow: Flow) -> Schema:
@@ -60,7 +61,7 @@ def _property(flow: Flow, prose: Prose, spec: FieldSpec, path: str) -> Schema | 
     if field and not field.writable:
         return None
     if field and spec.fields is None:
-        return _described(_value(field), prose.field(field))
+        return _described(_portable(_value(field)), prose.field(field))
     properties = _properties(flow, prose, spec.fields or {}, f"{path}.0." if field else f"{path}.")
     if not properties:
         return None
@@ -99,11 +100,9 @@ def _shared(schemas: list[Schema]) -> Schema:
 
 
 def _loosened(schema: Schema) -> Schema:
-    """Objects merge, so a call may hold any part of one. `percent` is no format of JSON Schema's."""
+    """Objects merge, so a call may hold any part of one."""
     schema.pop("required", None)
     schema.pop("minProperties", None)
-    if schema.get("format") == "percent":
-        del schema["format"]
     for part in schema.get("properties", {}).values():
         if isinstance(part, dict) and "properties" in part:
             _loosened(part)
@@ -112,9 +111,24 @@ def _loosened(schema: Schema) -> Schema:
 
 def _typed(schema: Schema, variants: list[Schema], values: list[Json] | None) -> Schema:
     """Where no one type fits, the value travels as text, which the engine reads by the rules then in force."""
+    if "type" not in schema and values is None and types_shown(schema):
+        return schema
     if "type" not in schema:
+        schema = {key: rule for key, rule in schema.items() if key not in ("anyOf", "oneOf")}
         are_numbers = {each.get("type") for each in variants} == {"integer", "number"}
         schema = {"type": "number" if are_numbers else "string", **schema}
     if values is not None:
         schema["enum"] = list(map(spelled, values)) if schema["type"] == "string" else list(values)
     return schema
+
+
+def _portable(schema: Schema) -> Schema:
+    """A schema that means the same wherever it is put, and that every vendor takes."""
+    kept = {key: rule for key, rule in schema.items() if key not in _LEFT_TO_THE_ENGINE and not key.startswith("$")}
+    if kept.get("format") == "percent":  # No format of JSON Schema's.
+        del kept["format"]
+    if "oneOf" in kept:  # Without the keywords that were left out, a value may fit several.
+        kept["anyOf"] = kept.pop("oneOf")
+    if "array" in types_shown(kept) and not isinstance(kept.get("items"), dict):
+        kept["items"] = {}  # OpenAI refuses an array without them, also from an MCP host.
+    return with_parts(kept, _portable)
