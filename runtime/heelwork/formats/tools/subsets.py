@@ -64,7 +64,7 @@ def _fitted(schema: Schema, names: re.Pattern[str], takes_value: Callable[[Json]
 
 def _shape(schema: Schema, names: re.Pattern[str], levels: int) -> Schema:
     """Only type, enum, properties, required, items and description, with at most `levels` of objects and arrays."""
-    shape = {"type": kind if isinstance(kind := schema.get("type"), str) else "string"}
+    shape: Schema = {"type": kind if isinstance(kind := schema.get("type"), str) else "string"}
     shape |= {"description": schema["description"]} if "description" in schema else {}
     if kind not in ("object", "array"):
         shape |= _options(schema, shape["type"])
