@@ -319,7 +319,11 @@ PIECES += [
 def test_a_packs_text_stays_text(text):
     prose = ["title", "verbs__0__title", "verbs__1__title", "verbs__1__slots__1__description", "nouns__2__value__name"]
     prose += ["verbs__1__acceptance__1__check", "nouns__4__value__instructions", "nouns__1__value__step_map__0__actor"]
-    schema = {"type": "object", "properties": {f"{text.lstrip('$')}": {"enum": [text]}}, "description": text}
+    schema = {
+        "type": "object",
+        "properties": {f"{text.lstrip('$')}": {"type": "string", "enum": [text]}},
+        "description": text,
+    }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         import_pack(changed(folder, **dict.fromkeys(prose, text), nouns__7__value__schema=schema), folder / "flow")
