@@ -40,6 +40,11 @@ def branches(flow: Flow) -> dict[Branch, Described]:
 
 def taken(walked: Walk) -> Iterator[Branch]:
     """May give more than `branches` has."""
+    yield from _taken_at_steps(walked)
+    yield from _taken_at_fields(walked)
+
+
+def _taken_at_steps(walked: Walk) -> Iterator[Branch]:
     for step, move in walked.trail:
         name = name_of(step)
         if step.when:
@@ -51,6 +56,9 @@ def taken(walked: Walk) -> Iterator[Branch]:
         elif move:
             yield Branch("max" if isinstance(step, Goto) else "passed", name)
     yield from (Branch("again", name_of(id)) for id in walked.used_up)
+
+
+def _taken_at_fields(walked: Walk) -> Iterator[Branch]:
     state = walked.state
     for path, field in walked.flow.fields.items():
         if field.when and isinstance(holds := field.when.evaluate(state.values), bool):

@@ -20,25 +20,34 @@ def generate(flow: Flow, dialogues: Sequence[Dialogue] = (), covered: Collection
     explored, described = Exploration(flow, dialogues), branches(flow)
     wanted = [branch for branch in described if branch in explored.witnesses and branch not in covered]
     wanted.sort(key=lambda branch: len(explored.witnesses[branch].past))
-    lacking, ends = set(wanted), list[State]()
-    for branch in wanted:
-        if branch in lacking:
-            ends.append(_onward(explored, explored.witnesses[branch], lacking))
-            lacking -= ends[-1].taken
-    for end in list(ends):
-        others = frozenset().union(*(each.taken for each in ends if each is not end))
-        if end.taken.intersection(wanted) <= others:
-            ends = [each for each in ends if each is not end]
+    ends = _covering(explored, wanted)
     documents, names = [], {dialogue.name for dialogue in dialogues}
     for number, end in enumerate(ends, 1):
-        others = frozenset().union(*(each.taken for each in ends if each is not end))
-        own = next(branch for branch in reversed(wanted) if branch in end.taken and branch not in others)
+        own = _taken_only_by(end, ends, wanted)[-1]
         ((kind, where),) = standing(end.exchanges[-1].reply).items()
         name = f"{described[own].text.replace('`', '')}, and it {kind} {where}"
         name += f" ({number})" * (name in names)
         names.add(name)
         documents.append(as_dialogue(name, end.exchanges, end.host))
     return _PREFACE + "---\n".join(documents), len(documents)
+
+
+def _covering(explored: Exploration, wanted: list[Branch]) -> list[State]:
+    """The ends of dialogues that together take the wanted branches, and of which none can be spared."""
+    lacking, ends = set(wanted), list[State]()
+    for branch in wanted:
+        if branch in lacking:
+            ends.append(_onward(explored, explored.witnesses[branch], lacking))
+            lacking -= ends[-1].taken
+    for end in list(ends):
+        if not _taken_only_by(end, ends, wanted):
+            ends = [each for each in ends if each is not end]
+    return ends
+
+
+def _taken_only_by(end: State, ends: list[State], wanted: list[Branch]) -> list[Branch]:
+    own = end.taken.difference(*(each.taken for each in ends if each is not end))
+    return [branch for branch in wanted if branch in own]
 
 
 def _onward(explored: Exploration, state: State, lacking: set[Branch]) -> State:

@@ -37,32 +37,45 @@ def validate(kind: type[S], node: Json, place: Place, faults: Faults, **parsed: 
         faults.add(place, "expected keys with values here, such as `key: value`")
         return None
     keys = {field.alias or name for name, field in kind.model_fields.items()}
+    _check_keys(node, keys, faults)
+    data = {key: value for key, value in (node | parsed).items() if key in keys and key in node and value is not None}
+    spec = _without_faulty_keys(kind, node, data, faults)
+    if spec:
+        spec._node = node
+    return spec
+
+
+def _check_keys(node: Map, keys: set[str], faults: Faults) -> None:
     for key in node.keys() - keys:
         cut_off = " (within { }, quote text that has a comma)" if " " in key and node[key] is None else ""
         faults.add(node.places[key], unknown_key(key, sorted(keys)) + cut_off)
-    if node.get("when", "") is None and "when" in keys:
+    if _is_blank(node, "when") and "when" in keys:
         faults.add(node.places["when"], "'when' has no condition: write one, or remove the key")
-    data = {key: value for key, value in (node | parsed).items() if key in keys and key in node and value is not None}
+
+
+def _without_faulty_keys(kind: type[S], node: Map, data: dict[str, Json], faults: Faults) -> S | None:
+    """Reports each faulty key once, and validates the rest. None if the spec cannot do without one."""
     of_flow = kind.__module__ == Spec.__module__
+    stand_ins = _STAND_INS if of_flow else {}
     reported: set[str] = set()
     while True:
         try:
-            spec = kind.model_validate(data)
+            return kind.model_validate(data)
         except ValidationError as error:
             problems = {str(problem["loc"][0]): problem for problem in reversed(error.errors())}
-        else:
-            spec._node = node
-            return spec
-        for key, problem in problems.items():
-            if key not in reported:
-                is_blank = key in node and node[key] is None
-                message = f"'{key}' has no value: give it one" if is_blank else explain(problem, of_flow=of_flow)
-                faults.add(place_of(node, *problem["loc"]), message)
-                reported.add(key)
+        for key in problems.keys() - reported:
+            blank = f"'{key}' has no value: give it one"
+            message = blank if _is_blank(node, key) else explain(problems[key], of_flow=of_flow)
+            faults.add(place_of(node, *problems[key]["loc"]), message)
+        reported |= problems.keys()
         absent = problems.keys() - data.keys()
-        if absent and not (of_flow and absent <= _STAND_INS.keys()):
+        if not absent <= stand_ins.keys():
             return None
-        data = {key: data[key] for key in data if key not in problems} | {key: _STAND_INS[key] for key in absent}
+        data = {key: data[key] for key in data if key not in problems} | {key: stand_ins[key] for key in absent}
+
+
+def _is_blank(node: Map, key: str) -> bool:
+    return key in node and node[key] is None
 
 
 class Parser:

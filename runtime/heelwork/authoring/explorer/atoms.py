@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from heelwork.flow.expressions import UNDECIDED, Expression, Values, compile_expression, path_of
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Ask, Field, Flow, Widget
+from heelwork.flow.model import Ask, Field, Flow, Rules, Widget
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import EachSpec
@@ -60,12 +60,16 @@ def _conditions(flow: Flow) -> Iterator[tuple[str, Place]]:
         if field.when:
             yield field.when.source, field.spec.at("when")
         for rules in (field.rules, *field.cases):
-            yield from ((check.that.source, check.message.place) for check in rules.checks)
-            if rules.when:
-                yield rules.when.source, rules.place
-            for source in filter(None, (rules.default_from, rules.choices)):
-                tests = [node.test for node in ast.walk(parsed(source.source)) if isinstance(node, ast.IfExp)]
-                yield from ((ast.unparse(test), rules.place) for test in tests)
+            yield from _conditions_in(rules)
+
+
+def _conditions_in(rules: Rules) -> Iterator[tuple[str, Place]]:
+    yield from ((check.that.source, check.message.place) for check in rules.checks)
+    if rules.when:
+        yield rules.when.source, rules.place
+    for expression in filter(None, (rules.default_from, rules.choices)):
+        tests = [node.test for node in ast.walk(parsed(expression.source)) if isinstance(node, ast.IfExp)]
+        yield from ((ast.unparse(test), rules.place) for test in tests)
 
 
 def _split(node: ast.expr) -> Iterator[ast.expr]:

@@ -36,10 +36,7 @@ class Cones:
         """What decides whether the flow ends."""
         goals = {self.of_step(step, reads) for step in flow.steps for reads in _read_together(step)}
         goals |= {self.of_field(field) for field in flow.fields.values()}
-        widest: list[Names] = []
-        for cone in sorted(goals, key=lambda cone: (-len(cone), sorted(cone))):
-            widest += [] if any(cone <= other for other in widest) else [cone]
-        self.all = [self.routing, *(cone for cone in widest if cone != self.routing)]
+        self.all = [self.routing, *(cone for cone in _widest(goals) if cone != self.routing)]
         self._members = [sorted(cone) for cone in self.all]
 
     def of_step(self, step: Step, reads: Iterable[str] = ()) -> Names:
@@ -144,6 +141,15 @@ def _read_ahead(flow: Flow, index: int) -> tuple[frozenset[str], frozenset[str]]
         decides.update(*(part.expression.reads for part in step.uses if part.path is None))
         is_shown.update(*_read_together(step), (field.path for field in step.asks))
     return frozenset(decides), frozenset(is_shown)
+
+
+def _widest(cones: set[Names]) -> list[Names]:
+    """Those that no other cone contains, the largest first."""
+    widest: list[Names] = []
+    for cone in sorted(cones, key=lambda cone: (-len(cone), sorted(cone))):
+        if not any(cone <= other for other in widest):
+            widest.append(cone)
+    return widest
 
 
 def _horizon(walked: Walk) -> int:

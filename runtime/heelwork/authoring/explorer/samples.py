@@ -45,11 +45,7 @@ def ordinary(schema: Json, today: date, text: str = "text") -> Json:
         return given[0]
     match _kind(schema):
         case "number" | "integer":
-            low = schema.get("minimum", schema.get("exclusiveMinimum"))
-            high = schema.get("maximum", schema.get("exclusiveMaximum"))
-            near = [1, *(number for bound in (low, high) if bound is not None for number in _around(bound, schema))]
-            near += [(low + high) / 2] if low is not None and high is not None else []
-            return next((number for number in near if _is_within(number, schema)), 1)
+            return _ordinary_number(schema)
         case "array":
             items = _flattened(schema.get("items", {}))
             count = min(schema.get("minItems") or 1, schema.get("maxItems", _LONGEST), _LONGEST)
@@ -59,6 +55,18 @@ def ordinary(schema: Json, today: date, text: str = "text") -> Json:
             properties = schema.get("properties", {})
             keys = [*properties, *schema.get("required", ())] or [text]
             return {key: ordinary(properties.get(key), today, key) for key in keys}
+    return _ordinary_text(schema, today, text)
+
+
+def _ordinary_number(schema: Json) -> float:
+    low = schema.get("minimum", schema.get("exclusiveMinimum"))
+    high = schema.get("maximum", schema.get("exclusiveMaximum"))
+    bounds = [bound for bound in (low, high) if bound is not None]
+    near = [1, *(number for bound in bounds for number in _around(bound, schema)), *_midpoints(bounds)]
+    return next((number for number in near if _is_within(number, schema)), 1)
+
+
+def _ordinary_text(schema: Json, today: date, text: str) -> str:
     if "pattern" in schema:
         return [*_matches(schema), text][0]
     timely = {"date": today.isoformat(), "date-time": f"{today}T12:00:00Z"}
@@ -68,7 +76,7 @@ def ordinary(schema: Json, today: date, text: str = "text") -> Json:
 
 def others(schema: Json, today: date) -> Iterator[Json]:
     """More than the ordinary one. Like those of `around`, some may break the schema."""
-    yield from _matches(schema) if "pattern" in schema else ()
+    yield from _matches(schema)
     yield from around(schema, [2, 5], today, ordinary(schema, today))
 
 
@@ -79,25 +87,40 @@ def around(schema: Json, constants: Sequence[Json], today: date, usual: Json) ->
         return
     numbers = sorted(each for each in constants if type(each) in (int, float))
     texts = [each for each in constants if isinstance(each, str)]
-    lengths = [length for number in numbers for length in _neighbours(number) if 0 <= length <= _LONGEST]
     kind = _kind(schema)
     if kind in ("number", "integer", None):
-        bounds = [
-            schema[key] for key in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum") if key in schema
-        ]
-        edges = sorted({0, *numbers, *bounds})
-        yield from (number for edge in edges for number in _around(edge, schema))
-        yield from ((low + high) / 2 for low, high in pairwise(edges) if kind != "integer")
-        yield 10**6
-    if schema.get("format") == "date" or (kind is None and any(map(_as_date, texts))):
-        yield from _days(numbers, [today, *filter(None, map(_as_date, texts))])
+        yield from _numbers(schema, numbers)
+    days = list(filter(None, map(_as_date, texts)))
+    if schema.get("format") == "date" or (kind is None and days):
+        yield from _days(numbers, [today, *days])
     elif kind in ("string", None):
-        yield from [*texts, *("x" * length for length in lengths if length), "other"]
-        yield from _matches(schema)[:3] if "pattern" in schema else ()
+        yield from _texts(schema, texts, _lengths(numbers))
     if kind in ("array", None):
-        yield from _arrays(schema, list(constants), lengths, usual if isinstance(usual, list) else [usual])
+        yield from _arrays(schema, list(constants), _lengths(numbers), usual if isinstance(usual, list) else [usual])
     if kind is None:
         yield from (True, False)
+
+
+def _numbers(schema: Json, constants: list[float]) -> Iterator[float]:
+    bounds = [schema[key] for key in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum") if key in schema]
+    edges = sorted({0, *constants, *bounds})
+    yield from (number for edge in edges for number in _around(edge, schema))
+    if _kind(schema) != "integer":
+        yield from _midpoints(edges)
+    yield 10**6
+
+
+def _texts(schema: Json, constants: list[str], lengths: list[int]) -> list[str]:
+    return [*constants, *("x" * length for length in lengths if length), "other", *_matches(schema)[:3]]
+
+
+def _lengths(numbers: list[float]) -> list[int]:
+    """A number may be compared with the length of a text or a list."""
+    return [length for number in numbers for length in _neighbours(number) if 0 <= length <= _LONGEST]
+
+
+def _midpoints(numbers: list[float]) -> list[float]:
+    return [(low + high) / 2 for low, high in pairwise(numbers)]
 
 
 def _arrays(schema: Json, constants: list[Json], lengths: list[int], usual: list[Json]) -> Iterator[Json]:
@@ -162,6 +185,8 @@ def _kind(schema: Json) -> str | None:
 
 
 def _matches(schema: Json) -> list[str]:
+    if "pattern" not in schema:
+        return []
     return _matching(schema["pattern"], schema.get("minLength", 1), schema.get("maxLength", _LONGEST))
 
 

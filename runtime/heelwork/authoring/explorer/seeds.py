@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from heelwork.authoring.dialogues import Dialogue
+from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.stubs import sequence
 from heelwork.engine.updates import Updates
 from heelwork.flow.model import Field, Person, Receiving, name_of
@@ -21,11 +22,20 @@ def seeds_of(dialogues: Sequence[Dialogue]) -> dict[str, list[Json]]:
 
 def _values_in(dialogue: Dialogue) -> Iterator[tuple[Field | None, Json]]:
     turns = [turn for turn in dialogue.turns if not turn.rejected and not turn.error]
+    yield from _answers(dialogue, turns)
+    yield from _results(dialogue, turns)
+
+
+def _answers(dialogue: Dialogue, turns: list[TurnSpec]) -> Iterator[tuple[Field | None, Json]]:
     updates = Updates(dialogue.flow, lambda *_, **__: None)
     for given in (dialogue.host, *(turn.start or turn.continue_ or turn.reset or {} for turn in turns)):
         updates.add_all(given.items())
     for path, pieces in updates.pieces.items():
         yield from ((updates.field(path), value) for keys, value in pieces if not keys)
+
+
+def _results(dialogue: Dialogue, turns: list[TurnSpec]) -> Iterator[tuple[Field, Json]]:
+    """What back ends, events and people give."""
     for step in dialogue.flow.steps:
         if isinstance(step, Receiving):
             answers = [*sequence(dialogue.stubs.get(name_of(step))), *(turn.payload for turn in turns)]
