@@ -4,6 +4,7 @@ import unicodedata
 
 import pytest
 
+from heelwork import FlowError, load_flows
 from heelwork.flow.catalogues import read_catalogue
 
 FLOW = """
@@ -102,3 +103,99 @@ def test_a_broken_catalogue_is_named_and_left_as_it_is(hello, saved):
     file = hello.write(FILE, saved)
     status, output = hello.run("translations", "flow")
     assert status == 1 and output.startswith(f"flow/{FILE}:") and file.read_bytes() == saved
+
+
+ENTRY = 'msgid "What is your name?"\nmsgstr "Wie heißt du?"\n'
+TEMPLATE_HEADER = """\
+#, fuzzy
+msgid ""
+msgstr ""
+"POT-Creation-Date: \\n"
+"PO-Revision-Date: YEAR-MO-DA HO:MI+ZONE\\n"
+"Language: \\n"
+"Content-Type: text/plain; charset=CHARSET\\n"
+"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\\n"
+
+"""
+OBSOLETE = '#, fuzzy\n#~| msgid "Name?"\n#~ msgid "What is your name?"\n#~ msgstr ""\n#~ "Name?"\n\n'
+IN_CONTEXT = 'msgctxt "form"\nmsgid "What is your name?"\nmsgstr "Name"\n'
+PLURAL = 'msgid "a day"\nmsgid_plural "days"\nmsgstr[0] "a"\nmsgstr[1] "b"\nmsgstr[2] "c"\n'
+
+
+def question(author, locale, **catalogues):
+    author.flow(FLOW.replace("sv", locale), actions=None)
+    for folder, text in catalogues.items():
+        author.write(f"locales/{folder}/LC_MESSAGES/hello.po", text)
+    [flow] = load_flows(author.folder)
+    return flow.languages[locale].say("What is your name?")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        pytest.param(TEMPLATE_HEADER + ENTRY, id="a template's header"),
+        pytest.param(OBSOLETE + ENTRY + OBSOLETE, id="obsolete entries"),
+        pytest.param(f"{IN_CONTEXT}\n{ENTRY}\n{IN_CONTEXT}", id="the text in other contexts"),
+        pytest.param(f'msgctxt "hello.name"\n{ENTRY}', id="only in a context"),
+        pytest.param(f"{PLURAL}\n{ENTRY}\n{ENTRY}", id="plurals, and an entry twice"),
+        pytest.param(f'#note\n#: flow.yaml:4\n#,python-brace-format\n#| msgid "Name"\n{ENTRY}', id="comments"),
+        pytest.param('msgid ""\n"What is "\n"your name?"\nmsgstr\t"Wie "\n  "heißt du?"  ', id="wrapped"),
+    ],
+)
+def test_a_catalogue_is_read_as_translation_tools_save_it(author, saved):
+    assert question(author, "de", de=saved) == "Wie heißt du?"
+
+
+@pytest.mark.parametrize("saved", ["", "# Nothing yet\n", f"#,fuzzy\n{ENTRY}", ENTRY.replace("Wie heißt du?", " ")])
+def test_an_unfinished_translation_leaves_the_text_as_written(author, saved):
+    assert question(author, "de", de=saved) == "What is your name?"
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "msgstr Wie heißt du?",
+        'msgstr "Wie heißt du?',
+        "msgstr “Wie heißt du?”",
+        'msgstr "Wie "heißt" du?"',
+        'msgstr "Wie heißt du?" # informal',
+        'msgstr "Wie heißt du?\\"',
+        'msgstr "Wie hei\\303\\237t du?"',
+        "<<<<<<< HEAD",
+        'msgid "Another"',
+    ],
+)
+def test_a_broken_entry_is_a_fault_at_its_line_and_never_a_cut_text(author, broken):
+    with pytest.raises(FlowError, match=r"hello\.po:3: not a valid \.po file"):
+        question(author, "de", de=f'# A note\nmsgid "What is your name?"\n{broken}\n')
+
+
+def test_two_translations_of_one_text_are_a_fault(author):
+    with pytest.raises(FlowError, match=r"hello\.po:4: .* has another translation at line 1"):
+        question(author, "de", de=f"{ENTRY}\n{ENTRY.replace('du', 'ihr')}")
+
+
+@pytest.mark.parametrize(
+    ("locale", "folders", "used"),
+    [
+        ("zh-TW", ["zh", "zh_TW"], "zh_TW"),
+        ("zh-TW", ["zh_Hans", "zh_Hant"], "zh_Hant"),
+        ("zh-TW", ["zh", "zh_CN"], None),
+        ("pt-BR", ["pt", "pt-BR", "pt_PT"], "pt-BR"),
+        ("pt_BR", ["pt-br"], "pt-br"),
+        ("pt-PT", ["pt_BR"], None),
+        ("de-AT", ["de", "de_CH"], "de"),
+        ("sv", ["sv_SE", "sv_FI"], "sv_SE"),
+        ("sv", ["sv", "sv_SE"], "sv"),
+    ],
+)
+def test_a_language_takes_the_closest_catalogue_in_its_own_script(author, locale, folders, used):
+    catalogues = {folder: ENTRY.replace("Wie heißt du?", folder) for folder in folders}
+    assert question(author, locale, **catalogues) == (used or "What is your name?")
+
+
+@pytest.mark.parametrize(("locale", "folder", "updated"), [("pt-BR", "pt-BR", "pt-BR"), ("de-AT", "de", "de_AT")])
+def test_new_texts_go_to_the_catalogue_of_the_language_itself(author, locale, folder, updated):
+    question(author, locale, **{folder: ENTRY})
+    first, *_ = author.run("translations", "flow").output.splitlines()
+    assert first == f"flow/locales/{updated}/LC_MESSAGES/hello.po: 1 added, 1 to translate"

@@ -110,13 +110,12 @@ def translations(
     add: Annotated[list[str] | None, option("add", "Also start a catalogue for this language.")] = None,
 ) -> None:
     """Add a flow's new texts to its .po files."""
-    from babel import localedata
-
     from heelwork.authoring.catalogues import languages, update
+    from heelwork.flow.catalogues import locale_of
     from heelwork.flow.load import load_flows
 
     for code in add or ():
-        if code.replace("-", "_") not in localedata.locale_identifiers():
+        if not locale_of(code):
             sys.exit(f"unknown language '{code}': use a code such as sv or pt-BR")
     for flow in load_flows(*paths):
         codes = dict.fromkeys([*languages(flow), *(add or ())])

@@ -4,14 +4,13 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
-from babel.messages import Message
-from babel.messages.pofile import escape, read_po
 from rapidfuzz import fuzz, process
 
-from heelwork.flow.catalogues import locale_folders
+from heelwork.flow.catalogues import code_of, files_for, locale_folders, locale_of
 from heelwork.flow.faults import Fault, Place
 from heelwork.flow.language import PLACEHOLDER, Language
 from heelwork.flow.model import LOCALE, End, Field, Flow, Showing
+from heelwork.flow.po_file import Message, quoted, read_messages
 from heelwork.payloads import Json
 from heelwork.values.wording import Wording
 
@@ -37,7 +36,11 @@ def texts(flow: Flow) -> dict[str, Place]:
 def languages(flow: Flow) -> list[str]:
     """Those that the flow offers or has a catalogue for, other than its own."""
     offered = (flow.fields[LOCALE].values or []) if LOCALE in flow.fields else []
-    return [code for code in flow.languages if (code in offered or _files(flow, code)) and code != flow.spec.language]
+    by_locale = {locale_of(flow.spec.language): flow.spec.language}
+    for code in flow.languages:
+        if code in offered or code in map(code_of, _files(flow, code)):
+            by_locale.setdefault(locale_of(code), code)
+    return [code for code in by_locale.values() if code != flow.spec.language]
 
 
 def translation_faults(flow: Flow) -> Iterator[Fault]:
@@ -50,8 +53,9 @@ def translation_faults(flow: Flow) -> Iterator[Fault]:
             continue
         for text in missing:
             lacking.setdefault(text, []).append(code)
-        for file in _files(flow, code):
-            yield from (fault for message in _read(file) if message.id in wanted for fault in _mismatch(file, message))
+        yield from (
+            fault for message in _messages(flow, code) if message.text in wanted for fault in _mismatch(message)
+        )
     for text, codes in lacking.items():
         fix = "run `heelwork translations`, fill it in, and remove any `fuzzy` mark"
         yield Fault(wanted[text], f'"{text}" has no translation in {", ".join(codes)}: {fix}')
@@ -59,19 +63,16 @@ def translation_faults(flow: Flow) -> Iterator[Fault]:
 
 def update(flow: Flow, code: str) -> str:
     """Appends the texts that a catalogue lacks, and leaves all that is there as it is. Says what it did."""
-    project, own = locale_folders(flow.folder)
-    root = project if flow.folder.resolve().parent.name == "flows" else own
-    file = (_files(flow, code) or [_file(root, flow, code)])[-1]
-    there = {str(message.id): message for each in _files(flow, code) for message in _read(each)}
+    file, there = _file_to_update(flow, code), {message.text: message for message in _messages(flow, code)}
     wanted, known = texts(flow), flow.languages[code].messages if code in flow.languages else {}
-    unused = {text: str(message.string) for text, message in there.items() if text not in wanted}
+    unused = {text: message.translation for text, message in there.items() if text not in wanted}
     new = [text for text in wanted if text not in there and text not in known]
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("a", encoding="utf-8") as catalogue:
-        catalogue.write("" if catalogue.tell() else _HEADER.format(code=file.parts[-3]))
+        catalogue.write("" if catalogue.tell() else _HEADER.format(code=code_of(file)))
         catalogue.writelines(_entry(text, unused) for text in new)
     to_do = sum(text not in known for text in wanted)
-    lines = [f'{file}:{there[text].lineno}: note: "{text}" is not in the flow' for text in unused]
+    lines = [f'{there[text].place}: note: "{text}" is not in the flow' for text in unused]
     return "\n".join([*lines, f"{file}: {len(new)} added, {to_do} to translate"])
 
 
@@ -79,27 +80,37 @@ def _entry(text: str, unused: dict[str, str]) -> str:
     """A reworded text starts from its old translation, marked as not yet usable."""
     earlier = process.extractOne(text, list(unused), scorer=fuzz.ratio, score_cutoff=_ALIKE)
     suggestion = unused[earlier[0]] if earlier else ""
-    return ("\n#, fuzzy" if suggestion else "") + f"\nmsgid {escape(text)}\nmsgstr {escape(suggestion)}\n"
+    return ("\n#, fuzzy" if suggestion else "") + f"\nmsgid {quoted(text)}\nmsgstr {quoted(suggestion)}\n"
 
 
-def _mismatch(file: Path, message: Message) -> Iterator[Fault]:
-    ours, theirs = (set(PLACEHOLDER.findall(str(text))) for text in (message.id, message.string))
-    if message.string and not message.fuzzy and ours != theirs:
+def _mismatch(message: Message) -> Iterator[Fault]:
+    ours, theirs = (set(PLACEHOLDER.findall(text)) for text in (message.text, message.translation))
+    if message.is_finished and ours != theirs:
         wanted = ", ".join(f"{{{name}}}" for name in sorted(ours)) or "none"
-        yield Fault(Place(file, message.lineno or 0), f"this translation's placeholders differ: it needs {wanted}")
+        yield Fault(message.place, f"this translation's placeholders differ: it needs {wanted}")
 
 
-def _file(root: Path, flow: Flow, code: str) -> Path:
+def _file_to_update(flow: Flow, code: str) -> Path:
+    """A regional language gets a catalogue of its own: what is added for `de-AT` does not belong in `de`."""
+    own = [file for file in _files(flow, code) if _is_regional(code_of(file)) or not _is_regional(code)]
+    if own:
+        return own[-1]
+    project, beside = locale_folders(flow.folder)
+    root = project if flow.folder.resolve().parent.name == "flows" else beside
     return root / code.replace("-", "_") / "LC_MESSAGES" / f"{flow.id}.po"
 
 
+def _is_regional(code: str) -> bool:
+    locale = locale_of(code)
+    return bool(locale and locale.territory)
+
+
 def _files(flow: Flow, code: str) -> list[Path]:
-    return [file for root in locale_folders(flow.folder) if (file := _file(root, flow, code)).is_file()]
+    return [file for root in locale_folders(flow.folder) for file in files_for(code, root, flow.id)]
 
 
-def _read(file: Path) -> list[Message]:
-    with file.open(encoding="utf-8-sig") as text:
-        return [message for message in read_po(text) if message.id]
+def _messages(flow: Flow, code: str) -> list[Message]:
+    return [message for file in _files(flow, code) for message in read_messages(file)]
 
 
 def _of_field(field: Field) -> Iterator[tuple[str | None, Place]]:
