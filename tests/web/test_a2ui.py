@@ -1,6 +1,7 @@
 """A2UI messages, as a2ui-core's own client validates, draws and answers them."""
 
 import json
+import random
 import re
 
 import httpx
@@ -22,6 +23,7 @@ from heelwork.flow.bundled import FLOWS
 from heelwork.formats import a2ui
 from heelwork.formats.view import view
 from heelwork_api import create_app
+from scenario import write_flow
 from web.other_site import HERE
 
 CAT = {"country": "SWE", "animalType": "cat", "petName": "Misse", "isMixedBreed": False, "isCurrentlyInsured": "no"}
@@ -43,6 +45,11 @@ def plain(markdown):
     return "".join(part.content or "\n" for part in parts)
 
 
+def drawn(text):
+    """A Text as the official renderers draw it."""
+    return plain(text["text"]) if text["variant"] == "body" else text["text"]
+
+
 class Client:
     """It knows A2UI and one address, and nothing of flows."""
 
@@ -62,7 +69,7 @@ class Client:
 
     @property
     def texts(self):
-        return [plain(each["text"]) for each in self.components.values() if each["component"] == "Text"]
+        return [drawn(each) for each in self.components.values() if each["component"] == "Text"]
 
     def input(self, label):
         return {each.get("label"): each for each in self.components.values()}[label]
@@ -78,7 +85,7 @@ class Client:
 
     def action(self, name):
         def named(button):
-            return button.get("accessibility", {}).get("label") or plain(self.components[button["child"]]["text"])
+            return button.get("accessibility", {}).get("label") or drawn(self.components[button["child"]])
 
         (button,) = [each for each in self.components.values() if "action" in each and named(each) == name]
         self.surface.dispatch_action(DataContext(self.surface).resolve_action(button["action"]), button["id"])
@@ -218,6 +225,33 @@ async def test_a_yes_to_an_old_surface_is_stale_and_a_repeated_press_is_one_call
 async def test_a_name_is_not_read_as_markdown(client, name):
     await client.start("order", {"flavour": name})
     assert name in client.texts
+
+
+async def test_no_mix_of_marks_is_read_as_markdown(client):
+    rng, marks = random.Random(1), [*"#+=-:|>_*&;[]()!.", "a", "1", "a ", "&lt"]
+    for _ in range(60):
+        name = "".join(rng.choices(marks, k=5)).strip()
+        await client.start("order", {"flavour": name})
+        assert name in client.texts
+
+
+@pytest.mark.parametrize("name", ["Bed & Breakfast", "+46 70 123", "-5", "ann_lee@example.com", "a > b"])
+async def test_a_client_without_markdown_shows_usual_text_without_backslashes(client, name):
+    await client.start("order", {"flavour": name})
+    assert name in [each.get("text") for each in client.components.values()]
+
+
+async def test_headings_and_captions_are_sent_as_written(tmp_path):
+    text = """
+        title: Bed & Breakfast *****
+        fields: {room: {label: "Room [1]"}, cot: {type: boolean, question: "A cot <1 m?"}}
+        steps: [{ask: room}, {ask: cot}, {end: done}]
+    """
+    app = create_app(Runtime(load_flows(write_flow(tmp_path, text))))
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as http:
+        client = Client(http)
+        await client.start("test", {"room": "7"})
+    assert {"Bed & Breakfast *****", "Room [1]", "A cot <1 m?"} <= set(client.texts)
 
 
 @pytest.mark.parametrize(

@@ -67,11 +67,8 @@ class SolverManifest(Described):
 
 def solver_manifest(flow: Flow) -> SolverManifest:
     title = flow.spec.title or flow.id
-    actions = [step for step in flow.steps if isinstance(step, Action)]
+    tools = [_tool(step) for step in flow.steps if isinstance(step, Action)]
     outcomes = calls_by_outcome(flow)
-    results = [part for step in flow.steps if isinstance(step, End) for part in step.show]
-    outputs = [f"{name}:outcome" for name in outcomes]
-    outputs += [f"{_unnumbered(part.name)}:{_type(flow.fields.get(part.path or ''))}" for part in results]
     return SolverManifest(
         solver_id=flow.id,
         version=flow.version,
@@ -81,21 +78,13 @@ def solver_manifest(flow: Flow) -> SolverManifest:
         or f"A guide through one procedure: {title}. It relays, and never answers for anyone.",
         capabilities=flow.spec.capabilities or [flow.id],
         input_types=[f"{field.name}:{_type(field)}" for field in flow.fields.values() if field.writable],
-        output_types=list(dict.fromkeys(outputs)),
-        tools=[
-            Tool(
-                name=step_name(step),
-                kind="http" if isinstance(step, Http) else "call",
-                side_effect=not step.pure,
-                irreversible=step.once,
-            )
-            for step in actions
-        ],
+        output_types=[*(f"{name}:outcome" for name in outcomes), *_result_types(flow)],
+        tools=tools,
         constraints=list(_constraints(flow)),
         cost_model=CostModel(
             calls=Calls(**calls_to_end(flow)._asdict()),
             calls_by_outcome={outcome: Calls(**calls._asdict()) for outcome, calls in outcomes.items()},
-            side_effects=sum(not step.pure for step in actions),
+            side_effects=sum(tool.side_effect for tool in tools),
             definition_bytes=len(encode(tool_definition(flow, "openai"))),
         ),
     )
@@ -111,6 +100,20 @@ def step_name(step: Step) -> str:
     if isinstance(step, Http) and not step.spec.id:
         return f"{step.method} request {step.index + 1}"
     return name_of(step)
+
+
+def _tool(step: Action) -> Tool:
+    return Tool(
+        name=step_name(step),
+        kind="http" if isinstance(step, Http) else "call",
+        side_effect=not step.pure,
+        irreversible=step.once,
+    )
+
+
+def _result_types(flow: Flow) -> list[str]:
+    parts = [part for step in flow.steps if isinstance(step, End) for part in step.show]
+    return list(dict.fromkeys(f"{_unnumbered(part.name)}:{_type(flow.fields.get(part.path or ''))}" for part in parts))
 
 
 def _constraints(flow: Flow) -> Iterator[Constraint]:

@@ -17,7 +17,7 @@ from heelwork.formats.languages import tag
 from heelwork.payloads import Json
 from heelwork.values.reading import read
 
-_KEY = re.compile(r"(text|lines|percent|choices|choice|money[0-9]):(.+)")
+_KEY = re.compile(r"(text|lines|percent|choices|choice|money[0-9]):.+")
 
 
 class Press(NamedTuple):
@@ -59,33 +59,41 @@ def read_press(flow: Flow, message: Json) -> Press | None:
         action = msgspec.convert(message["action"], _Action)
         context = msgspec.convert(action.context, _Context)
         language = next((each for each in flow.languages.values() if tag(each) == context.language), None)
-        keys = [key for name in action.context if (key := _KEY.fullmatch(name))]
-        values = {key[2]: _value(key[1], action.context[key[0]], language or flow.language(None)) for key in keys}
+        entered = {key: held for key, held in action.context.items() if _KEY.fullmatch(key)}
+        values = _values(entered, language or flow.language(None))
     except (msgspec.DecodeError, RecursionError) as error:
         raise CallError("invalid_call", f"Send the action as the surface's button made it: {error}.") from None
     updates = {path: value for path, value in values.items() if value is not None}
-    entered = [f"{path}." for path, value in updates.items() if value != []]
-    skip = [field for field in context.optional if not any(path.startswith(f"{field}.") for path in entered)]
+    call = _call(action.name, context, updates)
+    return Press(action.surface_id, context.session_id, call, context.editing, entered, values.keys() - updates.keys())
+
+
+def _call(action: str, context: _Context, updates: dict[str, Json]) -> dict[str, Json] | None:
+    skip = [field for field in context.optional if not _is_answered(field, updates)]
+    if action == "edit" or (action == "reset" and not (updates or skip or context.forget)):
+        return None
     # Objects merge, so only forgetting the old one takes a part out of it.
     loses_part = updates and any(key.partition(":")[2] not in updates for key in context.filled)
-    call = {
-        "action": action.name,
+    return {
+        "action": action,
         "sessionId": context.session_id,
         "pauseId": context.pause_id,
         "stateUpdates": {path: value for path, value in updates.items() if path not in skip},
         "skip": skip,
         "forget": [context.editing] if loses_part else context.forget,
     }
-    typed = {key[0]: action.context[key[0]] for key in keys}
-    is_change = action.name == "continue" or (action.name == "reset" and (updates or skip or context.forget))
-    return Press(
-        action.surface_id,
-        context.session_id,
-        call if is_change else None,
-        context.editing,
-        typed,
-        values.keys() - updates.keys(),
-    )
+
+
+def _is_answered(field: str, updates: dict[str, Json]) -> bool:
+    return any(f"{path}.".startswith(f"{field}.") for path, value in updates.items() if value != [])
+
+
+def _values(entered: dict[str, Json], language: Language) -> dict[str, Json]:
+    values = {}
+    for key, held in entered.items():
+        kind, _, path = key.partition(":")
+        values[path] = _value(kind, held, language)
+    return values
 
 
 def _value(kind: str, held: Json, language: Language) -> Json:

@@ -13,8 +13,17 @@ from heelwork.payloads import Json
 
 _CATALOGUE = "https://a2ui.org/specification/v0_9/catalogs/basic/catalog.json"
 _MOST_BUTTONS = 12
-# What Markdown would act on: anywhere, at the start of a line, and after the digits that begin one.
-_MARKUP = re.compile(r"(?m)[\\`*_~<>\[\]&|]|^ *[#+=-]|^ *[0-9]+[.)](?=\s|$)")
+# Only what Markdown would act on, since a client without a Markdown plug-in shows each backslash.
+_MARKUP = re.compile(
+    r"""[\\`*~<\[|]
+    | &(?=\#?\w+;)                      # an entity
+    | (?<![^\W_])_ | _(?![^\W_])        # an underscore, unless it is inside a word
+    | ^[ \t]*[>:]                       # a quotation, or a table's rule
+    | ^[ \t]*[#+=-](?![^-#=:|\s])       # a heading, a bullet or a rule
+    | ^[ \t]*[0-9]+[.)](?!\S)           # a numbered item
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 Id = str
 
@@ -173,9 +182,11 @@ class _Surface:
         return self._add("Button", child=self._text(label), variant=variant, action={"event": event})
 
     def _text(self, text: str, variant: str = "body") -> Id:
-        """A client reads Markdown in it, and people's words must stay words."""
+        """People's words must stay words. Renderers read Markdown in body text, and not in headings or captions."""
         text = text.strip()
-        return self._add("Text", text=_MARKUP.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", text), variant=variant)
+        if variant == "body":
+            text = _MARKUP.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", text)
+        return self._add("Text", text=text, variant=variant)
 
     def _group(self, component: str, children: Iterable[Id], **layout: str) -> Id:
         return self._add(component, children=list(children), **layout)
