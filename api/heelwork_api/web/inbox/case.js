@@ -1,10 +1,13 @@
 // One item of the inbox: what the step shows, the record that it takes, and the decision.
 
-import { button, fill, h, icon, notice } from "../shared/dom.js";
+import { button, fill, h, icon, newId, notice } from "../shared/dom.js";
 import { inputField, readInputs } from "../shared/form.js";
 import { rowList } from "../shared/rows.js";
 
 const AGREED = ["done", "changed", "not_needed"];
+
+/** Names a case as it was shown: the name changes whenever what is to be decided does. */
+export const caseName = (item) => `${item.sessionId} ${item.step} ${item.pauseId}`;
 
 export function caseCard(item, inbox, open) {
   const [{ view }, { t }] = [item, inbox];
@@ -22,7 +25,8 @@ export function caseCard(item, inbox, open) {
     h("span", { class: "overdue" }, item.overdue && t("Overdue")),
     icon("chevron"),
   );
-  return h("details", { class: "card case", name: "case", open }, summary, new Case(item, inbox).body);
+  const attributes = { class: "card case", name: "case", "data-case": caseName(item), open };
+  return h("details", attributes, summary, new Case(item, inbox).body);
 }
 
 /** The `desk` of one decision. */
@@ -31,7 +35,6 @@ class Case {
   body = h("div", { class: "stack" });
   #item;
   #inbox;
-  #isBusy = false;
 
   constructor(item, inbox) {
     [this.#item, this.#inbox, this.t] = [item, inbox, inbox.t];
@@ -73,15 +76,19 @@ class Case {
   #outcomes() {
     const { t } = this;
     const decide = (outcome) => () => this.#decide(outcome);
-    return h(
+    const hint = newId();
+    const goesOn = { "aria-describedby": hint };
+    const buttons = h(
       "div",
       { class: "actions", role: "group", "aria-label": t("Your decision") },
       button("primary", t("Approve"), decide("done")),
-      button("secondary", t("Done with changes"), decide("changed")),
-      button("secondary", t("Not needed"), decide("not_needed")),
+      button("secondary", t("Done with changes"), decide("changed"), goesOn),
+      button("secondary", t("Not needed"), decide("not_needed"), goesOn),
       button("secondary", t("Hold"), decide("held")),
       button("secondary", t("Refuse"), () => this.#askToRefuse()),
     );
+    const meaning = t("With “Done with changes” or “Not needed”, the flow goes on as if you had approved.");
+    return [buttons, h("p", { class: "muted", id: hint }, meaning)];
   }
 
   #askToRefuse() {
@@ -100,35 +107,38 @@ class Case {
 
   #tell(problem) {
     this.#draw(problem && h("div", { role: "alert" }, notice("problem", problem)), this.#outcomes());
-    this.body.lastChild.firstChild.focus();
+    this.body.querySelector(":scope > [role=group].actions > button").focus();
   }
 
   async #decide(outcome) {
-    const [{ sessionId, view }, { t }] = [this.#item, this];
-    const answers = AGREED.includes(outcome) ? readInputs(view.inputs, this) : { stateUpdates: {} };
-    if (!answers || this.#isBusy) return;
+    const [item, inbox] = [this.#item, this.#inbox];
+    const answers = AGREED.includes(outcome) ? readInputs(item.view.inputs, this) : { stateUpdates: {} };
+    if (!answers) return;
     const [record] = Object.values(answers.stateUpdates);
-    this.#isBusy = true;
-    const response = await this.#inbox.send(`v1/sessions/${sessionId}/decisions`, {
-      pauseId: view.pauseId,
-      outcome,
-      record,
-    });
+    const problem = await inbox.lockedDuring(() => this.#send({ pauseId: item.view.pauseId, outcome, record }));
+    if (problem) this.#tell(problem);
+  }
+
+  /** Gives the problem to show on this card, or else reloads the list with the news. */
+  async #send(decision) {
+    const [item, inbox, { t }] = [this.#item, this.#inbox, this];
+    const unreached = t("We could not reach the service. Nothing that you entered is lost.");
+    const response = await inbox.send(`v1/sessions/${item.sessionId}/decisions`, decision);
     const reply = await response?.json().catch(() => null);
-    this.#isBusy = false;
-    const reload = (kind, message) => this.#inbox.load(notice(kind, message), sessionId);
-    if (reply?.code === "invalid_call") return this.#tell(reply.error);
+    if (reply?.code === "invalid_call") return reply.error;
     if (["conflict", "unknown_session", "unauthorized", "forbidden"].includes(reply?.code)) {
-      return reload("problem", t("This has changed in the meantime. Please look again."));
+      return inbox.load(() => notice("problem", t("This has changed in the meantime. Please look again.")), item);
     }
     if (["backend_failed", "flow_failed"].includes(reply?.code)) {
-      return reload("problem", t("Your decision is recorded, but the next step failed."));
+      // The failure may have come before the decision was stored. Then the case still waits.
+      const isRecorded = (items) => items.every((each) => caseName(each) !== caseName(item));
+      const recorded = t("Your decision is recorded, but the next step failed.");
+      return inbox.load((items) => items && notice("problem", isRecorded(items) ? recorded : unreached));
     }
-    if (!response?.ok) return this.#tell(t("We could not reach the service. Nothing that you entered is lost."));
-    return reload(
-      "good",
-      outcome === "held" ? t("It is on hold, and stays in the inbox.") : t("Your decision is recorded."),
-    );
+    if (!response?.ok) return unreached;
+    const isHeld = decision.outcome === "held";
+    const news = isHeld ? t("It is on hold, and stays in the inbox.") : t("Your decision is recorded.");
+    return inbox.load(() => notice("good", news));
   }
 
   async #download(name) {

@@ -1,6 +1,6 @@
 // The inbox page. The person's key lives in this script's memory alone, and is gone with the page.
 
-import { caseCard } from "./case.js";
+import { caseCard, caseName } from "./case.js";
 import { button, fill, h, notice } from "../shared/dom.js";
 import { home, request } from "../shared/http.js";
 import { intro, main, nav, openPage, siteLanguages } from "../shared/site.js";
@@ -37,11 +37,15 @@ class Inbox {
   #front;
   #key;
   #news = h("div");
-  #list = h("div", { class: "stack" });
+  #list = h("fieldset", { class: "stack" });
+  #refresh;
+  /** Counts reloads and decisions: a list that was asked for before the latest of them is not drawn. */
+  #acts = 0;
   #isOpen = true;
 
   constructor(front, t, key) {
     [this.#front, this.t, this.#key] = [front, t, key];
+    this.#refresh = button("quiet", t("Refresh"), () => this.load());
   }
 
   /** The response, or null if none came. */
@@ -50,22 +54,45 @@ class Inbox {
     return request(new URL(path, home), { body, headers }).catch(() => null);
   }
 
-  /** `news` is a notice for above the list. The case of `sessionId` is opened, if it has one. */
-  async load(news, sessionId) {
-    const { t } = this;
+  /** While a decision is under way, the page says so and no other can be made. */
+  async lockedDuring(decide) {
+    this.#acts++;
+    this.#list.disabled = this.#refresh.disabled = true;
+    spoken.textContent = this.t("Your decision is being sent.");
+    const sending = notice("", spoken.textContent);
+    this.#list.querySelector(".case[open] > .stack").append(sending);
+    try {
+      return await decide();
+    } finally {
+      sending.remove();
+      this.#list.disabled = this.#refresh.disabled = false;
+    }
+  }
+
+  /** `news(items)` gives a notice for above the list. It may tell of a case that has `changed`. */
+  async load(news, changed) {
+    const [{ t }, act] = [this, ++this.#acts];
     const response = await this.send("web/inbox");
     const { items } = (await response?.json().catch(() => null)) ?? {};
-    if (!this.#isOpen) return;
+    if (!this.#isOpen || act !== this.#acts) return;
     if ([401, 403].includes(response?.status))
       return showSignIn(this.#front, t, t("This is not a person's key for this service."));
     const failure = !items && notice("problem", t("We could not reach the service. Nothing that you entered is lost."));
-    fill(this.#news, news, failure);
+    fill(this.#news, news?.(items), failure);
     if (items) {
-      const opened = items.find((item) => item.sessionId === sessionId) ?? (items.length === 1 && items[0]);
+      const opened = this.#stillOpen(items, changed);
       const cases = items.map((item) => caseCard(item, this, item === opened));
       fill(this.#list, cases.length ? cases : h("p", { class: "card muted" }, t("Nothing waits for you right now.")));
     }
     this.#show();
+  }
+
+  /** Only the person opens a case. It stays open while it is as they saw it, or if they are told that it changed. */
+  #stillOpen(items, changed) {
+    const open = this.#list.querySelector(".case[open]")?.dataset.case;
+    return changed && caseName(changed) === open
+      ? items.find((item) => item.sessionId === changed.sessionId && item.step === changed.step)
+      : items.find((item) => caseName(item) === open);
   }
 
   #show() {
@@ -74,11 +101,7 @@ class Inbox {
       this.#isOpen = false;
       showSignIn(this.#front, t);
     };
-    fill(
-      nav,
-      button("quiet", t("Refresh"), () => this.load()),
-      button("quiet", t("Sign out"), signOut),
-    );
+    fill(nav, this.#refresh, button("quiet", t("Sign out"), signOut));
     this.#news.hidden = !this.#news.hasChildNodes();
     fill(
       main,
