@@ -91,5 +91,7 @@ async def test_a_sites_own_back_end_can_add_the_key_and_the_customer(visit, site
     await visitor.page.goto(
         embed(site, site.home.rstrip("/"), blocks("docs/front-ends.md", "html")[1].replace("order_refund", "account"))
     )
-    await visitor.answer({"What is it about, C-7?": "A bill"})
+    await visitor.box("What is it about, C-7?").fill("A bill")
+    assert "A bill" not in await visitor.page.evaluate("JSON.stringify(sessionStorage)")
+    await visitor.press("Continue")
     await visitor.sees("All done.")

@@ -55,7 +55,9 @@ export class HeelworkChat extends HTMLElement {
     if (signal.aborted) return;
     const { title, locale, widgets } = front.flows.find((each) => each.id === flow) ?? {};
     if (widgets) loadWidgets(flow);
-    const memory = tabMemory(`heelwork:${server}:${flow}`);
+    // Behind a site's own back end, the next customer may sign in on this tab: only the server may hold the answers.
+    const kept = this.hasAttribute("server") ? ({ sessionId }) => ({ sessionId }) : (state) => state;
+    const memory = tabMemory(`heelwork:${server}:${flow}`, kept);
     const conversation = new Conversation(httpTransport(server, flow), { memory, opening: locale ? { locale } : {} });
     new Chat(this.#root, conversation, { front: { ...front, title }, signal });
     for (const type of ["call", "reply"]) {
@@ -87,8 +89,8 @@ function loadWidgets(flow) {
   loadedWidgets.add(flow);
 }
 
-/** It lasts as long as the tab. Where the browser forbids storage, only resuming is lost. */
-function tabMemory(name) {
+/** Holds the `kept` part of a state as long as the tab lasts. Where storage is forbidden, only resuming is lost. */
+function tabMemory(name, kept) {
   const quietly = (act) => {
     try {
       return act();
@@ -97,8 +99,8 @@ function tabMemory(name) {
     }
   };
   return {
-    load: () => quietly(() => JSON.parse(sessionStorage.getItem(name))),
-    save: (state) => quietly(() => sessionStorage.setItem(name, JSON.stringify(state))),
+    load: () => quietly(() => kept(JSON.parse(sessionStorage.getItem(name)))),
+    save: (state) => quietly(() => sessionStorage.setItem(name, JSON.stringify(kept(state)))),
   };
 }
 
