@@ -69,6 +69,20 @@ def test_a_failing_endpoint_ends_the_chat_with_its_cause(talk, answer, cause):
     assert run.status == 1 and cause in run.out and "Tokens: not reported" in run.out
 
 
+@pytest.mark.parametrize(
+    ("is_openais", "model_key", "sent"),
+    [(True, "", "made-up"), (False, "", "none"), (False, "its-own", "its-own")],
+)
+def test_openais_key_goes_only_where_its_settings_point(command, endpoint, monkeypatch, is_openais, model_key, sent):
+    monkeypatch.setenv("HEELWORK_MODEL_KEY", model_key)
+    if not is_openais:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{endpoint.url}/another/v1")
+    endpoint.script = [Raw(401, "application/json", "{}")]
+    run = command("chat", PET, "--model", "scripted", "--base-url", f"{endpoint.url}/v1", lines=["Hi"])
+    assert endpoint.keys == [f"Bearer {sent}"]
+    assert f"Put its key in {'OPENAI_API_KEY' if is_openais else 'HEELWORK_MODEL_KEY'}." in run.out
+
+
 def test_a_local_endpoint_needs_no_key(talk, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     assert "Hello" in talk(["Hello"], "Hi").out

@@ -21,7 +21,7 @@ def chat(
     session: Annotated[str | None, _option("ID", "SESSION", "Go on with this session.")] = None,
     model: Annotated[str | None, _option("NAME", "MODEL", "Talk to this model, which calls the flow.")] = None,
     base_url: Annotated[
-        str | None, _option("URL", "BASE_URL", "An OpenAI-compatible endpoint. Its key is read from OPENAI_API_KEY.")
+        str | None, _option("URL", "BASE_URL", "An OpenAI-compatible endpoint. Its key is HEELWORK_MODEL_KEY.")
     ] = None,
     store: StoreOption = None,
     from_host: HostOption = None,

@@ -38,21 +38,19 @@ class ModelChat:
         self.pause_id: str | None = None
 
     def run(self, model: str, base_url: str | None) -> None:
-        key = os.environ.get("OPENAI_API_KEY")
-        if not (key or base_url or os.environ.get("OPENAI_BASE_URL")):
-            sys.exit("set OPENAI_API_KEY, or name another endpoint with --base-url")
-        if base_url and not _ADDRESS.fullmatch(base_url):
-            sys.exit("--base-url takes an address, such as http://localhost:11434/v1")
+        client = _client(base_url)
         self.console.write(self.flow.spec.title or self.flow.id, bold=True, underline=True)
         self.console.write(f"You are talking to {model}. /quit leaves.", dim=True)
         try:
-            # Local servers need no key, but the SDK does.
-            with openai.OpenAI(base_url=base_url, api_key=key or "none") as client:
+            with client:
                 while (line := self.console.read()).lower() != "/quit":
                     if line:
                         self._turn(client, model, line)
         except EOFError:
             pass
+        except openai.AuthenticationError as error:
+            variable = "OPENAI_API_KEY" if _is_openai(base_url) else "HEELWORK_MODEL_KEY"
+            sys.exit(printable(f"the model's endpoint failed: {str(error)[:500]}") + f"\nPut its key in {variable}.")
         except openai.OpenAIError as error:
             sys.exit(printable(f"the model's endpoint failed: {str(error)[:500]}"))
         finally:
@@ -105,6 +103,27 @@ class ModelChat:
         used = self.used
         tokens = f"{used['input']} in, {used['output']} out" if "input" in used else "not reported"
         return f"Model calls: {used['model calls']}. Tool calls: {used['tool calls']}. Tokens: {tokens}."
+
+
+def _is_openai(base_url: str | None) -> bool:
+    """Whether it is where OpenAI's own settings point."""
+    own = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
+    return not base_url or base_url.rstrip("/") == own.rstrip("/")
+
+
+def _client(base_url: str | None) -> openai.OpenAI:
+    if base_url and not _ADDRESS.fullmatch(base_url):
+        sys.exit("--base-url takes an address, such as http://localhost:11434/v1")
+    key = os.environ.get("HEELWORK_MODEL_KEY") if base_url else None
+    if _is_openai(base_url):
+        key = key or os.environ.get("OPENAI_API_KEY")
+    if not (key or base_url or os.environ.get("OPENAI_BASE_URL")):
+        sys.exit("set OPENAI_API_KEY, or name another endpoint with --base-url")
+    # A local server needs no key, but without one the SDK would read OPENAI_API_KEY.
+    client = openai.OpenAI(base_url=base_url, api_key=(key or "none").strip())
+    if not _is_openai(base_url):
+        client.organization = client.project = None
+    return client
 
 
 def _outline(reply: Reply) -> str:
