@@ -66,7 +66,8 @@ def test(
     """Play dialogues through the real engine. A PATH may also be a dialogue file."""
     from heelwork.authoring import coverage, runner
 
-    if url and (measure or fail_under or generate):
+    wants_coverage = any((measure, fail_under, generate))
+    if url and wants_coverage:
         sys.exit("A server does not tell which branches it took: leave out --url, or the options about coverage.")
     everything, is_covered = list[runner.Played](), True
     with _player(url, {"agent": agent_key, "person": person_key, "service": service_key}) as play:
@@ -76,20 +77,29 @@ def test(
             played = [play(each) for each in dialogues if only.casefold() in each.name.casefold()]
             print(runner.summary(flow, played))
             everything += played
-            if measure or fail_under or generate:
+            if wants_coverage:
                 print(covered := coverage.coverage(flow, played))
                 is_covered = is_covered and covered.percent >= fail_under
     if junit:
-        from heelwork.authoring.junit import junit as as_junit
-
-        with _writing():
-            junit.parent.mkdir(parents=True, exist_ok=True)
-            junit.write_text(as_junit(everything), "utf-8")
-    if all(each.skipped for each in everything):
-        sys.exit("No dialogue was played." + " `heelwork test --generate` writes a first set." * (not only and not url))
+        _write_junit(junit, everything)
+    _require_played(everything, suggest_generating=not (only or url))
     if not is_covered:
         sys.exit(f"Coverage is under {fail_under:g}%.")
     raise typer.Exit(any(each.failure for each in everything))
+
+
+def _write_junit(file: Path, played: "list[Played]") -> None:
+    from heelwork.authoring.junit import junit
+
+    with _writing():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(junit(played), "utf-8")
+
+
+def _require_played(played: "list[Played]", suggest_generating: bool) -> None:
+    if all(each.skipped for each in played):
+        hint = " `heelwork test --generate` writes a first set." if suggest_generating else ""
+        sys.exit(f"No dialogue was played.{hint}")
 
 
 @commands.command()
