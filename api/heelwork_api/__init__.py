@@ -16,7 +16,7 @@ def create_app(runtime: "Runtime", **settings: Any) -> "FastAPI":
     """An app to serve, or to mount in your own. A mounted app gets no lifespan: close the runtime in yours.
 
     `settings` are options of `heelwork serve`: keys, open, origin, rate_limit, visitor_rate_limit, public_url, site
-    and access_log. The flows, the store, the limits and the signing key are the runtime's.
+    and access_log. The flows, the store, the limits and the signing key are the runtime's. Raises FlowError.
     """
     if unknown := settings.keys() - _SETTINGS:
         raise TypeError(f"create_app takes {', '.join(sorted(_SETTINGS))}; not {', '.join(sorted(unknown))}")

@@ -15,7 +15,7 @@ START = {"action": "start"}
 ROUTES = {
     "agent": [("POST", "/v1/flows/booking"), ("GET", "/v1/sessions/x"), ("DELETE", "/v1/sessions/x"), ("POST", "/mcp")],
     "person": [("GET", "/v1/inbox"), ("POST", "/v1/sessions/x/decisions")],
-    "service": [("POST", "/v1/sessions/x/events")],
+    "service": [("POST", "/v1/sessions/x/events"), ("GET", "/metrics")],
 }
 
 
@@ -49,15 +49,20 @@ async def test_a_route_takes_only_its_own_kind_of_key(keyed, keys, kind):
 
 
 async def test_health_and_discovery_need_no_key(keyed):
-    for path in ("/healthz", "/readyz", "/metrics", "/openapi.json", "/v1/flows"):
+    for path in ("/healthz", "/readyz", "/openapi.json", "/v1/flows"):
         assert (await keyed.get(path)).status_code == 200
+
+
+async def test_reading_metrics_is_not_counted_in_the_store(serve, keys, key_file):
+    http = await serve(keys=key_file, rate_limit=1)
+    assert [(await http.get("/metrics", headers=bearer(keys["service"]))).status_code for _ in range(3)] == [200] * 3
 
 
 async def test_without_keys_only_tool_calls_are_open(serve):
     http = await serve(rate_limit=1, visitor_rate_limit=1)
     for key in (None, None, "whatever the client has"):
         assert (await http.call("booking", "start", key=key))["status"] == "interrupt"
-    for method, path in ROUTES["person"] + ROUTES["service"]:
+    for method, path in [*ROUTES["person"], ("POST", "/v1/sessions/x/events")]:
         assert (await http.request(method, path, json={})).status_code == 401
 
 
@@ -78,6 +83,47 @@ async def test_an_idempotency_key_replays_only_to_its_own_caller(keyed, keys):
     ]
     assert first == again
     assert other["sessionId"] != first["sessionId"]
+
+
+@pytest.fixture
+async def visitors(runtime, connect, keys, key_file):
+    app = create_app(runtime, keys=key_file, open=["booking"], origin=["*"])
+    return [await connect(app, address) for address in ("192.0.2.1", "192.0.2.2")]
+
+
+@pytest.mark.parametrize("route", ["flows", "views", "a2ui"])
+async def test_a_visitors_start_replays_to_no_other_visitor(visitors, route):
+    async def start(visitor, key):
+        return (await visitor.post(f"/v1/{route}/booking", json=START, headers={"Idempotency-Key": key})).json()
+
+    ann, bo = visitors
+    first, again, other = [(await start(visitor, "k" * 16))["sessionId"] for visitor in (ann, ann, bo)]
+    assert first == again != other
+    assert "such as a UUID" in (await start(ann, "k" * 15))["error"]
+    assert "at most 255" in (await start(ann, "k" * 256))["error"]
+
+
+async def test_a_visitors_later_key_belongs_to_its_session_at_any_address(visitors):
+    async def say(visitor, id, name, key):
+        return await visitor.call("booking", "continue", {"name": name}, sessionId=id, headers={"Idempotency-Key": key})
+
+    here, there = visitors
+    ann, bo = [(await here.call("booking", "start"))["sessionId"] for _ in range(2)]
+    assert [(await say(here, id, "Kim", "1"))["sessionId"] for id in (ann, bo)] == [ann, bo]
+    await say(here, ann, "Ann", "2")
+    await say(there, ann, "Kim", "1")
+    assert (await here.get(f"/v1/sessions/{ann}")).json()["state"] == {"name": "Ann"}
+
+
+async def test_a_server_for_this_machine_alone_replays_a_short_key(serve):
+    http = await serve()
+    first, again = [await http.call("booking", "start", headers={"Idempotency-Key": "1"}) for _ in range(2)]
+    assert first["sessionId"] == again["sessionId"]
+
+
+async def test_a_users_own_host_header_never_stands_beside_a_proxys(keyed, keys):
+    headers = [*bearer(keys["agent"]).items(), *(("Heelwork-Host", f'{{"customer": "{each}"}}') for each in "AB")]
+    assert (await keyed.post("/v1/flows/booking", json=START, headers=headers)).json()["code"] == "invalid_call"
 
 
 async def test_keys_are_added_and_revoked_without_a_restart(keyed, keys, key_file):

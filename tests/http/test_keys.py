@@ -41,6 +41,7 @@ def test_keys_are_listed_until_they_are_revoked(run):
         (["add", "new", "--kind", "agent", "--role", "vet"], "only a person's key has roles"),
         (["add", "two\nlines", "--kind", "agent"], "printable"),
         (["revoke", "robit"], "did you mean 'robot'"),
+        (["rotate", "robit"], "did you mean 'robot'"),
     ],
 )
 def test_a_refused_command_changes_nothing(run, key_file, words, message):
@@ -49,7 +50,32 @@ def test_a_refused_command_changes_nothing(run, key_file, words, message):
     result = run(*words)
     assert result.exit_code == 1
     assert message in result.output
-    assert [file.read_text() for file in key_file.parent.iterdir()] == [before]
+    assert key_file.read_text() == before
+
+
+def test_rotating_changes_only_a_keys_secret(run, keys, key_file):
+    before = read_keys(key_file)
+    (secret,) = run("rotate", "Ada").stdout.split()
+    assert [key.sha256 for key in read_keys(key_file)] == [*map(fingerprint, (keys | {"person": secret}).values())]
+    assert [(key.name, key.kind, key.roles) for key in read_keys(key_file)] == [
+        (key.name, key.kind, key.roles) for key in before
+    ]
+
+
+@pytest.mark.parametrize("owner", ["0123456789012345", "12e4567890123456", "0b01010101010101"])
+async def test_the_sessions_of_a_released_key_file_go_on_after_each_rotation(run, key_file, serve, runtime, owner):
+    key_file.write_text(f"format: 1\nkeys:\n- name: bot\n  kind: agent\n  sha256: {owner}{'f' * 48}\n")
+    id = (await runtime.call("booking", {"action": "start"}, caller=owner))["sessionId"]
+    http = await serve(keys=key_file)
+    old, new = (run("rotate", "bot").stdout.strip() for _ in range(2))
+    assert (await http.call("booking", "continue", sessionId=id, key=old))["code"] == "unauthorized"
+    assert (await http.call("booking", "continue", sessionId=id, key=new))["status"] == "interrupt"
+
+
+def test_a_lock_that_a_killed_command_left_holds_nobody_up(key_file):
+    key_file.with_name("keys.yaml.lock").touch()
+    secret = add_key(key_file, "bot")
+    assert [key.sha256 for key in read_keys(key_file)] == [fingerprint(secret)]
 
 
 def test_any_name_survives_the_file(key_file):

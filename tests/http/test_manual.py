@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from ruamel.yaml import YAML
 
 from docs import ROOT, bash, blocks, quoted_output
+from heelwork_api.http import connections
 from heelwork_api.http.settings import Settings
 from redis_servers import skip_without_redis
 from servers import Serving, environment, heelwork
@@ -39,6 +40,11 @@ def test_the_table_has_every_setting_with_its_default():
     )
 
 
+def test_the_table_has_a_connections_limits():
+    stated = re.findall(r"\| (\d+) (?:bytes|s) \| 4\d\d \|", (ROOT / PAGE).read_text("utf-8"))
+    assert list(map(int, stated)) == [connections.MAX_HEADERS, connections.HEADERS_TIMEOUT, connections.BODY_TIMEOUT]
+
+
 async def test_the_table_has_every_metric_with_its_labels(serve):
     http = await serve()
     id = (await http.call("booking", "start", {"guests": 0}))["sessionId"]
@@ -50,7 +56,7 @@ async def test_the_table_has_every_metric_with_its_labels(serve):
 
 def test_the_first_example_prints_and_logs_what_the_page_says(tmp_path):
     add, serve, _, calls = blocks(PAGE, "sh")
-    key = bash(f"{add}declare -p key", tmp_path)
+    key = bash(f"{add}declare -p key scraper", tmp_path)
     with Serving(*shlex.split(serve)[2:], cwd=tmp_path) as server:
         assert bash(f"{key}url={server.url}\n{calls}", tmp_path).splitlines() == quoted_output(calls)
         logged = json.loads(server.wait_for(r'\{.*"POST".*\}')[0])

@@ -188,6 +188,7 @@ def test_the_log_is_json_without_session_ids_keys_or_private_values(pair, home):
 def test_a_server_on_loopback_checks_the_host_and_keeps_to_its_limits(workers):
     assert workers.call("wide", "start", headers={"Host": "elsewhere.example"})["code"] == "forbidden"
     assert workers.call("wide", "start", {"f0": "x" * 2000})["code"] == "too_large"
+    assert workers.http.get("/healthz", headers={"Cookie": "x" * 70_000}).status_code == 431
 
 
 def test_the_keys_for_a_run_and_the_signing_key_are_the_same_on_every_worker(workers, home):

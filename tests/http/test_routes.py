@@ -88,7 +88,7 @@ async def test_a_request_that_a_shutdown_cuts_off_is_told_to_come_again(runtime)
         reading.set()
         await asyncio.Future()
 
-    scope = {"type": "http", "method": "POST", "path": "/v1/flows/booking", "headers": []}
+    scope = {"type": "http", "method": "POST", "path": "/v1/flows/booking", "query_string": b"", "headers": []}
     request = asyncio.create_task(app(scope, no_body_yet, sent.put))
     await reading.wait()
     request.cancel()

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterable, Mapping
 from ipaddress import IPv6Address, ip_address, ip_network
-from typing import NamedTuple
 
 from pydantic_core import from_json
+from starlette.datastructures import Headers
 from starlette.requests import HTTPConnection
 
 from heelwork.errors import CallError
@@ -13,26 +13,12 @@ from heelwork.flow.faults import unknown
 from heelwork.payloads import Json, check_size, digest
 from heelwork.service.calls import Service
 from heelwork.service.executor import unknown_session
+from heelwork_api.http.caller import Caller
 from heelwork_api.http.keys import Key, KeyFile, Kind, fingerprint
 from heelwork_api.http.settings import ANY_ORIGIN, Settings
 
-__all__ = ["Caller", "Gate", "Kind", "seconds_left_in_window"]
-
 _WINDOW = 60
 _KEY_OF = {"agent": "an agent's key", "person": "a person's key", "service": "a service's key"}
-
-
-class Caller(NamedTuple):
-    kind: Kind
-    name: str = ""
-    id: str = ""
-    """What its sessions are bound to. Empty for a caller without a key."""
-    roles: frozenset[str] = frozenset()
-    host: Mapping[str, Json] | None = None
-    """The `from: host` values that came with the request."""
-
-
-_ANONYMOUS = Caller("agent")
 
 
 class Gate:
@@ -49,33 +35,40 @@ class Gate:
 
         `flow` is the flow that the request is about, where that is known: it may be open to visitors without a key.
         """
-        headers = dict(request.scope["headers"])
-        if key := self._key(headers):
-            return await self._admit_holder(key, kind, headers)
-        if kind != "agent" or not self.is_open(flow):
-            raise _needs(kind)
-        await self._admit_anonymous(request, headers)
-        return _ANONYMOUS
+        if kind == "agent" and self.is_open(flow) and not self._key(request.headers):
+            return await self._admit_visitor(request)
+        key = self.require_key(request, kind)
+        # The keys of one run change at every start, and their sessions must outlive that.
+        id = key.owner if self._settings.keys else "run"
+        if self._settings.keys and self._settings.rate_limit:
+            await self._count(id, self._settings.rate_limit)
+        return Caller(kind, key.name, id, frozenset(key.roles), self._host_values(request.headers))
 
     async def admit_to_session(self, request: HTTPConnection, session_id: str) -> Caller:
         """An agent, for a request that names a session and not its flow. Visitors reach only open flows' sessions."""
-        headers = dict(request.scope["headers"])
-        if not self._settings.open or self._key(headers):
+        if not self._settings.open or self._key(request.headers):
             return await self.admit(request, "agent")
-        await self._admit_anonymous(request, headers)
+        visitor = await self._admit_visitor(request)
         entry = await self._service.ledger.load(session_id)
         if entry is None or not self.is_open(entry.session.flow):
             raise unknown_session()
-        return _ANONYMOUS
+        return visitor
+
+    def require_key(self, request: HTTPConnection, kind: Kind) -> Key:
+        """The request's key, which must be of this kind. Raises CallError."""
+        key = self._key(request.headers)
+        if key is None:
+            raise _needs(kind)
+        if key.kind != kind:
+            raise CallError("forbidden", f"This needs {_KEY_OF[kind]}, and that is {_KEY_OF[key.kind]}.")
+        return key
 
     def is_open(self, flow: str | None) -> bool:
         """Whether it can be called without a key."""
         return not self._settings.keys or flow in self._settings.open
 
-    def _key(self, headers: dict[bytes, bytes]) -> Key | None:
-        if b"authorization" not in headers:
-            return None
-        scheme, _, secret = headers[b"authorization"].decode("latin-1").partition(" ")
+    def _key(self, headers: Headers) -> Key | None:
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
         key = self._keys.get(fingerprint(secret.strip()))
@@ -83,44 +76,39 @@ class Gate:
             raise CallError("unauthorized", "This key is not known: it may have been revoked.")
         return key
 
-    async def _admit_holder(self, key: Key, kind: Kind, headers: dict[bytes, bytes]) -> Caller:
-        if key.kind != kind:
-            raise CallError("forbidden", f"This needs {_KEY_OF[kind]}, and that is {_KEY_OF[key.kind]}.")
-        # The keys of one run change at every start, and their sessions must outlive that.
-        id = key.sha256[:16] if self._settings.keys else "run"
-        if self._settings.keys and self._settings.rate_limit:
-            await self._count(id, self._settings.rate_limit)
-        return Caller(kind, key.name, id, frozenset(key.roles), self._host_values(headers.get(b"heelwork-host")))
-
-    async def _admit_anonymous(self, request: HTTPConnection, headers: dict[bytes, bytes]) -> None:
-        if b"heelwork-host" in headers:
+    async def _admit_visitor(self, request: HTTPConnection) -> Caller:
+        if "heelwork-host" in request.headers:
             raise CallError("unauthorized", "Values in Heelwork-Host are taken only with an agent's key.")
         if ANY_ORIGIN not in self._settings.origin:
-            self._check_origin(request, headers)
+            self._check_origin(request)
+        address = _address(request)
         if self._settings.keys:
-            await self._count(_visitor(request), self._settings.visitor_rate_limit)
+            await self._count(address, self._settings.visitor_rate_limit)
+        return Caller("agent", address=address, is_stranger=self._settings.is_for_others)
 
-    def _check_origin(self, request: HTTPConnection, headers: dict[bytes, bytes]) -> None:
+    def _check_origin(self, request: HTTPConnection) -> None:
         """CORS only hides the answer: any page that the user opens could still post to a server on their machine."""
-        if b"origin" not in headers:
+        origin = request.headers.get("origin")
+        if origin is None:
             # A browser names its origin in every request but a GET to the page's own server.
             if self._settings.keys and request.scope.get("method") != "GET":
                 raise _needs("agent")
             return
-        origin = headers[b"origin"].decode("latin-1")
-        is_own = origin.partition("://")[2] == headers.get(b"host", b"-").decode("latin-1")
+        is_own = origin.partition("://")[2] == request.headers.get("host")
         if not (is_own or origin == self._settings.public_origin or origin in self._settings.origin):
             raise CallError("forbidden", "Pages of this site may not call this server. Its operator can add --origin.")
 
-    def _host_values(self, header: bytes | None) -> Mapping[str, Json] | None:
-        if header is None:
+    def _host_values(self, headers: Headers) -> Mapping[str, Json] | None:
+        if "heelwork-host" not in headers:
             return None
+        # Two of them, as when a proxy adds its own to the user's, join to no JSON and are refused.
+        sent = ",".join(headers.getlist("heelwork-host"))
         try:
-            values = from_json(header, allow_inf_nan=False)
+            values = from_json(sent.encode("latin-1"), allow_inf_nan=False)
         except ValueError:
             values = None
         if not isinstance(values, dict):
-            raise CallError("invalid_call", 'Heelwork-Host must be a JSON object, such as {"customerId": "C-1"}.')
+            raise CallError("invalid_call", 'Heelwork-Host must be one JSON object, such as {"customerId": "C-1"}.')
         check_size(values, self._service.limits)
         return values
 
@@ -138,7 +126,7 @@ def _needs(kind: Kind) -> CallError:
     return CallError("unauthorized", f"This needs {_KEY_OF[kind]}. Send it as Authorization: Bearer KEY.")
 
 
-def _visitor(request: HTTPConnection) -> str:
+def _address(request: HTTPConnection) -> str:
     """A name for the visitor's address. One IPv6 subscriber has a whole /64."""
     host = request.client.host if request.client else ""
     try:

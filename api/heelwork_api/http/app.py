@@ -8,10 +8,10 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.routing import Route
 
 from heelwork.service.runtime import Runtime, service_of
 from heelwork_api.http.access import Gate
+from heelwork_api.http.fallbacks import refuse_example_fallbacks
 from heelwork_api.http.keys import Key
 from heelwork_api.http.middleware import RequestMiddleware, unroutable
 from heelwork_api.http.openapi import Api, operation_id
@@ -30,6 +30,8 @@ def build_app(
 ) -> FastAPI:
     """A `local` app answers only to loopback's names. One that is mounted cannot know its names, and is not."""
     server = Server(runtime, settings, Gate(service_of(runtime), settings, run_keys))
+    if settings.is_for_others:
+        refuse_example_fallbacks(server.service.flows.values())
     server.service.driver.observers.append(server.metrics.observe)
 
     @asynccontextmanager
@@ -53,8 +55,7 @@ def build_app(
         module.add_routes(app, server)
     if more_routes:
         more_routes(app, server)
-    call = next(route for route in app.routes if isinstance(route, Route) and route.name == "call_flow")
-    app.add_middleware(RequestMiddleware, server=server, local=local, busiest=call)
+    app.add_middleware(RequestMiddleware, server=server, local=local)
     if settings.origin:
         # Added last, so that it is outermost and a page can read errors too.
         app.add_middleware(

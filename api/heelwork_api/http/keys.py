@@ -5,13 +5,13 @@ import logging
 import os
 import secrets
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal, Self, TextIO
+from typing import Annotated, Literal, Self
 
+from filelock import FileLock, Timeout
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML
 
@@ -44,6 +44,18 @@ class Key(BaseModel):
     roles: tuple[Name, ...] = ()
     created: str = ""
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    id: str = Field(default="", pattern="^([0-9a-f]{16})?$")
+    """The `owner` that it had before it was first rotated."""
+
+    @property
+    def owner(self) -> str:
+        """What its sessions are bound to."""
+        return self.id or self.sha256[:16]
+
+    def rotated(self) -> tuple[str, "Key"]:
+        """A new secret, and this key under it."""
+        secret, successor = new_key(self.name, self.kind, self.roles)
+        return secret, successor.model_copy(update={"id": self.owner})
 
     @model_validator(mode="after")
     def _roles_are_for_people(self) -> Self:
@@ -89,49 +101,30 @@ def read_keys(file: Path) -> list[Key]:
 def editing(file: Path) -> Iterator[list[Key]]:
     """The keys, to change in place. A server sees the old file or the new one, and two editors take turns."""
     target = file.resolve()
-    draft = target.with_name(f"{target.name}.lock")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with _claim(draft) as out:
+        with FileLock(f"{target}.lock", timeout=_PATIENCE):
             keys = read_keys(file) if target.exists() and target.stat().st_size else []
             yield keys
-            _write(keys, out)
-            out.close()
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+            _replace(target, keys)
+    except Timeout:
+        raise fault(Place(file), "another command is changing the keys: try again when it has ended") from None
     except OSError as error:
         raise fault(Place(file), f"cannot be written: {error.strerror}") from None
 
 
-@contextmanager
-def _claim(draft: Path) -> Iterator[TextIO]:
-    deadline = time.monotonic() + _PATIENCE
-    while True:
-        try:
-            out = draft.open("x", encoding="utf-8")
-            break
-        except FileExistsError:
-            if time.monotonic() > deadline:
-                raise fault(
-                    Place(draft), "another command is changing the keys: if none is running, delete this file"
-                ) from None
-            time.sleep(0.02)
-    try:
-        yield out
-    except BaseException:
-        out.close()
-        draft.unlink(missing_ok=True)
-        raise
-
-
-def _write(keys: list[Key], out: TextIO) -> None:
+def _replace(file: Path, keys: list[Key]) -> None:
     entries = [key.model_dump(mode="json", exclude_defaults=True) for key in keys]
     yaml = YAML()
     yaml.width = 200
-    yaml.dump({"format": FORMAT, "keys": entries}, out)
-    out.flush()
-    os.fsync(out.fileno())
+    draft = file.with_name(f"{file.name}.new")
+    with draft.open("w", encoding="utf-8") as out:
+        yaml.dump({"format": FORMAT, "keys": entries}, out)
+        out.flush()
+        os.fsync(out.fileno())
+    if file.exists():
+        shutil.copymode(file, draft)
+    draft.replace(file)
 
 
 class KeyFile:

@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import gc
 import logging
 import os
 import signal
@@ -23,6 +22,7 @@ from heelwork.flow.model import Flow, Person, Wait
 from heelwork.service.runtime import Runtime
 from heelwork.stores import Store, StoreUnavailable, open_store
 from heelwork_api.http.app import build_app
+from heelwork_api.http.connections import LimitedConnection
 from heelwork_api.http.keys import Key, new_key
 from heelwork_api.http.logs import log_config
 from heelwork_api.http.settings import Settings, is_loopback
@@ -149,11 +149,7 @@ def _app(flows: list[Flow], settings: Settings, run_keys: list[Key]) -> ASGIApp:
 
         return Reloading(flows, settings, run_keys, partial(_runtime, settings))
     runtime = _runtime(settings, flows, settings.store, Runtime)
-    app = build_app(runtime, settings, run_keys, local=is_loopback(settings.host) and not settings.public)
-    # As it comes, the collector spends a seventh of the server's time looking through what lives on anyway.
-    gc.freeze()
-    gc.set_threshold(20_000)
-    return app
+    return build_app(runtime, settings, run_keys, local=is_loopback(settings.host) and not settings.public)
 
 
 def _worker_app(settings: Settings, run_keys: list[Key]) -> ASGIApp:
@@ -171,6 +167,7 @@ def _config(settings: Settings, app: ASGIApp, run_keys: list[Key]) -> uvicorn.Co
         factory=many,
         workers=settings.workers,
         lifespan="on",
+        http=LimitedConnection,
         ws="none",
         log_config=log_config(settings.log_level),
         access_log=False,  # Its lines would hold session ids.

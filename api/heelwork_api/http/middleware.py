@@ -5,10 +5,11 @@ from asyncio import CancelledError
 from time import perf_counter
 from urllib.parse import urlsplit
 
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Match, Route
+from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from heelwork.errors import CallError
@@ -22,11 +23,9 @@ log = logging.getLogger("heelwork")
 
 
 class RequestMiddleware:
-    def __init__(self, app: ASGIApp, server: Server, local: bool, busiest: Route) -> None:
-        """The `busiest` route is called directly: FastAPI's way to it costs half as much as the turn itself."""
-        self._app, self._server, self._local, self._busiest = app, server, local, busiest
+    def __init__(self, app: ASGIApp, server: Server, local: bool) -> None:
+        self._app, self._server, self._local = app, server, local
         self._public_host = urlsplit(server.settings.public_url or "").hostname
-        self._last_good_host: bytes | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -42,9 +41,7 @@ class RequestMiddleware:
         try:
             if self._local:
                 self._check_host(scope)
-            match, found = self._busiest.matches(scope)
-            answer = await self._call_directly(scope, receive, found) if match is Match.FULL else self._app
-            await answer(scope, receive, noting_status)
+            await self._app(scope, receive, noting_status)
         except ClientDisconnect:
             return
         except CancelledError:
@@ -59,21 +56,12 @@ class RequestMiddleware:
             await respond(as_call_error(error).reply())(scope, receive, noting_status)
         self._record(scope, status, perf_counter() - began)
 
-    async def _call_directly(self, scope: Scope, receive: Receive, found: Scope) -> ASGIApp:
-        scope.update(found, route=self._busiest)
-        response: Response = await self._busiest.endpoint(found["path_params"]["flow"], Request(scope, receive))
-        return response
-
     def _check_host(self, scope: Scope) -> None:
         """A foreign site can point its own name at 127.0.0.1, and so become this server's origin."""
-        host = next((value for name, value in scope["headers"] if name == b"host"), b"localhost")
-        if host == self._last_good_host:
-            return
-        text = host.decode("latin-1").lower()
+        text = Headers(scope=scope).get("host", "localhost").lower()
         name = (text if text.endswith("]") else text.rpartition(":")[0] or text).strip("[]")
         if not (is_loopback(name) or name == self._public_host):
             raise CallError("forbidden", "This server answers only as localhost. Behind a proxy, set --public-url.")
-        self._last_good_host = host
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # The route's pattern, since the path itself may hold a session's id.

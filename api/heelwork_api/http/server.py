@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from pydantic_core import from_json
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 
 from heelwork.errors import CallError, http_status
@@ -28,13 +28,9 @@ class Server:
 
     async def read_json(self, request: Request) -> Json:
         """Reads no further than the limit, whatever Content-Length says. Raises CallError."""
-        body, most, more = bytearray(), self.service.limits.body, True
-        while more:
-            message = await request.receive()
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            body += message.get("body", b"")
-            more = message.get("more_body", False)
+        body, most = bytearray(), self.service.limits.body
+        async for chunk in request.stream():
+            body += chunk
             if len(body) > most:
                 raise too_large(most)
         try:

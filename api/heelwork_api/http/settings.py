@@ -84,6 +84,11 @@ class Settings(BaseSettings):
         return self
 
     @property
+    def is_for_others(self) -> bool:
+        """Whether it is set up to be called from beyond this machine."""
+        return bool(self.keys or self.public or self.public_url)
+
+    @property
     def public_origin(self) -> str | None:
         return self.public_url and split_address(self.public_url)[0]
 

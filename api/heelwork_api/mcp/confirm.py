@@ -15,7 +15,7 @@ from heelwork.flow.steps import SUMMARY_TOOL
 from heelwork.payloads import Json
 from heelwork.service.runtime import Runtime, service_of
 from heelwork.values.reading import read
-from heelwork_api.http.access import Caller
+from heelwork_api.http.caller import Caller
 
 _REQUEST = "confirm"
 

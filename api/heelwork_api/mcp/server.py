@@ -17,7 +17,7 @@ from heelwork.engine.replies import Reply
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import Json, encode, too_large, unpacked
 from heelwork.service.runtime import Runtime, service_of
-from heelwork_api.http.access import Caller
+from heelwork_api.http.caller import Caller
 from heelwork_api.mcp.confirm import Confirming, can_ask
 from heelwork_api.mcp.displays import Displays
 from heelwork_api.web import mcp_app
@@ -77,9 +77,7 @@ class FlowServer:
             return _result(await self._displays.show(params.name, arguments or {}, caller.id))
         confirming = Confirming(self._runtime, params.name, caller)
         if params.request_state is None:
-            reply = await self._runtime.call(
-                params.name, arguments, caller=caller.id, host=caller.host, idempotency_key=_idempotency_key(context)
-            )
+            reply = await caller.call(self._runtime, params.name, arguments, _idempotency_key(context))
         else:
             reply = await confirming.resume(params)
         has_app = _has_app(context)

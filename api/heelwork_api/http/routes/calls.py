@@ -20,8 +20,8 @@ def add_routes(app: FastAPI, server: Server) -> None:
     async def call_flow(flow: str, request: Request) -> Response:
         """Starts, continues or corrects a session. A reply that lists `rejected` values is still a 200."""
         caller = await gate.admit(request, "agent", flow)
-        arguments, key = await server.read_json(request), idempotency_key(request)
-        return respond(await runtime.call(flow, arguments, caller=caller.id, host=caller.host, idempotency_key=key))
+        arguments = await server.read_json(request)
+        return respond(await caller.call(runtime, flow, arguments, request.headers.get("idempotency-key")))
 
     @app.get("/v1/sessions/{id}", tags=["calls"], **documented(Session, key="agent"))
     async def read_session(id: str, request: Request) -> Response:
@@ -45,9 +45,3 @@ def add_routes(app: FastAPI, server: Server) -> None:
         if not (isinstance(body, dict) and isinstance(body.get("event"), str) and body.keys() <= {"event", "data"}):
             raise CallError("invalid_call", 'Send only an event and its data, such as {"event": "paid", "data": {}}.')
         return respond(await runtime.post_event(id, body["event"], body.get("data")))
-
-
-def idempotency_key(request: Request) -> str | None:
-    return next(
-        (value.decode("latin-1") for name, value in request.scope["headers"] if name == b"idempotency-key"), None
-    )

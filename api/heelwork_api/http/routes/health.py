@@ -1,12 +1,16 @@
 """Routes for whoever operates the server."""
 
-from fastapi import FastAPI, Response
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from heelwork_api.http.openapi import documented
 from heelwork_api.http.schemas import Health
 from heelwork_api.http.server import Server, respond
+
+_SERVICE_KEY: dict[str, Any] = {"security": [{"service": []}, {}]}
 
 
 def add_routes(app: FastAPI, server: Server) -> None:
@@ -23,7 +27,10 @@ def add_routes(app: FastAPI, server: Server) -> None:
         await server.service.store.ping()
         return respond({"status": "ok"})
 
-    @app.get("/metrics", tags=["operating"], response_class=PlainTextResponse)
-    async def metrics() -> Response:
-        """Counts and timings of all workers, for Prometheus."""
+    @app.get("/metrics", tags=["operating"], response_class=PlainTextResponse, openapi_extra=_SERVICE_KEY)
+    async def metrics(request: Request) -> Response:
+        """Counts and timings of all workers, for Prometheus. A server with `--keys` needs a service's key."""
+        if server.settings.keys:
+            # Not counted against a rate limit, which is kept in the store: metrics matter most while that is down.
+            server.gate.require_key(request, "service")
         return Response(server.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)

@@ -19,9 +19,9 @@ from heelwork.payloads import Json
 from heelwork.service.calls import Service
 from heelwork.service.executor import unknown_session
 from heelwork.values.reading import read_locale
-from heelwork_api.http.access import Caller
+from heelwork_api.http.caller import Caller
 from heelwork_api.http.openapi import documented
-from heelwork_api.http.routes.calls import CALL_HEADERS, idempotency_key
+from heelwork_api.http.routes.calls import CALL_HEADERS
 from heelwork_api.http.schemas import Call, Shape
 from heelwork_api.http.server import Server, respond
 from heelwork_api.web import bundle
@@ -64,8 +64,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
     runtime, service, gate = server.runtime, server.service, server.gate
 
     async def call(flow: str, request: Request, caller: Caller, arguments: Json) -> tuple[Reply, views.View | None]:
-        key = idempotency_key(request)
-        reply = await runtime.call(flow, arguments, caller=caller.id, host=caller.host, idempotency_key=key)
+        reply = await caller.call(runtime, flow, arguments, request.headers.get("idempotency-key"))
         return reply, await views.view_after(service, reply, caller.id, flow)
 
     async def read(flow: str, id: str, caller: Caller) -> tuple[Reply, views.View]:
