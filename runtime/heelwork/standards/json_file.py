@@ -2,10 +2,8 @@
 
 import json
 import math
-from bisect import bisect
-from collections.abc import Callable
-from json.decoder import JSONArray, JSONObject  # type: ignore[attr-defined]
-from json.scanner import py_make_scanner  # type: ignore[attr-defined]
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from heelwork.flow.document import Map, Seq
@@ -14,19 +12,26 @@ from heelwork.flow.text_file import read_text
 from heelwork.payloads import Json
 
 MAX_DEPTH = 32
+_TOO_DEEP = f"nested deeper than {MAX_DEPTH} levels"
+_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[][{}\n]|[^][{}\s,:"]+')
 
-Scan = Callable[[str, int], tuple[Json, int]]
+Token = tuple[str, Place]
 
 
 def read_json(file: Path, max_bytes: int) -> Json:
     """Strict JSON, whose objects and arrays remember their lines."""
     text = read_text(file, max_bytes)
     try:
-        return _Decoder(file, text).decode(text)
+        # The library judges the syntax, but tells no lines: those come from a second pass over what it has accepted.
+        json.loads(text)
     except json.JSONDecodeError as error:
         raise fault(Place(file, error.lineno), f"not valid JSON: {_cause(error)}") from None
     except ValueError:
         raise fault(Place(file), "not valid JSON: a number is too long") from None
+    except RecursionError:
+        raise fault(Place(file), _TOO_DEEP) from None
+    tokens = _tokens(file, text)
+    return _value(next(tokens), tokens, 0)
 
 
 def _cause(error: json.JSONDecodeError) -> str:
@@ -43,49 +48,38 @@ def _cause(error: json.JSONDecodeError) -> str:
     return f"{error.msg}, in column {error.colno}"
 
 
-class _Decoder(json.JSONDecoder):
-    def __init__(self, file: Path, text: str) -> None:
-        super().__init__()
-        self.file, self.depth = file, 0
-        self.breaks = [index for index, char in enumerate(text) if char == "\n"]
-        self.parse_object, self.parse_array = self.map, self.seq
-        self.scan_once = py_make_scanner(self)
-
-    def map(self, at: tuple[str, int], strict: bool, scan: Scan, *_: object) -> tuple[Map, int]:
-        places: list[Place] = []
-        pairs, end = JSONObject(at, strict, self.noting(scan, places), None, list)
-        node = Map()
-        node.place, node.places = self.place(at[1] - 1), {}
-        for (key, value), place in zip(pairs, places, strict=True):
-            if key in node:
-                raise fault(place, f"{key!r} is already on line {node.places[key].line}: keep one")
-            node[_whole(key, place)], node.places[key] = value, place
-        return node, end
-
-    def seq(self, at: tuple[str, int], scan: Scan) -> tuple[Seq, int]:
-        places: list[Place] = []
-        items, end = JSONArray(at, self.noting(scan, places))
-        node = Seq(items)
-        node.place, node.places = self.place(at[1] - 1), dict(enumerate(places))
-        return node, end
-
-    def noting(self, scan: Scan, places: list[Place]) -> Scan:
-        def scan_value(text: str, index: int) -> tuple[Json, int]:
-            places.append(place := self.place(index))
-            self.depth += 1
-            if self.depth > MAX_DEPTH:
-                raise fault(place, f"nested deeper than {MAX_DEPTH} levels")
-            value, end = scan(text, index)
-            self.depth -= 1
-            return _whole(value, place), end
-
-        return scan_value
-
-    def place(self, index: int) -> Place:
-        return Place(self.file, bisect(self.breaks, index) + 1)
+def _tokens(file: Path, text: str) -> Iterator[Token]:
+    """The brackets, keys and plain values of valid JSON."""
+    place = Place(file, 1)
+    for token in _TOKEN.finditer(text):
+        if token[0] == "\n":
+            place = Place(file, place.line + 1)
+        else:
+            yield token[0], place
 
 
-def _whole(value: Json, place: Place) -> Json:
+def _value(first: Token, rest: Iterator[Token], depth: int) -> Json:
+    text, place = first
+    if depth > MAX_DEPTH:
+        raise fault(place, _TOO_DEEP)
+    if text not in ("{", "["):
+        return _plain(first)
+    node: Json = Map() if text == "{" else Seq()
+    node.place, node.places = place, {}
+    while (token := next(rest))[0] not in ("}", "]"):
+        if isinstance(node, Seq):
+            node.places[len(node)] = token[1]
+            node.append(_value(token, rest, depth + 1))
+            continue
+        key, token = _plain(token), next(rest)
+        if key in node:
+            raise fault(token[1], f"{key!r} is already on line {node.places[key].line}: keep one")
+        node[key], node.places[key] = _value(token, rest, depth + 1), token[1]
+    return node
+
+
+def _plain(token: Token) -> Json:
+    value, place = json.loads(token[0]), token[1]
     if isinstance(value, float) and not math.isfinite(value):
         raise fault(place, "not valid JSON: a number must be finite")
     if isinstance(value, str) and value.encode("utf-8", "replace").decode() != value:
