@@ -12,6 +12,8 @@ HOURS = (*PARTS_OF_DAY, *KINDS_OF_DAY)
 
 Opening = tuple[int | None, str | None]
 """A day of the week and a part of the day. None where the listing does not say."""
+Times = tuple[set[int], set[str]]
+"""Days of the week and parts of the day. An empty set stands for all."""
 
 _DAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b\.?"
 _TO = r" ?(?:-|–|—|to|through|until) ?"
@@ -29,30 +31,37 @@ def is_open(hours: str, needs: Collection[str], today: str) -> bool:
     """Whether it is open in one of the wanted parts of the day, on one of the wanted kinds of day."""
     days = {day for need in needs for day in KINDS_OF_DAY.get(need, ())}
     parts = {need for need in needs if need not in KINDS_OF_DAY}
-    return any((not days or day in days) and (not parts or part in parts) for day, part in _openings(hours, today))
+    return any(_is_within(opening, (days, parts)) for opening in _openings(hours, today))
+
+
+def _is_within(opening: Opening, times: Times) -> bool:
+    (day, part), (days, parts) = opening, times
+    return (not days or day in days) and (not parts or part in parts)
 
 
 @lru_cache(4096)
 def _openings(hours: str, today: str) -> frozenset[Opening]:
     openings: set[Opening] = set()
-    shut: list[tuple[set[int], set[str]]] = []
+    shut: list[Times] = []
     for line in re.split(r"[;|]", hours.casefold()):
         if (until := _UNTIL.search(line)) and until[1] < today:
             continue
-        listed, *exceptions = (list(_groups(part)) for part in _EXCEPT.split(_UNTIL.sub("", line)))
-        if exceptions and not exceptions[0] and listed and not listed[-1][1]:
-            shut.append(listed.pop())  # "Sunday closed"
-        shut += [group for each in exceptions for group in each]
+        listed, excepted = _open_and_shut(_UNTIL.sub("", line))
+        shut += excepted
         for days, parts in listed:
             openings.update(product(days or [None], parts or [None]))
-    return frozenset(
-        (day, part)
-        for day, part in openings
-        if not any((not days or day in days) and (not parts or part in parts) for days, parts in shut)
-    )
+    return frozenset(opening for opening in openings if not any(_is_within(opening, times) for times in shut))
 
 
-def _groups(text: str) -> Iterator[tuple[set[int], set[str]]]:
+def _open_and_shut(line: str) -> tuple[list[Times], list[Times]]:
+    listed, *exceptions = (list(_groups(part)) for part in _EXCEPT.split(line))
+    shut = [times for each in exceptions for times in each]
+    if exceptions and not exceptions[0] and listed and not listed[-1][1]:
+        shut.append(listed.pop())  # "Sunday closed"
+    return listed, shut
+
+
+def _groups(text: str) -> Iterator[Times]:
     """Days with the times that belong to them, whichever of the two is written first."""
     days: set[int] = set()
     parts: set[str] = set()

@@ -44,17 +44,12 @@ def filter_service_directory(
     """
     if not 30 <= verify_after_days <= 365:
         raise ValueError("verify_after_days must be from 30 to 365")
-    types, tongues, access = (set(map(folded, needs)) for needs in (service_types, languages, access_needs))
     times = [word for word in re.findall(r"[^\W_]+", hours) if word.casefold() not in ("and", "or", "hours")]
     wanted_times, day = set(map(folded, times)), today.isoformat()
-    rows = [
-        row
-        for row in directory_rows
-        if (not types or types & _keys([row], "service_types"))
-        and (not tongues or tongues & _keys([row], "languages"))
-        and access <= _keys([row], "access_features")
-        and (not times or is_open(row["hours"], wanted_times, day))
-    ]
+    rows = _with_any(service_types, directory_rows, "service_types")
+    rows = _with_any(languages, rows, "languages")
+    rows = _with_all(access_needs, rows, "access_features")
+    rows = [row for row in rows if not times or is_open(row["hours"], wanted_times, day)]
     options = [
         {"option_id": f"O-{number}", **row, "verify_first": is_stale(row["last_verified"], verify_after_days, today)}
         for number, row in enumerate(rows, 1)
@@ -83,6 +78,16 @@ def _terms(rows: Iterable[Json], column: str) -> list[str]:
 
 def _keys(rows: Iterable[Listing], column: str) -> set[str]:
     return set(map(folded, _terms(rows, column)))
+
+
+def _with_any(needs: Iterable[str], rows: Iterable[Listing], column: str) -> list[Listing]:
+    wanted = set(map(folded, needs))
+    return [row for row in rows if not wanted or wanted & _keys([row], column)]
+
+
+def _with_all(needs: Iterable[str], rows: Iterable[Listing], column: str) -> list[Listing]:
+    wanted = set(map(folded, needs))
+    return [row for row in rows if wanted <= _keys([row], column)]
 
 
 def _missing(needs: Iterable[str], rows: Iterable[Listing], column: str) -> list[str]:

@@ -70,11 +70,7 @@ def _yaml(value: Json, indent: str) -> str:
 def _styled(value: Json, depth: int) -> Json:
     """Copies, so that nothing becomes an alias. Short collections within a field or a step take one line."""
     if isinstance(value, str):
-        lines = value.split("\n")
-        if len(lines) > 1 and all(each and each == line(each) for each in lines):
-            return LiteralScalarString(value)
-        is_plain = value.isprintable() and value != "<<" and "?" not in value and ":" not in value
-        return value if is_plain else DoubleQuotedScalarString(value)
+        return _styled_text(value)
     if isinstance(value, dict):
         node: Json = CommentedMap((_styled(key, depth), _styled(item, depth + 1)) for key, item in value.items())
     elif isinstance(value, list):
@@ -84,3 +80,11 @@ def _styled(value: Json, depth: int) -> Json:
     if depth > 1 and len(text := json.dumps(value)) <= _ONE_LINE and "\\n" not in text:
         node.fa.set_flow_style()
     return node
+
+
+def _styled_text(text: str) -> Json:
+    lines = text.split("\n")
+    if len(lines) > 1 and all(each and each == line(each) for each in lines):
+        return LiteralScalarString(text)
+    is_plain = text.isprintable() and text != "<<" and "?" not in text and ":" not in text
+    return text if is_plain else DoubleQuotedScalarString(text)
