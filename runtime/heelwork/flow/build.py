@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from heelwork.flow.faults import Faults, Place
 from heelwork.flow.fields import compile_field
 from heelwork.flow.model import LOCALE, OUTCOMES, Action, Flow, Selection
+from heelwork.flow.privacy import spread_privacy
 from heelwork.flow.scope import Scope
 from heelwork.flow.soundness import check_comparisons, check_renames, check_steps
 from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec
@@ -23,6 +24,7 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
     def unrolled(sizes: Mapping[str, int], scope: Scope) -> Flow:
         scope.declare(spec.fields, sizes, None)
         fields = {path: compile_field(path, each, implied.get(each.name, {})) for path, each in scope.declared.items()}
+        spread_privacy(fields)
         compiler = StepCompiler(spec.steps, fields, scope)
         flow = Flow(
             id=spec.flow,

@@ -1,0 +1,21 @@
+"""What is made from a private value is private."""
+
+from collections.abc import Mapping
+
+from heelwork.flow.model import Field
+
+
+def spread_privacy(fields: Mapping[str, Field]) -> None:
+    """Marks each field whose default or whose choices come from a private one, directly or not."""
+    private = {path for path, field in fields.items() if field.private}
+    found = private
+    while found:
+        found = {path for path, field in fields.items() if path not in private and _sources(field) & found}
+        private |= found
+    for path in private:
+        fields[path].private = True
+
+
+def _sources(field: Field) -> set[str]:
+    expressions = [each for rules in (field.rules, *field.cases) for each in (rules.default_from, rules.choices)]
+    return {path for expression in expressions if expression for path in expression.reads}
