@@ -1,6 +1,7 @@
 """Imported flows against a venue: a JSON-RPC server on loopback, and the bundled example."""
 
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -10,6 +11,7 @@ from discovery.records import GUEST, INN, MEAL, STAY, bistro, imported, inn, sav
 from heelwork.standards.bookable.example import ExampleVenue
 from loopback import Loopback
 from scenario import asked, rejected, shown
+from steps.shop import verdicts
 
 BOOKING = {"plans": ["walking-holiday"], "visit": STAY, "unit": "garden", "guest": GUEST}
 CHANGES = INN.parent.with_name("lapwing_inn_changes")
@@ -220,3 +222,17 @@ def test_a_wrong_email_address_and_a_wrong_reference_get_the_same_refusal(scenar
         assert asked(talk.reply) == ["booking.reference", "booking.email"]
         refusals.append(talk.reply["rejected"])
     assert refusals[0] == refusals[1] and "garden" not in free(scenario)
+
+
+@pytest.mark.parametrize("is_listening", [False, True], ids=["refused", "timed out in the handshake"])
+def test_a_call_that_never_reached_the_venue_had_no_effect_and_is_worth_another(talk, monkeypatch, is_listening):
+    talk.start(BOOKING)
+    talk.flow.step["book"].timeout = 0.2
+    failures = verdicts(talk)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        if is_listening:
+            deaf.listen()
+        monkeypatch.setenv("BOOKABLE_V_URL", f"https://127.0.0.1:{deaf.getsockname()[1]}")
+        talk.say({"confirmed": True})
+    assert set(failures) == {(True, True)}

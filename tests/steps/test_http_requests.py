@@ -2,14 +2,13 @@
 
 import json
 import logging
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 import httpx
 import pytest
 from httpx import Response
 
 from heelwork import FlowError, Runtime, load_flows
-from loopback import Loopback
 from scenario import asked, rejected, write_flow
 from steps.shop import FLOW, OFFER, RETRYING, SECRET, answer_with
 
@@ -39,13 +38,11 @@ def test_a_request_that_needs_no_body_has_none(scenario, shop, method):
 @pytest.mark.parametrize(
     "name",
     [
-        "a/b",
         "a?v=3&q=1",
         "a#b",
         "a b+c",
         "50%",
         "%2e%2e",
-        "//a",
         "a@b:1",
         "a\r\nb: c",
         "a\\b",
@@ -65,8 +62,47 @@ def test_a_value_stays_inside_its_segment_and_its_parameter(scenario, shop, name
 
 @pytest.mark.parametrize("name", [".", "..", "../a", "a/..", "..;a", "a\\..\\b", pytest.param("a" * 3000, id="long")])
 def test_a_value_that_no_segment_can_hold_is_refused_and_not_sent(scenario, shop, name):
-    reply = scenario(FLOW).start({"name": name})
+    reply = scenario(FLOW.replace("name: {}", "name: {pattern: '.', maxLength: 4000}")).start({"name": name})
     assert (asked(reply), rejected(reply), shop.requests) == (["name"], {"name": "invalid"}, [])
+
+
+@pytest.mark.parametrize("rules", ["{}", "{maxLength: 9}", "{cases: [{when: pin != null, pattern: '/'}]}"])
+def test_a_slash_is_refused_since_it_may_reach_another_route(scenario, shop, rules):
+    reply = scenario(FLOW.replace("name: {}", f"name: {rules}")).start({"name": "7/refund"})
+    assert (rejected(reply), shop.requests) == ({"name": "invalid"}, [])
+
+
+@pytest.mark.parametrize("rules", ["{pattern: '^[0-9/]+$'}", "{enum: [7/24]}", "{choices: \"['7/24']\"}"])
+def test_a_slash_that_the_fields_own_rules_allow_is_sent_escaped(scenario, shop, rules):
+    scenario(FLOW.replace("name: {}", f"name: {rules}")).start({"name": "7/24"})
+    assert shop.targets[0].startswith("/items/7%2F24/price")
+
+
+def typed(content_type):
+    return FLOW.replace("headers: {", f"headers: {{content-type: '{content_type}', ")
+
+
+def test_a_form_is_sent_as_a_form(scenario, shop):
+    inputs = """{a: name, b.c: "true", d: tags, e: "[1, 2]", f: pin}"""
+    flow = typed("application/x-www-form-urlencoded; charset=UTF-8").replace("[name, pin]", inputs)
+    scenario(flow).start({"name": "å&b=c d", "tags": [{"k": 1}, {"k": 2}]})
+    (request,) = shop.requests
+    assert request.headers["Content-Type"] == "application/x-www-form-urlencoded; charset=UTF-8"
+    pairs = [("a", "å&b=c d"), ("b[c]", "true"), ("d[0][k]", "1"), ("d[1][k]", "2"), ("e", "1"), ("e", "2")]
+    assert parse_qsl(request.content.decode()) == pairs
+
+
+@pytest.mark.parametrize("kind", ["Application/JSON; charset=utf-8", "application/merge-patch+json"])
+def test_json_is_sent_under_any_of_its_names(scenario, shop, kind):
+    scenario(typed(kind)).start({"name": "hat"})
+    (request,) = shop.requests
+    assert (request.headers["Content-Type"], json.loads(request.content)) == (kind, {"name": "hat"})
+
+
+@pytest.mark.parametrize("kind", ["text/xml", "multipart/form-data", "application/json; charset=latin-1", "${KIND}"])
+def test_a_type_of_body_that_cannot_be_sent_does_not_load(tmp_path, kind):
+    with pytest.raises(FlowError, match=r"flow\.yaml:\d+: a body is JSON or a form"):
+        load_flows(write_flow(tmp_path, typed(kind)))
 
 
 def test_a_request_without_a_value_for_its_path_is_not_sent(scenario, shop):
@@ -128,14 +164,6 @@ def test_a_redirect_is_not_followed(scenario, shop, status):
     answer_with(shop, Response(status, headers={"Location": f"{shop.url}/elsewhere"}))
     assert f"answered {status}" in scenario(RETRYING).start({"name": "hat"})["error"]
     assert len(shop.requests) == 1
-
-
-def test_a_request_goes_through_the_environments_proxy(scenario, shop, monkeypatch):
-    with Loopback(shop.answer) as proxy:
-        monkeypatch.setenv("http_proxy", proxy.url)
-        monkeypatch.setenv("no_proxy", "")
-        assert scenario(FLOW).start({"name": "hat"})["status"] == "complete"
-    assert (proxy.targets, shop.targets) == ([f"{shop.url}/items/hat/price?v=2&q=hat"], [])
 
 
 def test_one_sessions_cookie_never_reaches_another(scenario, shop):

@@ -7,28 +7,31 @@ fields, is decided elsewhere.
 import asyncio
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from heelwork.backends.environment import Environment
 from heelwork.backends.failures import TIMED_OUT, on_time_out
 from heelwork.backends.functions import Functions
-from heelwork.backends.requests import Requests
 from heelwork.engine.effects import Done, Effect, Failed, Outcome
 from heelwork.errors import CallError
 from heelwork.flow.faults import Faults
 from heelwork.flow.model import Call, Flow, Http
 from heelwork.payloads import Limits, check_size
 
+if TYPE_CHECKING:
+    from heelwork.backends.requests import Requests
+
 
 class Backends:
     def __init__(self, flows: Iterable[Flow], limits: Limits) -> None:
         """Reads the environment now, and raises FlowError for each request that it could never make."""
         self._limits = limits
-        environment = Environment(os.environ)
-        self._functions = Functions(environment)
-        self._requests = Requests(environment, self._functions, limits.body)
+        self._environment = Environment(os.environ)
+        self._functions = Functions(self._environment)
+        self._requests: Requests | None = None
         faults = Faults()
         for step in (step for flow in flows for step in flow.steps if isinstance(step, Http)):
-            for problem in self._requests.problems(step):
+            for problem in self._http().problems(step):
                 faults.add(step.place, problem)
         faults.check()
 
@@ -38,7 +41,7 @@ class Backends:
         try:
             async with asyncio.timeout(step.timeout):
                 if isinstance(step, Http):
-                    outcome = await self._requests.send(step, effect)
+                    outcome = await self._http().send(step, effect)
                 else:
                     assert isinstance(step, Call)
                     outcome = await self._functions.call(step, effect)
@@ -52,4 +55,12 @@ class Backends:
 
     async def close(self) -> None:
         self._functions.close()
-        await self._requests.close()
+        if self._requests:
+            await self._requests.close()
+
+    def _http(self) -> "Requests":
+        if self._requests is None:
+            from heelwork.backends.requests import Requests  # httpx is slow to import, and many flows make no request.
+
+            self._requests = Requests(self._environment, self._functions, self._limits.body)
+        return self._requests

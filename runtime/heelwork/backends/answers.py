@@ -7,29 +7,26 @@ import time
 import zlib
 from collections.abc import AsyncIterable
 from email.utils import mktime_tz, parsedate_tz
-from typing import TYPE_CHECKING
 
+import httpx
 from pydantic_core import from_json
 
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
 from heelwork.flow.model import Http
 from heelwork.payloads import Json
 
-if TYPE_CHECKING:
-    import httpx
-
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
-class _Unreadable(Exception):
-    pass
+class UnreadableBody(Exception):
+    """Its message goes on from "an answer"."""
 
 
-async def read_answer(step: Http, response: "httpx.Response", limit: int) -> Outcome:
+async def read_answer(step: Http, response: httpx.Response, limit: int) -> Outcome:
     status = response.status_code
     try:
-        answer = _parsed(await _content(response, limit))
-    except _Unreadable as error:
+        answer = await read_body(response, limit)
+    except UnreadableBody as error:
         if response.is_success and step.sets:
             return Failed(f"gave an answer {error}")
         answer = {}
@@ -38,33 +35,38 @@ async def read_answer(step: Http, response: "httpx.Response", limit: int) -> Out
     match status, answer:
         case 422, {"field": str(field), "message": str(message)}:
             return Refused(field, message)
-    return Failed.of_status(status, _seconds(response.headers.get("Retry-After", "")))
+    return failure_of(response)
 
 
-async def _content(response: "httpx.Response", limit: int) -> bytes:
+def failure_of(response: httpx.Response) -> Failed:
+    return Failed.of_status(response.status_code, _seconds(response.headers.get("Retry-After", "")))
+
+
+async def read_body(response: httpx.Response, limit: int) -> Json:
+    content = (await _content(response, limit)).removeprefix(codecs.BOM_UTF8).strip()
+    try:
+        return from_json(content or b"{}", allow_inf_nan=False)
+    except ValueError:
+        raise UnreadableBody("that is not JSON") from None
+
+
+async def _content(response: httpx.Response, limit: int) -> bytes:
     # The raw stream: httpx would inflate each chunk whole, to a thousand times its size, before we could count it.
     assert isinstance(response.stream, AsyncIterable)
     content = bytearray()
     async for chunk in response.stream:
         content += chunk
         if len(content) > limit:
-            raise _Unreadable(f"of over {limit} bytes")
+            raise UnreadableBody(f"of over {limit} bytes")
     if response.headers.get("Content-Encoding", "").lower() not in ("gzip", "deflate"):
         return bytes(content)
     try:
         inflated = zlib.decompressobj(_GZIP_OR_ZLIB).decompress(content, limit + 1)
     except zlib.error:
-        raise _Unreadable("that is not JSON") from None
+        raise UnreadableBody("that is not JSON") from None
     if len(inflated) > limit:
-        raise _Unreadable(f"of over {limit} bytes")
+        raise UnreadableBody(f"of over {limit} bytes")
     return inflated
-
-
-def _parsed(content: bytes) -> Json:
-    try:
-        return from_json(content.removeprefix(codecs.BOM_UTF8).strip() or b"{}", allow_inf_nan=False)
-    except ValueError:
-        raise _Unreadable("that is not JSON") from None
 
 
 def _seconds(retry_after: str) -> float:

@@ -1,23 +1,22 @@
 """`http` steps: builds the request and sends it.
 
-Invariants:
-- A session's value stands only inside one segment of the path, in a query parameter or in the body.
-- Nothing passes from one request to another, and no redirect is followed.
-- No address, header or answer is logged.
+A session's value stands only inside one segment of the path, in a query parameter or in the body.
 """
 
-import logging
 import re
 from collections.abc import Iterator
-from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+import httpx
+
 from heelwork.backends.answers import read_answer
+from heelwork.backends.client import Client
 from heelwork.backends.environment import Environment
 from heelwork.backends.examples import Examples, NoExample
+from heelwork.backends.failures import Failure
 from heelwork.backends.functions import Functions
+from heelwork.backends.network import BadSetting, has_host
 from heelwork.engine.effects import Effect, Failed, Outcome, Refused
 from heelwork.flow.authored import NOT_ALLOWED
 from heelwork.flow.language import PLACEHOLDER
@@ -25,26 +24,17 @@ from heelwork.flow.model import Http
 from heelwork.flow.steps import ENVIRONMENT
 from heelwork.payloads import Json, canonical
 
-if TYPE_CHECKING:
-    import httpx  # Slow to import, and many flows make no request.
-
-log = logging.getLogger("heelwork")
 _MAX_MESSAGE = 500
 _MAX_VALUE = 2000
 _ORIGIN = re.compile(r"(https?|example)://([^/?#\0]+)([/?]|$)", re.IGNORECASE)
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [ -~]*", re.ASCII)
-
-# httpx logs each URL, with the values and keys in it. Drop those lines for our requests, and leave the host's own.
-_sending = ContextVar("sending", default=False)
-for _name in ("httpx", "httpcore.connection", "httpcore.http11", "httpcore.proxy"):
-    logging.getLogger(_name).addFilter(lambda _: not _sending.get())
 
 
 class Requests:
     def __init__(self, environment: Environment, functions: Functions, max_answer: int) -> None:
         self._environment, self._functions, self._max_answer = environment, functions, max_answer
         self._examples = Examples()
-        self._client: httpx.AsyncClient | None = None
+        self._client: Client | None = None
 
     def problems(self, step: Http) -> Iterator[str]:
         """What keeps this step from ever being sent. They quote no value of the environment."""
@@ -57,18 +47,21 @@ class Requests:
         origin = _ORIGIN.match(self._address(step, {slot.name: "\0" for slot in step.url.slots}))
         if not origin or not _is_url(self._address(step, {slot.name: "x" for slot in step.url.slots})):
             yield "with the environment filled in, the address must begin with http:// or https:// and a host"
-        elif origin[1] == "example":
-            try:
+            return
+        try:
+            if origin[1] == "example":
                 self._examples.find(step.place.file.parent, origin[2].lower())
-            except NoExample as error:
-                yield str(error)
+            else:
+                self._connected()
+        except (NoExample, BadSetting) as error:
+            yield str(error)
 
     async def send(self, step: Http, effect: Effect) -> Outcome:
         segments = {name: _as_text(value) for name, value in effect.segments.items()}
         for slot in step.url.slots:
             if slot.name not in segments:
                 return Failed(f"has no '{slot.name}' for its address", definite=True)
-            if not _is_segment(segments[slot.name]):
+            if not _is_segment(segments[slot.name], may_have_slash=slot.name in step.restricted):
                 return Refused(slot.name, NOT_ALLOWED)
         outcome = await self._exchange(step, effect, {name: quote(text, safe="") for name, text in segments.items()})
         if isinstance(outcome, Refused):
@@ -81,40 +74,33 @@ class Requests:
             await self._client.aclose()
 
     async def _exchange(self, step: Http, effect: Effect, segments: dict[str, str]) -> Outcome:
-        import httpx
-
-        token = _sending.set(True)
         try:
             request = self._request(step, effect, segments)
             if request.url.scheme == "example":
                 return await self._ask_example(step, effect, request)
-            response = await self._connected().send(request, stream=True)
-            try:
+            async with self._connected().send(request) as response:
                 return await read_answer(step, response, self._max_answer)
-            finally:
-                await response.aclose()
         except httpx.InvalidURL:
             return Failed("has values that make its address too long", definite=True)
-        except httpx.HTTPError as error:
-            log.warning("step %s could not reach its back end: %s", step.id, type(error).__name__)
-            return Failed("could not reach its back end", passing=True)
-        finally:
-            _sending.reset(token)
+        except BadSetting as error:
+            return Failed(f"cannot be sent: {error}", definite=True)
+        except Failure as failure:
+            return failure.failed
 
-    def _request(self, step: Http, effect: Effect, segments: dict[str, str]) -> "httpx.Request":
-        import httpx
-
+    def _request(self, step: Http, effect: Effect, segments: dict[str, str]) -> httpx.Request:
         url = httpx.URL(self._address(step, segments))
-        query = {
-            name: list(map(_as_text, value)) if isinstance(value, list) else _as_text(value)
-            for name, value in effect.query.items()
-        }
+        if query := {name: _as_parameter(value) for name, value in effect.query.items()}:
+            url = url.copy_merge_params(query)
         language = effect.context.locale.replace("_", "-")
         headers = httpx.Headers({"Accept": "application/json", "Accept-Language": language, "User-Agent": "heelwork"})
         headers.update({name: self._environment.expand(value).strip() for name, value in step.headers.items()})
         headers.update({"Accept-Encoding": "identity", "Idempotency-Key": effect.context.key})
-        body = None if step.method in ("GET", "DELETE") and not step.inputs else effect.inputs
-        return httpx.Request(step.method, url.copy_merge_params(query) if query else url, headers=headers, json=body)
+        if step.method in ("GET", "DELETE") and not step.inputs:
+            return httpx.Request(step.method, url, headers=headers)
+        if step.is_form:
+            form = dict(pair for name, value in effect.inputs.items() for pair in _form(name, value))
+            return httpx.Request(step.method, url, headers=headers, data=form)
+        return httpx.Request(step.method, url, headers=headers, json=effect.inputs)
 
     def _address(self, step: Http, segments: dict[str, str]) -> str:
         """Fills both kinds of blank in one pass, so that neither a setting nor a value is read as a template."""
@@ -127,18 +113,11 @@ class Requests:
 
         return re.sub(f"{ENVIRONMENT.pattern}|{PLACEHOLDER.pattern}", fill, step.url.source)
 
-    def _connected(self) -> "httpx.AsyncClient":
-        from http.cookiejar import CookieJar, DefaultCookiePolicy
-
-        import httpx
-
-        if self._client is None:
-            no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-            # The step's time-out covers the whole attempt, so a back end cannot stretch it by dripping its answer.
-            self._client = httpx.AsyncClient(timeout=None, limits=httpx.Limits(), cookies=no_cookies)
+    def _connected(self) -> Client:
+        self._client = self._client or Client()
         return self._client
 
-    async def _ask_example(self, step: Http, effect: Effect, request: "httpx.Request") -> Outcome:
+    async def _ask_example(self, step: Http, effect: Effect, request: httpx.Request) -> Outcome:
         try:
             function = self._examples.find(step.place.file.parent, request.url.host)
             response = await self._functions.run(partial(function, request), effect)
@@ -148,18 +127,32 @@ class Requests:
 
 
 def _is_url(address: str) -> bool:
-    import httpx
-
     try:
-        url = httpx.URL(address)
+        return has_host(httpx.URL(address))
     except httpx.InvalidURL:
         return False
-    return bool(url.host) and 0 <= (url.port or 0) <= 65535
 
 
-def _is_segment(text: str) -> bool:
-    """Escaping does not tame `..`, and some servers unescape a slash before they resolve it."""
+def _is_segment(text: str, may_have_slash: bool) -> bool:
+    """Escaping does not tame `..`, and some servers unescape a slash before they route or resolve it."""
+    if "/" in text and not may_have_slash:
+        return False
     return 0 < len(text) <= _MAX_VALUE and not any(part in (".", "..") for part in re.split(r"[/\\;]", text))
+
+
+def _form(name: str, value: Json) -> Iterator[tuple[str, str | list[str]]]:
+    """A form has no nesting, so what is nested is named as `owner[name]` and `items[0][name]`."""
+    if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _form(f"{name}[{key}]", item)
+    elif value is not None:
+        yield name, _as_parameter(value)
+
+
+def _as_parameter(value: Json) -> str | list[str]:
+    return list(map(_as_text, value)) if isinstance(value, list) else _as_text(value)
 
 
 def _as_text(value: Json) -> str:

@@ -216,6 +216,9 @@ class Http(Action):
     url: Text
     query: Selection
     headers: dict[str, str]
+    is_form: bool
+    restricted: frozenset[str]
+    """The address's placeholders whose fields say what they may hold. Only these may hold a slash."""
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

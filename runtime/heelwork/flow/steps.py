@@ -28,6 +28,7 @@ from heelwork.flow.model import (
     Wait,
     Widget,
 )
+from heelwork.flow.requests import is_form, is_restricted
 from heelwork.flow.scope import Scope
 from heelwork.flow.soundness import check_parameters
 from heelwork.payloads import Json
@@ -234,6 +235,10 @@ class StepCompiler:
         slots = text.slots if (text := scope.text(bare, place)) else Selection()
         query = scope.selection(spec.query, spec, "query")
         base["uses"] = _binding(base["inputs"], _marked("url", slots), _marked("query", query))
+        base["is_form"] = is_form(spec, self.faults)
+        base["restricted"] = frozenset(
+            each.name for each in slots if each.path and is_restricted(self.fields[each.path])
+        )
         return Http(**base, method=method.upper(), url=Text(address, slots, place), query=query, headers=spec.headers)
 
     def _link(self, step: Step, scope: Scope) -> None:

@@ -2,17 +2,16 @@
 
 import logging
 import os
-import ssl
 from collections.abc import Awaitable, Callable, Mapping
-from functools import cache
 from typing import TypeVar
 
 import msgspec
 
 from heelwork.actions import Unavailable
+from heelwork.backends.failures import Failure
 from heelwork.engine.effects import Failed
 from heelwork.flow.paths import dig
-from heelwork.payloads import Json, Limits
+from heelwork.payloads import Json
 
 log = logging.getLogger("heelwork")
 
@@ -64,47 +63,20 @@ class Endpoint:
         self.prefix = prefix
 
     async def __call__(self, request: Json) -> Json:
-        import httpx  # Slow to import, and checking a flow sends nothing.
+        # httpx is slow to import, and checking a flow sends nothing.
+        from heelwork.backends.posts import post_json
 
         url, token = (os.environ.get(f"{self.prefix}_{name}", "").strip() for name in ("URL", "TOKEN"))
         if not url.lower().startswith(("http://", "https://")):
-            raise Unavailable(f"has no venue to call: the operator must set {self.prefix}_URL", definite=True)
-        headers = {"Idempotency-Key": request["id"], "Accept-Encoding": "identity"}
-        headers |= {"Authorization": f"Bearer {token}"} if token else {}
-        content = bytearray()
-        try:
-            # A client to each call, so that no cookie passes from one guest to the next. The step has the time limit.
-            async with (
-                httpx.AsyncClient(verify=_certificates(), timeout=None) as client,
-                client.stream("POST", url, json=request, headers=headers) as response,
-            ):
-                async for chunk in response.aiter_bytes():
-                    content += chunk
-                    if len(content) > Limits().body:
-                        raise Unavailable("got an answer from the venue that is too large")
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Unavailable("could not reach the venue", definite=isinstance(error, httpx.ConnectError)) from None
-        return _read(response.status_code, content)
-
-
-def _read(status: int, content: bytearray) -> Json:
-    try:
-        answer = msgspec.json.decode(content)
-    except (ValueError, RecursionError):
-        answer = None
-    # Some servers send a JSON-RPC error under an HTTP error's status.
-    if 200 <= status < 300 or (dig(answer, ["jsonrpc"]) and "error" in answer):
+            raise Failure(Failed(f"has no venue to call: the operator must set {self.prefix}_URL", definite=True))
+        headers = {"Idempotency-Key": request["id"]} | ({"Authorization": f"Bearer {token}"} if token else {})
+        answer, failed = await post_json(url, request, headers)
+        # Some servers send a JSON-RPC error under an HTTP error's status.
+        if failed and not (dig(answer, ["jsonrpc"]) and "error" in answer):
+            raise Failure(failed)
         return answer
-    raise Unavailable(f"got HTTP {status} from the venue", definite=Failed.of_status(status).definite)
 
 
 def _reason(response: Json) -> str:
     reason = dig(response, ["error", "data", "reason"])
     return str(reason) if reason in REASONS else ""
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    import httpx
-
-    return httpx.create_ssl_context()
