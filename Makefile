@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 INSTALLER := $(BIN)/python -m pip install --no-compile --disable-pip-version-check
 INSTALL := $(INSTALLER) --quiet --constraint constraints.txt --editable
 
-.PHONY: serve test lint bench lock
+.PHONY: serve test lint bench lock lowest
 
 serve: .venv/.installed
 	$(BIN)/heelwork serve $(ARGS)
@@ -26,6 +26,17 @@ bench:
 # Needs uv.
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -q -o constraints.txt
+
+# Needs uv. The tests are those that need no tool with lower bounds of its own.
+LOWEST := .venv-lowest
+LOWEST_TESTS := flows tests/loading tests/steps tests/stores/test_every_store.py tests/http/test_serve.py \
+	tests/models/test_mcp.py tests/models/test_model_chat.py tests/models/test_vendor_limits.py
+lowest:
+	uv venv --quiet --clear --python $(PYTHON) $(LOWEST)
+	uv pip compile pyproject.toml --extra openai --resolution lowest-direct --python $(LOWEST) -q -o $(LOWEST)/pins.txt
+	uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/pins.txt --editable '.[openai]' \
+		'fakeredis[lua]' hypothesis pytest pytest-asyncio
+	PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" pytest $(or $(ARGS),$(LOWEST_TESTS))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

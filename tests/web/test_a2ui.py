@@ -229,11 +229,11 @@ async def test_a_name_is_not_read_as_markdown(client, name):
 
 async def test_no_mix_of_marks_is_read_as_markdown(client):
     rng, marks = random.Random(1), [*"#+=-:|>_*&;[]()!.", "a", "1", "a ", "&lt"]
-    for _ in range(30):
+    for _ in range(100):
         name = "".join(rng.choices(marks, k=5)).strip()
-        fresh = Client(client.http)
-        await fresh.start("order", {"flavour": name})
-        assert name in fresh.texts
+        reply = await client.http.post("/v1/a2ui/order", json={"action": "start", "stateUpdates": {"flavour": name}})
+        components = reply.json()["a2ui"][-2]["updateComponents"]["components"]
+        assert name in [drawn(each) for each in components if each["component"] == "Text"]
 
 
 @pytest.mark.parametrize("name", ["Bed & Breakfast", "+46 70 123", "-5", "ann_lee@example.com", "a > b"])
