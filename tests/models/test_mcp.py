@@ -163,6 +163,45 @@ async def test_a_garbled_request_state_starts_nothing(connect):
     assert result.is_error and result.structured_content["code"] == "invalid_call"
 
 
+async def dialog(client):
+    """The state that a client holds while its dialog is open."""
+    start = {"action": "start", "stateUpdates": DOG}
+    return (await client.session.call_tool(PET, start, allow_input_required=True)).request_state
+
+
+async def agree(client, state, flow=PET):
+    result = await client.session.call_tool(
+        flow, {"action": "start"}, request_state=state, input_responses={"confirm": YES}, allow_input_required=True
+    )
+    return result.structured_content
+
+
+async def test_only_the_request_state_that_was_given_for_this_flow_is_taken(connect, runtime):
+    summary = await runtime.call(PET, {"action": "start", "stateUpdates": DOG})
+    own = {"session_id": summary["sessionId"], "pause_id": summary["pauseId"], "field": "confirmed", "cleared": []}
+    async with connect(elicitation_callback=User()) as client:
+        state = await dialog(client)
+        for other, flow in [(json.dumps(own), PET), (state[:-4], PET), (state, "rental")]:
+            assert (await agree(client, other, flow))["code"] == "invalid_call"
+        assert shown(await agree(client, state)) == "pricingAction"
+    assert shown((await runtime.session(summary["sessionId"]))["reply"]) == "confirmed"
+
+
+async def test_a_dialog_outlives_the_server_that_opened_it(pet, tmp_path):
+    store = f"sqlite:///{tmp_path}/sessions.db"
+    async with Runtime([pet], store) as first, Client(FlowServer(first).sdk, elicitation_callback=User()) as client:
+        state = await dialog(client)
+    async with Runtime([pet], store) as second, Client(FlowServer(second).sdk, elicitation_callback=User()) as client:
+        assert shown(await agree(client, state)) == "pricingAction"
+
+
+@REVISIONS
+async def test_a_client_that_draws_only_other_kinds_of_app_keeps_the_dialog(connect, mode):
+    extension = advertise(mcp_app.EXTENSION, {"mimeTypes": ["application/json+a2ui"]})
+    async with connect(mode=mode, extensions=[extension], elicitation_callback=User(YES)) as client:
+        assert shown(await call(client, "start", updates=DOG)) == "pricingAction"
+
+
 async def test_the_display_tool_that_a_widget_names_gives_the_widget(connect):
     async with connect() as client:
         reply = await call(client, "start", updates=DOG)
@@ -238,6 +277,15 @@ async def test_a_page_of_another_site_cannot_call_a_server_without_keys(runtime)
 
 
 @pytest.mark.parametrize(
+    ("origin", "status"), [("https://other.example", 403), ("https://shop.example", 200), ("http://localhost", 200)]
+)
+async def test_a_key_does_not_lift_the_check_of_the_origin(runtime, tmp_path, origin, status):
+    key = bearer(add_key(tmp_path / "keys.yaml", "a"))
+    async with mounted(runtime, keys=tmp_path / "keys.yaml", origin=["https://shop.example"]) as http:
+        assert (await post(http, PET, {"action": "start"}, key | {"Origin": origin})).status_code == status
+
+
+@pytest.mark.parametrize(
     ("flow", "arguments"),
     [
         ("no_such_flow", {"action": "start"}),
@@ -267,9 +315,19 @@ async def test_a_bad_call_gets_the_same_reply_at_every_door(runtime, served, flo
     assert result["isError"] == (over_mcp["status"] == "error")
 
 
-async def test_a_body_far_past_the_limit_is_refused_unread(runtime):
+async def test_a_body_far_past_the_limit_is_refused(runtime):
     async with mounted(runtime) as http:
         response = await post(http, PET, {"action": "start", "intent": "x" * 1_000_000})
+    assert (response.status_code, response.json()["code"]) == (413, "too_large")
+
+
+async def test_a_chunked_body_past_the_limit_gets_the_same_refusal(runtime):
+    async def chunks():
+        for _ in range(100):
+            yield b" " * 10_000
+
+    async with mounted(runtime) as http:
+        response = await http.post("/mcp", content=chunks(), headers={"Content-Type": "application/json"})
     assert (response.status_code, response.json()["code"]) == (413, "too_large")
 
 

@@ -79,15 +79,16 @@ class Gate:
     async def _admit_visitor(self, request: HTTPConnection) -> Caller:
         if "heelwork-host" in request.headers:
             raise CallError("unauthorized", "Values in Heelwork-Host are taken only with an agent's key.")
-        if ANY_ORIGIN not in self._settings.origin:
-            self._check_origin(request)
+        self.check_origin(request)
         address = _address(request)
         if self._settings.keys:
             await self._count(address, self._settings.visitor_rate_limit)
         return Caller("agent", address=address, is_stranger=self._settings.is_for_others)
 
-    def _check_origin(self, request: HTTPConnection) -> None:
+    def check_origin(self, request: HTTPConnection) -> None:
         """CORS only hides the answer: any page that the user opens could still post to a server on their machine."""
+        if ANY_ORIGIN in self._settings.origin:
+            return
         origin = request.headers.get("origin")
         if origin is None:
             # A browser names its origin in every request but a GET to the page's own server.

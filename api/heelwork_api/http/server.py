@@ -27,12 +27,8 @@ class Server:
         return service_of(self.runtime)
 
     async def read_json(self, request: Request) -> Json:
-        """Reads no further than the limit, whatever Content-Length says. Raises CallError."""
-        body, most = bytearray(), self.service.limits.body
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > most:
-                raise too_large(most)
+        """Raises CallError."""
+        body = await read_body(request, self.service.limits.body)
         try:
             return from_json(body.removeprefix(b"\xef\xbb\xbf"))
         except ValueError as error:
@@ -41,6 +37,16 @@ class Server:
                     "too_large", f"A call nests at most {self.service.limits.nesting} levels deep."
                 ) from None
             raise CallError("invalid_call", f"The body must be JSON: {error}.") from None
+
+
+async def read_body(request: Request, most: int, envelope: int = 0) -> bytes:
+    """Reads no further than a call of `most` bytes in its envelope, whatever Content-Length says. Raises CallError."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most + envelope:
+            raise too_large(most)
+    return bytes(body)
 
 
 def respond(reply: dict[str, Json]) -> Response:

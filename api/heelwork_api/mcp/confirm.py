@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
+from mcp.server.request_state import InvalidRequestState, RequestStateCodec
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from heelwork.engine.call import read_call
@@ -14,14 +15,16 @@ from heelwork.errors import CallError
 from heelwork.flow.steps import SUMMARY_TOOL
 from heelwork.payloads import Json
 from heelwork.service.runtime import Runtime, service_of
+from heelwork.stores.base import Store, StoreUnavailable
 from heelwork.values.reading import read
 from heelwork_api.http.caller import Caller
+from heelwork_api.mcp.request_state import codec
 
 _REQUEST = "confirm"
 
 
 class _Asked(msgspec.Struct):
-    """What a 2026 client holds while it asks. It needs no seal: it allows nothing that a plain call does not."""
+    """What a 2026 client holds while it asks."""
 
     session_id: str
     pause_id: str
@@ -39,8 +42,8 @@ def can_ask(context: ServerRequestContext[Any, Any]) -> bool:
 class Confirming:
     """The confirmations of one tool call."""
 
-    def __init__(self, runtime: Runtime, flow: str, caller: Caller) -> None:
-        self._runtime, self._flow, self._caller = runtime, flow, caller
+    def __init__(self, runtime: Runtime, store: Store, flow: str, caller: Caller) -> None:
+        self._runtime, self._store, self._flow, self._caller = runtime, store, flow, caller
         self._has_refused = False
 
     async def ask(
@@ -50,14 +53,14 @@ class Confirming:
         while self._is_due(reply, params):
             asked = _Asked(reply["sessionId"], reply["pauseId"], reply["field"], reply.get("cleared", []))
             form = _form(reply)
-            if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-                return types.InputRequiredResult(
-                    input_requests={_REQUEST: types.ElicitRequest(params=form)},
-                    request_state=msgspec.json.encode(asked).decode(),
-                )
             try:
+                if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                    return types.InputRequiredResult(
+                        input_requests={_REQUEST: types.ElicitRequest(params=form)},
+                        request_state=(await self._codec()).seal(msgspec.json.encode(asked)),
+                    )
                 answer = await context.session.elicit_form(form.message, form.requested_schema, context.request_id)
-            except MCPError:
+            except (MCPError, StoreUnavailable):
                 return reply
             reply = await self._answer(asked, answer)
         return reply
@@ -65,10 +68,15 @@ class Confirming:
     async def resume(self, params: types.CallToolRequestParams) -> Reply:
         """The round that brings the answer. Its arguments are the first round's, so they are not applied again."""
         try:
-            asked = msgspec.json.decode(params.request_state or "", type=_Asked)
-        except msgspec.DecodeError:
+            asked = msgspec.json.decode((await self._codec()).unseal(params.request_state or ""), type=_Asked)
+        except StoreUnavailable:
+            return CallError("store_unavailable", "The session store is unavailable.").reply()
+        except InvalidRequestState:
             return CallError("invalid_call", "Send requestState exactly as the server gave it, or none.").reply()
         return await self._answer(asked, (params.input_responses or {}).get(_REQUEST))
+
+    async def _codec(self) -> RequestStateCodec:
+        return await codec(self._store, self._flow, self._caller.id)
 
     async def _answer(self, asked: _Asked, answer: object) -> Reply:
         verdict = _verdict(answer, asked.field)

@@ -6,18 +6,20 @@ from importlib.metadata import version
 from typing import Any
 
 from mcp import MCPError, types
+from mcp.server.apps import client_supports_apps
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.datastructures import Headers
-from starlette.types import Receive, Scope, Send
+from starlette.requests import Request
+from starlette.types import Message, Receive, Scope, Send
 
 from heelwork.engine.replies import Reply
 from heelwork.formats.tools import tool_definition
-from heelwork.payloads import Json, encode, too_large, unpacked
+from heelwork.payloads import Json, encode, unpacked
 from heelwork.service.runtime import Runtime, service_of
 from heelwork_api.http.caller import Caller
+from heelwork_api.http.server import read_body
 from heelwork_api.mcp.confirm import Confirming, can_ask
 from heelwork_api.mcp.displays import Displays
 from heelwork_api.web import mcp_app
@@ -56,14 +58,18 @@ class FlowServer:
     async def serve_request(self, caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:
         """One HTTP request, whose caller and origin the gate has admitted."""
         most = self._service.limits.body
-        if (length := Headers(scope=scope).get("content-length", "")).isdecimal() and int(length) > most + _ENVELOPE:
-            raise too_large(most)  # The SDK's own refusal is not JSON.
+        # Read here, since the SDK's own refusal of a large body is not JSON.
+        unread = [{"type": "http.request", "body": await read_body(Request(scope, receive), most, _ENVELOPE)}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
         # A manager for each request: one for all would need the lifespan, which a mounted app does not get.
         manager = StreamableHTTPSessionManager(
             self.sdk, json_response=True, stateless=True, max_request_body_size=most + _ENVELOPE
         )
         async with manager.run():
-            await manager.handle_request({**scope, _CALLER: caller}, receive, send)
+            await manager.handle_request({**scope, _CALLER: caller}, replay, send)
 
     async def _list_tools(self, _: Context, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._tools)
@@ -75,7 +81,7 @@ class FlowServer:
         arguments = params.arguments
         if params.name in self._displays:
             return _result(await self._displays.show(params.name, arguments or {}, caller.id))
-        confirming = Confirming(self._runtime, params.name, caller)
+        confirming = Confirming(self._runtime, self._service.store, params.name, caller)
         if params.request_state is None:
             reply = await caller.call(self._runtime, params.name, arguments, _idempotency_key(context))
         else:
@@ -120,11 +126,10 @@ def _idempotency_key(context: Context) -> str | None:
 
 
 def _has_app(context: Context) -> bool | None:
-    """Whether the client draws MCP Apps. None if it has not said: a stateless 2025 call carries no capabilities."""
+    """Whether the client draws our app. None if it has not said: a stateless 2025 call carries no capabilities."""
     if (context.meta or {}).get(mcp_app.VIEW):
         return True
-    capabilities = context.session.client_capabilities
-    return None if capabilities is None else mcp_app.EXTENSION in (capabilities.extensions or {})
+    return None if context.session.client_capabilities is None else client_supports_apps(context)
 
 
 def _result(reply: Reply, meta: dict[str, Json] | None = None) -> types.CallToolResult:

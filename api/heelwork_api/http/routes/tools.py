@@ -40,7 +40,10 @@ class _Mcp:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope["route"] = self.route  # As FastAPI's own routes do, for the metrics.
-        caller = await self._server.gate.admit(Request(scope), "agent")
+        request = Request(scope)
+        caller = await self._server.gate.admit(request, "agent")
+        if "origin" in request.headers:  # MCP demands the check of every caller, also of one with a key.
+            self._server.gate.check_origin(request)
         if self._flows is None:
             package = await asyncio.to_thread(import_module, "heelwork_api.mcp")
             self._flows = package.FlowServer(self._server.runtime)
