@@ -42,7 +42,7 @@ def main() -> int:
     situations: Counter[str] = Counter()
     cpu = 0.0
     with ProcessPoolExecutor(options.processes) as pool:
-        for seed, (message, met, spent) in zip(seeds, pool.map(play, seeds, chunksize=SEEDS_PER_FLOW * 4), strict=True):
+        for seed, (message, met, spent) in zip(seeds, pool.map(play, seeds, chunksize=SEEDS_PER_FLOW), strict=True):
             situations.update(met.keys())
             cpu += spent
             if message:

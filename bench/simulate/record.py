@@ -32,6 +32,10 @@ class Call:
     reply: Data = field(default_factory=dict)
 
     @property
+    def has_wish(self) -> bool:
+        return bool(self.forget or self.updates.keys() - {"agreed", "locale"})
+
+    @property
     def refused(self) -> dict[str, str]:
         return {original(each["field"]): each["code"] for each in self.reply.get("rejected", ())}
 
@@ -54,6 +58,7 @@ class Request:
     """The cart, the hold and the guests, when it arrived."""
     took_effect: bool = False
     outcome: Outcome | None = None
+    answered: float = inf
 
     @property
     def inputs(self) -> Data:

@@ -49,6 +49,7 @@ class Shop:
             await self.post_event("an event inside the request")
         if step not in PURE:
             await asyncio.sleep(world.rng.uniform(0.01, 0.2))
+        request.answered = len(self.record.lines)
         return outcome
 
     def _answer(self, request: Request) -> Outcome:

@@ -1,7 +1,7 @@
 """A user who knows only the replies: answers what is asked, and has a few whims on the way."""
 
 import asyncio
-import copy
+import json
 import re
 from typing import TYPE_CHECKING
 
@@ -103,7 +103,7 @@ class User:
         await self._send("continue", {})
 
     async def _after_a_moment(self, updates: Data) -> None:
-        await asyncio.sleep(self.rng.choice([0, 0.02]))
+        await asyncio.sleep(self.rng.choice([0, 0, 0.02]))
         await self._send("reset", updates)
 
     async def _change_language(self) -> None:
@@ -186,7 +186,7 @@ class User:
         token = caller.set(call)
         reply = await world.workers.ask(lambda runtime: runtime.call("order", arguments, idempotency_key=key))
         caller.reset(token)
-        self.reply = call.reply = copy.deepcopy(reply)
+        self.reply = call.reply = json.loads(json.dumps(reply))
         call.ended = self.record.note("user <-", call.reply)
         world.session_id = world.session_id or reply["sessionId"]
         # A reply is the caller's own, to do with as it likes.

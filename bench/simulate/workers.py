@@ -102,11 +102,13 @@ class Workers:
                 return reply
 
     async def _try(self, question: Question, patience: float | None = None) -> Data | None:
-        self._workers = [Worker(self.world) if worker.is_dead else worker for worker in self._workers]
+        if sum(not worker.is_dead for worker in self._workers) < 2:
+            self._workers.append(Worker(self.world))
+        alive = [worker for worker in self._workers if not worker.is_dead]
         self.under_way += 1
         try:
             async with asyncio.timeout(patience):
-                return await question(self.world.rng.choice(self._workers).runtime)
+                return await question(self.world.rng.choice(alive).runtime)
         except TimeoutError:
             self.world.record.meet("a caller who hangs up")
         except Crash:

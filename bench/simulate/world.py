@@ -12,7 +12,7 @@ from bench.simulate.user import User
 from bench.simulate.workers import Workers
 from heelwork.stores.memory import MemoryStore
 
-SEEDS_PER_FLOW = 25
+SEEDS_PER_FLOW = 50
 """Loading a flow costs several dialogues."""
 MOST_TROUBLES = 4
 EPOCH = 1_780_000_000.0

@@ -49,7 +49,7 @@ def _standing_yeses(record: Record, moment: int) -> list[Call]:
     for call in record.calls:
         if call.summary and call.began < moment:
             yeses = [*yeses, call] if call.updates["agreed"] else [yes for yes in yeses if yes.summary != call.summary]
-    wishes = [call.began for call in record.calls if call.forget or call.updates.keys() - {"agreed", "locale"}]
+    wishes = [call.began for call in record.calls if call.has_wish]
     changes = [*wishes, *(request.moment for request in record.refusals())]
     return yeses if yeses and any(yeses[-1].began <= change < moment for change in changes) else yeses[-1:]
 

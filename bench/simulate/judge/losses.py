@@ -10,6 +10,7 @@ from heelwork.engine.effects import Refused
 LOST_ANSWER = "an acknowledged answer was lost"
 WRONG_LIST = "a summary's list is not what the user made it"
 LOST_DECISION = "an acknowledged decision was asked for again"
+LAPSED_DECISION = "a correction withdrew a decision that did not rest on it"
 LOST_EVENT = "an acknowledged event was lost"
 EVENT_REFUSED = "an event was turned away after its side effect"
 STUCK = "the session is stuck"
@@ -65,7 +66,9 @@ def a_decision_stands_until_what_it_covers_changes(world: World) -> Findings:
     changes += [record.deployed] if world.version.has("needs") and world.version.has("fee") else []
     for earlier, later in pairwise(record.decisions):
         if earlier.is_acknowledged and not any(earlier.began < change for change in changes):
-            yield later.began, LOST_DECISION
+            since = [call for call in record.calls if earlier.began < call.ended < later.began]
+            is_announced = any("approval" in call.reply.get("cleared", ()) and call.has_wish for call in since)
+            yield later.began, LAPSED_DECISION if is_announced else LOST_DECISION
 
 
 def a_summary_has_the_guests_that_were_named(world: World) -> Findings:

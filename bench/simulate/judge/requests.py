@@ -11,6 +11,7 @@ from heelwork.engine.effects import Done, Failed, Refused
 TWO_BODIES = "one key was sent with two bodies"
 TWICE = "a side effect took place twice for the same inputs"
 RESENT = "a request was sent again although nothing had gone wrong"
+OVERLAP = "a side effect was sent while another ran"
 OLD_KEY = "a new try after a definite failure had the old key"
 IMPATIENT = "a request came before its Retry-After"
 FALSE_EDGE = "a 409 to a run in doubt took an edge"
@@ -42,6 +43,13 @@ def _may_have_changed(record: Record, earlier: Request, later: Request) -> bool:
     return record.had_mishap(later.moment) and any(path.partition(".")[0] in later.inputs for path in paths)
 
 
+def side_effects_take_turns(world: World) -> Findings:
+    record = world.record
+    for earlier, later in pairwise(request for request in record.requests if request.step not in PURE):
+        if later.moment <= earlier.answered and not record.had_mishap(later.moment):
+            yield later.moment, OVERLAP
+
+
 def an_answer_is_heeded(world: World) -> Findings:
     record = world.record
     for step in dict.fromkeys(request.step for request in record.requests if request.step not in PURE):
@@ -68,4 +76,10 @@ def only_a_taken_slot_is_said_to_be_taken(world: World) -> Findings:
             yield call.ended, FALSE_EDGE
 
 
-RULES = (one_key_has_one_body, nothing_takes_place_twice, an_answer_is_heeded, only_a_taken_slot_is_said_to_be_taken)
+RULES = (
+    one_key_has_one_body,
+    nothing_takes_place_twice,
+    side_effects_take_turns,
+    an_answer_is_heeded,
+    only_a_taken_slot_is_said_to_be_taken,
+)
