@@ -20,7 +20,7 @@ THREADS = 64
 _KEEP_LATE_RESULT = 300.0
 _NEVER_STARTED = Failed("found no free thread in time", definite=True, passing=True)
 
-Job = Future[tuple[Json, Exception | None]]
+Job = Future[tuple[Json, BaseException | None]]
 
 _overdue: dict[str, Job] = {}
 """By idempotency key. It is the whole process's, since a thread outlives the runtime that a reload replaces."""
@@ -59,16 +59,16 @@ class Threads:
         return self._pools[function]
 
 
-def _caught(work: Callable[[], Json]) -> tuple[Json, Exception | None]:
+def _caught(work: Callable[[], Json]) -> tuple[Json, BaseException | None]:
     """A future would lose the traceback of a TimeoutError, and never finish on a StopIteration."""
     try:
         return work(), None
-    except Exception as error:
+    except BaseException as error:
         return None, error
 
 
 def _succeeded(job: Job) -> bool:
-    return job.exception() is None and job.result()[1] is None
+    return job.result()[1] is None
 
 
 def _forget_later(key: str, job: Job) -> None:
