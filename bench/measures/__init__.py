@@ -1,3 +1,14 @@
 """A measure is a module with an async function `measure`, from a `Run` to a `Table`."""
 
-MEASURES = ("cpu", "footprint", "trials", "round_trips", "throughput", "crowd", "growth", "commands", "profile")
+MEASURES = (
+    "cpu",
+    "footprint",
+    "trials",
+    "round_trips",
+    "throughput",
+    "crowd",
+    "growth",
+    "slow_back_end",
+    "commands",
+    "profile",
+)
