@@ -34,6 +34,8 @@ fields:
         type: integer
         minimum: 1950
         maximum: 2100
+        # The whole years since the year 1, and one more, are this year.
+        check: {that: "car.year <= years('0001-01-01', today) + 1", message: That year is still to come.}
         label: First registered
         question: In which year was it first registered?
 
@@ -53,6 +55,7 @@ fields:
         question: When was {drivers.name} born?
         check:
           - {that: "years(drivers.birthDate, today) >= 18", message: A driver must be at least 18 years old.}
+          - {that: "years(drivers.birthDate, today) <= 120", message: That is too long ago. Please check the year.}
       claims:
         type: integer
         minimum: 0

@@ -55,8 +55,18 @@ fields:
     question: What breed is {petName}?
     hint: In the user's own words and language.
   breedId:
-    label: ""
     when: not isMixedBreed
+    choices: breedMatch
+    label: Insured as
+  # The look-ups give each id with its name, as a choice, so that the summary shows the name.
+  breedMatch:
+    when: not isMixedBreed
+    type: array
+    label: ""
+  mixMatches:
+    when: mixedBreed.knowsBreeds
+    type: array
+    label: ""
   mixedBreed:
     when: isMixedBreed
     fields:
@@ -78,11 +88,13 @@ fields:
         label: Second breed
         hint: Optional.
       breed1Id:
-        label: ""
         when: mixedBreed.knowsBreeds
+        choices: mixMatches
+        label: First breed insured as
       breed2Id:
-        label: ""
         when: mixedBreed.knowsBreeds
+        choices: mixMatches
+        label: Second breed insured as
       weight:
         when: not mixedBreed.knowsBreeds and animalType == 'dog' and country == 'GER'
         enum: [weight_0_10, weight_10_20, weight_20_30, weight_30_plus]
@@ -116,6 +128,7 @@ fields:
     hint: The pet's.
     check:
       - {that: birthDate <= today, message: A date of birth cannot be in the future.}
+      - {that: "years(birthDate, today) <= 40", message: That is too long ago. Please check the year.}
   indoorOutdoor:
     when: animalType == 'cat'
     enum: [indoor, outdoor]
@@ -130,6 +143,7 @@ fields:
     question: What is your own date of birth?
     check:
       - {that: ownerBirthdate <= today, message: A date of birth cannot be in the future.}
+      - {that: "years(ownerBirthdate, today) <= 120", message: That is too long ago. Please check the year.}
   municipality:
     resets_with: [country]
     maxLength: 80
@@ -199,12 +213,12 @@ steps:
   - call: look_up_breed
     when: not isMixedBreed
     with: [animalType, breed]
-    sets: [breedId]
+    sets: [breedId, breedMatch]
     pure: true
   - call: look_up_mix
     when: mixedBreed.knowsBreeds
     with: {animalType: animalType, breed1: mixedBreed.breed1, breed2: mixedBreed.breed2}
-    sets: [mixedBreed.breed1Id, mixedBreed.breed2Id]
+    sets: [mixedBreed.breed1Id, mixedBreed.breed2Id, mixMatches]
     pure: true
   - ask: [gender, isNeutered, birthDate, indoorOutdoor]
   - ask: [municipality, municipalityCode, ownerBirthdate]

@@ -37,7 +37,7 @@ async def refusal(animal, name, locale="en"):
     return caught.value.message.format(**caught.value.values)
 
 
-@pytest.mark.parametrize(("animal", "least"), [("dog", 130), ("cat", 35)])
+@pytest.mark.parametrize(("animal", "least"), [("dog", 370), ("cat", 35)])
 async def test_every_name_and_nickname_resolves_to_its_own_breed(animal, least):
     rows = [row for row in actions.breeds().values() if row["id"].startswith(animal.title())]
     assert len(rows) >= least
@@ -45,6 +45,7 @@ async def test_every_name_and_nickname_resolves_to_its_own_breed(animal, least):
         assert actions.risk(row["id"]) > 0
         for name in actions.names(row):
             assert await look_up(animal, name) == row["id"], name
+            assert await look_up(animal, " ".join(reversed(actions.words(name)))) == row["id"], name
 
 
 @pytest.mark.parametrize(
@@ -52,8 +53,13 @@ async def test_every_name_and_nickname_resolves_to_its_own_breed(animal, least):
     [
         ("DogBreed-labrador-retriever", [" LABRADOR-retriever!", "labbe", "labrador retreiver", "labardor"]),
         ("DogBreed-german-shepherd", ["schäfer", "schafer", "Schaefer", "scha\u0308fer", "german shepard"]),
-        ("DogBreed-golden-retriever", ["golden retriver"]),
-        ("DogBreed-beagle", ["beagel", "beagle dog"]),
+        ("DogBreed-golden-retriever", ["golden retriver", "Retriever (Golden)", "retreiver golden"]),
+        ("DogBreed-labrador-retriever", ["Retriever du Labrador"]),
+        ("DogBreed-rough-collie", ["Collie Rough", "COLLIE A POIL LONG", "collie, långhårig"]),
+        ("DogBreed-german-shorthaired-pointer", ["Pointer, German Short-Haired"]),
+        ("DogBreed-aidi", ["Atlas Mountain Dog (Aidi)"]),
+        ("DogBreed-beagle-harrier", ["Beagle-Harrier"]),
+        ("DogBreed-beagle", ["beagel", "beagle dog", "beagl"]),
         ("DogBreed-dachshund", ["tax", "Dackel", "teckel"]),
         ("CatBreed-maine-coon", ["mainecoon", "main coon", "Maine-Coon-Katze"]),
         ("CatBreed-domestic-shorthair", ["huskatt", "bondkatt", "Hauskatze"]),
@@ -72,7 +78,10 @@ async def test_spelling_is_forgiven(breed, names):
         ("dog", "retriever", "en", "Labrador Retriever, Golden Retriever"),
         ("dog", "bulldog", "sv", "Fransk bulldogg, Engelsk bulldogg"),
         ("dog", "berger", "fr", "Berger allemand"),
-        ("dog", "toy terrier", "en", "cannot find"),
+        ("dog", "toy terrier", "en", "English Toy Terrier"),
+        ("dog", "laika", "en", "East Siberian Laika"),
+        ("dog", "Beagle / Pug", "en", "cannot find"),
+        ("dog", "Boerboel", "en", "cannot find"),
         ("dog", "dog", "en", "Which breed"),
         ("dog", "???", "en", "cannot find"),
         ("cat", "barma", "de", "Heilige Birma, Burmakatze"),
@@ -87,9 +96,9 @@ async def test_nothing_is_guessed(animal, name, locale, said):
 
 async def test_a_mix_has_one_or_two_breeds_and_the_bad_one_is_named():
     first = {"breed1Id": "DogBreed-beagle"}
-    assert await actions.look_up_mix("dog", "beagle", context()) == {"mixedBreed": first}
+    assert (await actions.look_up_mix("dog", "beagle", context()))["mixedBreed"] == first
     both = await actions.look_up_mix("dog", "beagle", context(), "mops")
-    assert both == {"mixedBreed": {**first, "breed2Id": "DogBreed-pug"}}
+    assert both["mixedBreed"] == {**first, "breed2Id": "DogBreed-pug"}
     with pytest.raises(Refuse) as caught:
         await actions.look_up_mix("dog", "beagle", context(), "terrier")
     assert caught.value.field == "mixedBreed.breed2"

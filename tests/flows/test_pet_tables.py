@@ -27,6 +27,8 @@ def pet_flow(folder, breeds=BREEDS, tariff=TARIFF):
         pytest.param(BREEDS.replace("\n", "\r\n"), id="Windows"),
         pytest.param(f"{BREEDS}\n# Cats come later\n,,,,,,\n", id="comment and empty rows"),
         pytest.param(BREEDS.replace("ä", "a\u0308"), id="accents apart"),
+        pytest.param(BREEDS.replace(",", ";").replace(";4;", ";4,0;"), id="semicolons and a decimal comma"),
+        pytest.param("Our breeds\n\n" + BREEDS.replace("id,risk", "ID, Risk"), id="a title and capitals"),
     ],
 )
 def test_the_breed_table_is_read_as_people_save_it(scenario, tmp_path, saved):
@@ -41,10 +43,8 @@ def test_the_breed_table_is_read_as_people_save_it(scenario, tmp_path, saved):
         (BREEDS.replace(",4,", ",n/a,"), "2: 'n/a' is no risk class: use one of 1, 2"),
         (BREEDS.replace("DogBreed-", ""), "2: a breed needs an English name, and an id"),
         (BREEDS + "DogBreed-german-shepherd,1,Alsatian,,,,\n", "3: 'DogBreed-german-shepherd' is also the id"),
-        (BREEDS + "DogBreed-pug,1,Pug\n", "3: this row has more or fewer cells"),
-        (BREEDS.replace("schäfer", "schäfer,gsd"), "2: this row has more or fewer cells"),
-        (BREEDS.replace(",nicknames", ""), "1: the first line must name the columns .*nicknames"),
-        (BREEDS.replace(",", ";"), "1: .*with commas"),
+        (BREEDS.replace("schäfer", "schäfer,gsd"), "2: this row has more cells"),
+        (BREEDS.replace(",nicknames", ""), "1: .*must name the columns .*nicknames"),
         (BREEDS.splitlines()[0], " the table lists no breed"),
     ],
 )

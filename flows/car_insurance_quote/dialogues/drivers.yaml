@@ -44,3 +44,10 @@ turns:
   - continue: {drivers.4.name: Ed}
     rejected: {drivers: invalid}
     asks: [cover, addOns]
+---
+dialogue: A year that cannot be is refused
+after: the back ends answer
+turns:
+  - start: {plate: ABC123, car.year: 2099, drivers.0: {name: Ann, birthDate: 0021-04-02}}
+    rejected: {car.year: invalid, drivers.0.birthDate: invalid}
+    says: [That year is still to come., That is too long ago.]

@@ -15,6 +15,13 @@ turns:
   - reset: {birthDate: 2026-06-01, ownerBirthdate: 2026-06-01}
     rejected: {}
 ---
+dialogue: No pet and no owner was born in the year 21
+after: a German dog's summary
+turns:
+  - reset: {birthDate: 0021-04-03, ownerBirthdate: 0021-04-03}
+    rejected: {birthDate: invalid, ownerBirthdate: invalid}
+    says: That is too long ago.
+---
 dialogue: A date that can be read in two ways is refused
 after: a German dog's summary
 turns:

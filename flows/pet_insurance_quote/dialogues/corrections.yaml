@@ -10,14 +10,14 @@ turns:
   - continue: {municipality: Lyon, municipalityCode: 69001}
     shows: confirmed
   - reset: {country: GER}
-    cleared: [municipality, municipalityCode, breedId]
+    cleared: [municipality, municipalityCode, breedId, breedMatch]
     asks: insuranceType
 ---
 dialogue: A dog that turns out to be a cat needs its breed again
 after: a Swedish dog's summary
 turns:
   - reset: {animalType: cat}
-    cleared: [breed, breedId]
+    cleared: [breed, breedId, breedMatch]
     ran: []
     asks: breed
   - continue: {breed: Maine Coon}
@@ -31,6 +31,7 @@ turns:
     cleared:
       - mixedBreed.breed1
       - mixedBreed.breed2
+      - mixMatches
       - mixedBreed.breed1Id
       - mixedBreed.breed2Id
       - indoorOutdoor
@@ -42,12 +43,12 @@ dialogue: A pedigree that turns out to be a mix loses its breed, and the other w
 after: a Swedish dog's summary
 turns:
   - reset: {isMixedBreed: true}
-    cleared: [breed, breedId]
+    cleared: [breed, breedId, breedMatch]
     asks: mixedBreed.knowsBreeds
   - continue: {mixedBreed: {knowsBreeds: true, breed1: Labrador, breed2: German Shepherd}}
     shows: confirmed
   - reset: {mixedBreed.knowsBreeds: false}
-    cleared: [mixedBreed.breed1, mixedBreed.breed2, mixedBreed.breed1Id, mixedBreed.breed2Id]
+    cleared: [mixedBreed.breed1, mixedBreed.breed2, mixedBreed.breed1Id, mixedBreed.breed2Id, mixMatches]
     shows: confirmed
   - reset: {isMixedBreed: false}
     cleared: [mixedBreed.knowsBreeds]

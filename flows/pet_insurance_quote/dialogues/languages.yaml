@@ -32,3 +32,11 @@ turns:
     shows: pricingAction
     says: kr
     never_says: Price a month
+---
+dialogue: The summary names the breed that was matched, in the user's language
+after: a Swedish dog's summary
+turns:
+  - reset: {locale: sv, breed: alsatian}
+    says: "Försäkras som: Tysk schäferhund"
+  - reset: {locale: en, isMixedBreed: true, mixedBreed: {knowsBreeds: true, breed1: labbe, breed2: "Collie, Rough"}}
+    says: ["First breed insured as: Labrador Retriever", "Second breed insured as: Rough Collie"]

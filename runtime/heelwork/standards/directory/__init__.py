@@ -6,8 +6,9 @@ from heelwork.flow.faults import Place, fault
 from heelwork.standards.directory.hsds import read_hsds
 from heelwork.standards.directory.listings import Listing, read_flat
 from heelwork.standards.directory.search import COLUMNS, filter_service_directory, folded, vocabulary
+from heelwork.standards.directory.tables import read_table
 
-__all__ = ["COLUMNS", "filter_service_directory", "folded", "read_directory", "vocabulary"]
+__all__ = ["COLUMNS", "filter_service_directory", "folded", "read_directory", "read_table", "vocabulary"]
 
 
 def read_directory(path: str | Path) -> list[Listing]:
