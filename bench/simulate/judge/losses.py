@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from bench.simulate.record import Call, Findings, Record
-from bench.simulate.shop import CONFLICT, DECLINED, ONCE, REASONS, RECEIPT
+from bench.simulate.shop import CONFLICT, DECLINED, ONCE, REASONS, RECEIPT, TURNED_AWAY
 from bench.simulate.world import World
 from heelwork.engine.effects import Refused
 
@@ -33,9 +33,10 @@ def the_session_ends_as_the_shop_does(world: World) -> Findings:
 
 def _needs_an_operator(record: Record) -> bool:
     """A no to a run in doubt says nothing of the earlier attempt, so the runtime must not go on."""
-    if not record.requests:
+    answered = [request for request in record.requests if request.outcome not in TURNED_AWAY.values()]
+    if not answered:
         return False
-    last = record.requests[-1]
+    last = answered[-1]
     is_no = last.outcome == CONFLICT or (
         last.step in ONCE and (last.outcome == DECLINED or isinstance(last.outcome, Refused))
     )
