@@ -1,10 +1,10 @@
 import random
 
-from authoring.mutants import Trial
+from bench.mutants import Trial
 
 
-def test_every_mutation_of_the_pet_flow_that_changes_its_behaviour_is_caught(tmp_path):
-    """Of a seeded sample. Those that do not even load are too easy to count."""
+def test_a_sample_of_mutations_of_the_pet_flow_is_caught(tmp_path):
+    """In a seeded order, until 30 that change its behaviour are. `python -m bench.mutants` tries them all."""
     trial, changed = Trial(tmp_path), 0
     assert not trial.differs(trial.original, 2) and not trial.is_caught(trial.original)
     for path, value in random.Random(0).sample(trial.mutations, len(trial.mutations)):

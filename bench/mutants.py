@@ -1,4 +1,4 @@
-"""Small faults in the pet flow, and whether the toolkit notices. `python tests/authoring/mutants.py` tries them all.
+"""Small faults in the pet flow, and whether the toolkit notices. `python -m bench.mutants` tries them all.
 
 Whether a mutant behaves differently is judged apart from the dialogues and the explorer: by playing the same random
 conversations with it and with the original, and comparing every reply, the state, and what each step was sent.
