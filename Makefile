@@ -29,8 +29,8 @@ lock:
 
 # Needs uv. The tests are those that need no tool with lower bounds of its own.
 LOWEST := .venv-lowest
-LOWEST_TESTS := flows tests/loading tests/steps tests/stores/test_every_store.py tests/http/test_serve.py \
-	tests/models/test_mcp.py tests/models/test_model_chat.py tests/models/test_vendor_limits.py
+LOWEST_TESTS := flows tests/loading tests/steps/test_http_requests.py tests/stores/test_every_store.py \
+	tests/http/test_serve.py tests/models/test_mcp.py tests/models/test_model_chat.py tests/models/test_vendor_limits.py
 lowest:
 	uv venv --quiet --clear --python $(PYTHON) $(LOWEST)
 	uv pip compile pyproject.toml --extra openai --resolution lowest-direct --python $(LOWEST) -q -o $(LOWEST)/pins.txt
