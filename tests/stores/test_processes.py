@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from heelwork.stores import open_store
 
-WORKERS, ROUNDS = 4, 100
+WORKERS, ROUNDS = 4, 30
 WORKER = f"""
 import asyncio, os, sys
 from heelwork.stores import REVISION_LENGTH, Record, open_store

@@ -4,8 +4,11 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 
-from heelwork.stores import Record, StoreUnavailable, open_store, sqlite
+from heelwork.stores import Record, StoreUnavailable, open_store, sqlite, sqlite_writer
+from heelwork.stores.sqlite_schema import TABLES
+from redis_servers import wait_until
 
 FIRST, SECOND = Record(b"1" * 12, b"Rex has fleas. " * 1000), Record(b"2" * 12, b"Rex has fleas.")
 
@@ -16,7 +19,8 @@ def clock():
 
 
 @pytest.fixture
-async def store(tmp_path, clock):
+async def store(tmp_path, clock, monkeypatch):
+    monkeypatch.setattr(sqlite_writer, "TIDY_EVERY", 0.01)
     store = sqlite.SqliteStore(tmp_path / "a.db", lambda: clock.now)
     yield store
     await store.close()
@@ -29,17 +33,17 @@ def other(tmp_path):
 
 
 def on_disk(folder):
-    return b"".join(file.read_bytes() for file in folder.iterdir())
+    return b"".join(file.read_bytes() for file in folder.glob("a.db*") if file.suffix in (".db", ".db-wal"))
 
 
-@pytest.mark.parametrize(("option", "synchronous"), [("", 1), ("?synchronous=full", 2)])
+@pytest.mark.parametrize(("option", "synchronous"), [("", 2), ("?synchronous=full", 2), ("?synchronous=normal", 1)])
 async def test_a_new_file_is_private_and_outlives_the_store(tmp_path, monkeypatch, option, synchronous):
     monkeypatch.chdir(tmp_path)
     store = open_store(f"sqlite:///new/folder/a.db{option}")
     await store.swap("k", None, FIRST, 600)
     modes = {file.name: file.stat().st_mode & 0o777 for file in (tmp_path / "new/folder").iterdir()}
-    assert modes == {"a.db": 0o600, "a.db-wal": 0o600, "a.db-shm": 0o600}
-    assert store._db.execute("PRAGMA synchronous").fetchone() == (synchronous,)
+    assert modes == dict.fromkeys({"a.db", "a.db-wal", "a.db-shm", *modes}, 0o600)
+    assert store._writer._db.execute("PRAGMA synchronous").fetchone() == (synchronous,)
     await store.close()
     reopened = open_store(f"sqlite:///{tmp_path}/new/folder/a.db")
     assert await reopened.load("k") == FIRST
@@ -54,8 +58,8 @@ async def test_no_version_of_a_removed_record_stays_in_the_files(store, clock, t
     if how == "deleted":
         await store.delete("k")
     else:
-        clock.now = 10
-        await store.ping()
+        clock.now = 10  # And nobody calls.
+        wait_until(lambda: b"fleas" not in on_disk(tmp_path), 10)
     assert b"fleas" not in on_disk(tmp_path)
 
 
@@ -64,26 +68,47 @@ async def test_erasing_that_a_reader_blocks_is_finished_later(store, other, cloc
     other.executescript("BEGIN; SELECT * FROM records")
     await store.delete("k")
     other.execute("COMMIT")
-    clock.now = 1
-    await store.ping()
-    assert b"fleas" not in on_disk(tmp_path)
+    wait_until(lambda: b"fleas" not in on_disk(tmp_path), 10)
 
 
-async def test_expired_rows_go_a_batch_at_a_time(store, other, clock):
-    for key in map(str, range(sqlite.SWEEP + 1)):
-        await store.swap(key, None, SECOND, 10)
-        await store.count(key, 10)
-        await store.add("index", key, 0, 10)
+async def test_expired_rows_leave_every_table_of_an_idle_store(store, other, clock):
+    for key in map(str, range(3)):
+        await asyncio.gather(store.swap(key, None, SECOND, 10), store.count(key, 10), store.add("index", key, 0, 10))
+    await store.add("index", "for good", 0)
     clock.now = 10
-    for left in (1, 0):
-        await store.ping()
-        assert [other.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in sqlite.TABLES] == [left] * 3
+    wait_until(
+        lambda: [other.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in TABLES] == [0, 0, 1], 10
+    )
+
+
+async def test_writes_that_wait_together_share_a_commit_and_a_bad_one_fails_alone(store, other):
+    await store.ping()
+    statements = []
+    store._writer._db.set_trace_callback(statements.append)
+    other.execute("BEGIN IMMEDIATE")
+    keys = [*map(str, range(50)), "\ud800"]
+    writes = asyncio.gather(*(store.swap(key, None, SECOND, 600) for key in keys), return_exceptions=True)
+    await asyncio.sleep(0)
+    other.execute("COMMIT")
+    *written, bad = await writes
+    assert (written, type(bad)) == ([SECOND] * 50, UnicodeEncodeError)
+    assert statements.count("COMMIT") <= 2
+
+
+async def test_a_worker_neither_writes_nor_checkpoints_while_another_may(store, clock, tmp_path):
+    await store.swap("k", None, FIRST, 10)
+    with FileLock(tmp_path / "a.db-lock"):
+        before, clock.now = on_disk(tmp_path), 10
+        write = asyncio.create_task(store.swap("other", None, SECOND, 600))
+        await asyncio.sleep(0.1)
+        assert on_disk(tmp_path) == before
+    assert await write == SECOND
 
 
 async def test_a_write_waits_for_a_lock_while_the_loop_and_reads_go_on(store, other, clock):
     await store.swap("k", None, FIRST, 600)
+    await store.load("k")
     other.execute("BEGIN IMMEDIATE")
-    clock.now = 5
     write = asyncio.create_task(store.swap("k", FIRST.revision, SECOND, 600))
     await asyncio.sleep(0.01)
     assert await store.load("k") == FIRST
@@ -92,7 +117,7 @@ async def test_a_write_waits_for_a_lock_while_the_loop_and_reads_go_on(store, ot
 
 
 async def test_a_lock_that_stays_makes_the_store_unavailable(store, other, monkeypatch):
-    monkeypatch.setattr(sqlite, "BUSY_TIMEOUT", 0.02)
+    monkeypatch.setattr(sqlite_writer, "BUSY_TIMEOUT", 0.02)
     await store.ping()
     other.execute("BEGIN IMMEDIATE")
     with pytest.raises(StoreUnavailable, match="locked"):
