@@ -12,9 +12,10 @@ HOST = "127.0.0.1"
 
 @contextmanager
 def redis_server() -> Iterator[str]:
-    """Run redis-server on loopback, without persistence, and give its URL."""
+    """Run redis-server on loopback, with an append-only file that it never syncs, and give its URL."""
     port = free_port()
     command = ["redis-server", "--bind", HOST, "--port", str(port), "--save", ""]
+    command += ["--appendonly", "yes", "--appendfsync", "no"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as server,

@@ -34,6 +34,14 @@ def wait_until(condition: Callable[[], object], seconds: float = 90) -> None:
     raise TimeoutError(f"Still not true after {seconds} s: {condition}")
 
 
+def wait_for_replicas(master: "RedisServer", count: int) -> None:
+    """Until they confirm writes, which is some time after they are called online."""
+    wait_until(
+        lambda: master.client.pipeline(transaction=False).publish("x", "").wait(count, 100).execute()[1] == count
+    )
+    wait_until(lambda: str(master.client.info("replication")).count("'online'") == count)
+
+
 def skip_without_redis() -> None:
     if not shutil.which("redis-server"):
         pytest.skip("redis-server is not on PATH")

@@ -17,6 +17,7 @@ from bench.dialogue import Json
 from bench.redis_server import HOST
 from bench.soak.caller import Caller
 from bench.soak.fleet import SABOTAGE, SERVERS, WORKERS, Fleet
+from bench.soak.redises import REDISES, OneServer
 from bench.soak.restaurant import Restaurant
 
 AT_ONCE = 16
@@ -40,26 +41,32 @@ async def serving(restaurant: Restaurant) -> AsyncIterator[str]:
             await task
 
 
-async def talk_through_faults(callers: list[Caller], fleet: Fleet, options: argparse.Namespace) -> None:
+async def talk_through_faults(
+    callers: list[Caller], fleet: Fleet, redis: OneServer, options: argparse.Namespace
+) -> None:
     """Faults follow progress and not the clock, so a slow machine gets as many as a fast one."""
     chance, waiting = random.Random(options.seed), enumerate(callers, 1)
 
     async def take_turns() -> None:
         for number, caller in waiting:
+            async with gate:
+                if number % options.restart_every == 0:
+                    async with one_fault:
+                        await redis.recover()
             talk = asyncio.create_task(caller.talk())
             await asyncio.sleep(chance.uniform(0, 0.5))
             if number % options.kill_every == 0:
                 await fleet.kill_a_worker(chance)
             if number % options.restart_every == 0:
-                async with one_restart:
-                    await fleet.restart_redis()
+                async with one_fault:
+                    await redis.fail()
             await talk
 
-    one_restart = asyncio.Lock()
+    gate, one_fault = asyncio.Lock(), asyncio.Lock()
     await asyncio.gather(*(take_turns() for _ in range(AT_ONCE)))
 
 
-async def audit(callers: list[Caller], restaurant: Restaurant, fleet: Fleet) -> Json:
+async def audit(callers: list[Caller], restaurant: Restaurant, fleet: Fleet, redis: OneServer) -> Json:
     failures = sum((caller.failures for caller in callers), Counter())
     findings = []
     for start in range(0, len(callers), AT_ONCE):
@@ -68,7 +75,7 @@ async def audit(callers: list[Caller], restaurant: Restaurant, fleet: Fleet) -> 
     return {
         "dialogues": len(callers),
         "workers killed": len(fleet.killed),
-        "Redis restarts": fleet.restarts,
+        "Redis faults": dict(redis.faults),
         "failed calls": dict(failures),
         "acknowledged answers": sum(len(caller.acknowledged) for caller in callers),
         "side effects": len(effects),
@@ -85,22 +92,31 @@ async def soak(options: argparse.Namespace) -> Json:
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         url = await stack.enter_async_context(serving(restaurant))
-        fleet = stack.enter_context(Fleet(folder, url, options.sabotage))
+        durable = options.sabotage != "durability"
+        redis = REDISES[options.redis](Path(stack.enter_context(tempfile.TemporaryDirectory())), durable)
+        stack.callback(redis.stop)
+        await redis.start()
+        await redis.recover()
+        store = redis.url if durable else f"{redis.url}?durable=false"
+        fleet = stack.enter_context(Fleet(folder, url, store, options.sabotage))
         clients = [httpx.AsyncClient(base_url=url, timeout=None, trust_env=False) for url in fleet.urls]
         doors = [await stack.enter_async_context(client) for client in clients]
         await fleet.workers(SERVERS * WORKERS)
         callers = [Caller(party, options.seed, doors, restaurant) for party in range(options.dialogues)]
-        await talk_through_faults(callers, fleet, options)
-        return await audit(callers, restaurant, fleet)
+        await talk_through_faults(callers, fleet, redis, options)
+        return await audit(callers, restaurant, fleet, redis)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.soak", description="Exits 1 if a promise was broken.")
     parser.add_argument("--dialogues", type=int, default=1000)
     parser.add_argument("--kill-every", type=int, default=20, metavar="N", help="dialogues for each killed worker")
-    parser.add_argument("--restart-every", type=int, default=50, metavar="N", help="dialogues for each Redis restart")
+    parser.add_argument("--restart-every", type=int, default=50, metavar="N", help="dialogues for each fault of Redis")
+    parser.add_argument("--redis", choices=REDISES, default="one", help="one server restarts; the others fail over")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--sabotage", choices=SABOTAGE, help="break this part of the set-up, to see a count rise")
+    parser.add_argument(
+        "--sabotage", choices=["durability", *SABOTAGE], help="break this part of the set-up, to see a count rise"
+    )
     counts = asyncio.run(soak(parser.parse_args()))
     print(json.dumps(counts, indent=2))
     sys.exit(any(counts[name] for name in MUST_BE_ZERO))

@@ -1,4 +1,4 @@
-"""Two servers of two workers each, their Redis, and the means to kill them."""
+"""Two servers of two workers each, and the means to kill them."""
 
 import asyncio
 import os
@@ -16,28 +16,25 @@ from bench.redis_server import HOST, free_port
 SERVERS = WORKERS = 2
 FLOW = Path(__file__).with_name("flow") / "flow.yaml"
 SABOTAGE = {
-    "persistence": ("--appendonly yes", "--appendonly no"),
     "once": ("once: true", "once: false"),
     "summary": ("show: [party, name, guests, room, price]", "show: [party, name, room]"),
 }
-"""Edits to Redis's options or to the flow. Each must raise one of the three counts."""
+"""Edits to the flow. Each must raise one of the three counts."""
 
 
 class Fleet:
-    def __init__(self, folder: Path, restaurant_url: str, sabotage: str | None) -> None:
-        self._folder, self._restaurant_url = folder, restaurant_url
-        self._edit = SABOTAGE[sabotage] if sabotage else ("", "")
-        self._redis_port, self._ports = free_port(), [free_port() for _ in range(SERVERS)]
+    def __init__(self, folder: Path, restaurant_url: str, store: str, sabotage: str) -> None:
+        self._folder, self._restaurant_url, self._store = folder, restaurant_url, store
+        self._edit = SABOTAGE.get(sabotage, ("", ""))
+        self._ports = [free_port() for _ in range(SERVERS)]
         self._log = folder / "servers.log"
         self.urls = [f"http://{HOST}:{port}" for port in self._ports]
         self.killed: set[int] = set()
-        self.restarts = 0
 
     def __enter__(self) -> Self:
-        self._start_redis()
         (self._folder / FLOW.name).write_text(FLOW.read_text("utf-8").replace(*self._edit), "utf-8")
         serve = [str(Path(sys.executable).with_name("heelwork")), "serve", str(self._folder)]
-        serve += ["--store", f"redis://{HOST}:{self._redis_port}", "--workers", str(WORKERS), "--log-level", "debug"]
+        serve += ["--store", self._store, "--workers", str(WORKERS), "--log-level", "debug"]
         env = {name: value for name, value in os.environ.items() if not name.startswith("HEELWORK_")}
         env |= {"RESTAURANT_URL": self._restaurant_url, "TMPDIR": str(self._folder)}
         with self._log.open("a") as log:
@@ -54,8 +51,6 @@ class Fleet:
             with suppress(ProcessLookupError):
                 os.killpg(server.pid, signal.SIGKILL)
             server.wait()
-        self._redis.kill()
-        self._redis.wait()
 
     async def workers(self, least: int) -> list[int]:
         """Those that serve, once there are this many."""
@@ -72,15 +67,3 @@ class Fleet:
         pid = chance.choice(await self.workers(1))
         self.killed.add(pid)
         os.kill(pid, signal.SIGKILL)
-
-    async def restart_redis(self) -> None:
-        self._redis.kill()
-        self._redis.wait()
-        await asyncio.sleep(0.5)
-        self._start_redis()
-        self.restarts += 1
-
-    def _start_redis(self) -> None:
-        command = ["redis-server", "--bind", HOST, "--port", str(self._redis_port), "--save", ""]
-        command += "--appendonly yes --appendfsync always".replace(*self._edit).split()
-        self._redis = subprocess.Popen(command, cwd=self._folder, stdout=subprocess.DEVNULL)

@@ -68,7 +68,7 @@ def test_a_short_soak_breaks_no_promise():
     _, *command = blocks(PAGE, "console")[1].split()
     command += ["--dialogues", "12", "--kill-every", "8", "--restart-every", "6"]
     counts = json.loads(subprocess.check_output([sys.executable, *command], cwd=ROOT))
-    assert (counts["acknowledged answers"], counts["workers killed"], counts["Redis restarts"]) == (48, 1, 2)
+    assert (counts["acknowledged answers"], counts["workers killed"], counts["Redis faults"]["restarts"]) == (48, 1, 2)
 
 
 @pytest.fixture

@@ -6,14 +6,11 @@ import random
 from math import inf
 
 import pytest
-from fakeredis import FakeAsyncRedis, FakeServer
-from redis.asyncio import BlockingConnectionPool
 
 from heelwork.stores import REVISION_LENGTH, Member, Record, members, open_store
-from heelwork.stores.redis import RedisStore
-from heelwork.stores.redis_links import ServerLink
+from redis_servers import HOST, RedisServer, free_port, wait_for_replicas, wait_until
 
-LONG, BRIEF = 600, 0.02
+LONG, BRIEF = 600, 0.05
 
 
 def record(data=b"data"):
@@ -24,18 +21,34 @@ async def outlast_brief():
     await asyncio.sleep(BRIEF * 2)
 
 
-@pytest.fixture(params=["memory", "sqlite", "fakeredis", "redis"])
+@pytest.fixture(scope="module")
+def redis_url(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server, server.url
+
+
+@pytest.fixture(scope="module")
+def replicated_cluster_url(tmp_path_factory):
+    def node(bus):
+        return RedisServer(tmp_path_factory.mktemp("node"), "cluster-enabled yes", f"cluster-port {bus}")
+
+    with node(bus := free_port()) as master, node(free_port()) as replica:
+        master.client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+        replica.client.execute_command("CLUSTER", "MEET", HOST, master.port, bus)
+        id = master.client.execute_command("CLUSTER", "MYID")
+        wait_until(lambda: replica.client.execute_command("CLUSTER", "REPLICATE", id))
+        wait_until(lambda: b"state:ok" in master.client.execute_command("CLUSTER", "INFO"))
+        wait_for_replicas(master, 1)
+        yield master, master.url.replace("://", "+cluster://")
+
+
+@pytest.fixture(params=["memory", "sqlite", "redis", "replicated_cluster"])
 async def store(request, tmp_path):
-    match request.param:
-        case "memory":
-            store = open_store("memory://")
-        case "sqlite":
-            store = open_store(f"sqlite:///{tmp_path}/sessions.db")
-        case "fakeredis":
-            fake = FakeAsyncRedis(server=FakeServer(), protocol=2, connection_pool_class=BlockingConnectionPool)
-            store = RedisStore(ServerLink(fake.connection_pool))
-        case "redis":
-            store = open_store(request.getfixturevalue("redis_server").url)
+    url = {"memory": "memory://", "sqlite": f"sqlite:///{tmp_path}/sessions.db"}.get(request.param)
+    if not url:
+        server, url = request.getfixturevalue(f"{request.param}_url")
+        server.client.flushall()
+    store = open_store(url)
     await store.ping()
     yield store
     await store.close()
@@ -135,7 +148,7 @@ async def test_an_index_is_read_whole_while_it_is_emptied(store):
 
 
 async def test_an_index_lasts_as_long_as_its_longest_member(store):
-    lives = {"brief": [BRIEF, BRIEF], "longer": [BRIEF / 2, LONG, BRIEF], "for good": [BRIEF, None, BRIEF]}
+    lives = {"brief": [BRIEF, BRIEF], "longer": [BRIEF, LONG, BRIEF], "for good": [BRIEF, None, BRIEF]}
     for index, ttls in lives.items():
         for rank, ttl in enumerate(ttls):
             await store.add(index, str(rank), rank, ttl)

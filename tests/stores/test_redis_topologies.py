@@ -4,6 +4,7 @@ import asyncio
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
+from itertools import count
 
 import pytest
 from cryptography import x509
@@ -12,7 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from heelwork.stores import Record, StoreUnavailable, open_store
-from redis_servers import HOST, RedisServer, free_port, wait_until
+from heelwork.stores.redis_scripts import CLUSTER_GRANTS, GRANTS
+from redis_servers import HOST, RedisServer, free_port, wait_for_replicas, wait_until
 
 FIRST, SECOND = Record(b"1" * 12, b"first"), Record(b"2" * 12, b"second")
 KEYS = [str(n) for n in range(200)]
@@ -38,6 +40,8 @@ def start(tmp_path, tls):
     with ExitStack() as stack:
 
         def start(name, *settings, password="secret", sentinel=False):
+            if not sentinel:
+                settings += (f"user app on >secret ~heelwork:* {GRANTS} {CLUSTER_GRANTS}",)
             server = RedisServer(tmp_path / name, *settings, password=password, tls=tls, sentinel=sentinel)
             return stack.enter_context(server)
 
@@ -61,9 +65,32 @@ async def load_all(store):
     return {await patiently(store.load, key) for key in KEYS}
 
 
-def wait_for_replication(master, replica):
-    wait_until(lambda: replica.client.info("replication").get("master_link_status") == "up")
-    wait_until(lambda: replica.client.dbsize() == master.client.dbsize())
+async def write_through(store, fault, successor):
+    """Writes before, during and after a fail-over, and checks that the store keeps each write that it acknowledged."""
+    acknowledged, numbers = [], count()
+
+    async def write():
+        while True:
+            # The keys share a slot, which on a Cluster is the first master's.
+            with suppress(StoreUnavailable):
+                if await store.swap(key := f"{{b}}{next(numbers)}", None, FIRST, 600) == FIRST:
+                    acknowledged.append(key)
+            await asyncio.sleep(0.03)
+
+    async def some_more():
+        enough = len(acknowledged) + 12
+        await asyncio.to_thread(wait_until, lambda: len(acknowledged) >= enough)
+
+    async with asyncio.TaskGroup() as group:
+        writers = [group.create_task(write()) for _ in range(3)]
+        await some_more()
+        fault()
+        await asyncio.to_thread(wait_until, lambda: successor.client.info()["role"] == "master")
+        await some_more()
+        for writer in writers:
+            writer.cancel()
+    assert [key for key in acknowledged if not successor.client.exists(f"heelwork:record:{key}")] == []
+    assert await patiently(store.load, acknowledged[-1]) == FIRST
 
 
 async def test_tls_needs_a_trusted_certificate_for_the_host_named(start):
@@ -91,40 +118,56 @@ def watch(start, name, master):
 
 def store_behind(sentinels, tls):
     hosts = ",".join(sentinel.address for sentinel in sentinels)
-    return open_store(f"rediss+sentinel://:secret@{hosts}/main?sentinel_password=watch&ssl_ca_certs={tls}/cert.pem")
+    return open_store(f"rediss+sentinel://app:secret@{hosts}/main?sentinel_password=watch&ssl_ca_certs={tls}/cert.pem")
 
 
-async def test_a_burst_of_calls_shares_one_search_that_skips_a_silent_sentinel_and_keeps_it(start, tls):
+async def test_a_silent_sentinel_is_skipped_and_asked_again_later(start, tls):
     master = start("master")
-    first, second = watch(start, "first", master), watch(start, "second", master)
-    store = store_behind([first, second], tls)
+    first, second, third = (watch(start, name, master) for name in ("first", "second", "third"))
+    store = store_behind([first, second, third], tls)
     first.freeze()
     assert await swap_all(store, None, FIRST) == {FIRST}
-    assert [client["cmd"] for client in second.client.client_list()].count("sentinel|masters") == 1
 
     first.thaw()
     second.kill()
-    master.client.client_kill_filter(_type="normal")
+    master.kill()
+    master.start()
     assert await load_all(store) == {FIRST}
     await store.close()
 
 
-@pytest.mark.parametrize("fault", ["kill", "freeze"])
-async def test_sentinel_leads_to_the_new_master(start, tls, fault):
+def watched(start, replicas):
+    """A master, its replicas of which the first will succeed it, and a Sentinel that knows them."""
     master = start("master")
-    replica = start("replica", f"replicaof {HOST} {master.port}")
-    wait_for_replication(master, replica)
+    followers = [
+        start(f"replica{n}", f"replicaof {HOST} {master.port}", f"replica-priority {n + 1}") for n in range(replicas)
+    ]
+    wait_for_replicas(master, replicas)
     sentinel = watch(start, "sentinel", master)
-    wait_until(lambda: [r for r in sentinel.client.sentinel_slaves("main") if r["master-link-status"] == "ok"])
-    store = store_behind([sentinel], tls)
-    assert await swap_all(store, None, FIRST) == {FIRST}
-    wait_for_replication(master, replica)
+    wait_until(lambda: [r["master-link-status"] for r in sentinel.client.sentinel_slaves("main")] == ["ok"] * replicas)
+    return master, followers[0], sentinel
 
-    getattr(master, fault)()
-    sentinel.client.execute_command("SENTINEL SET", "main", "down-after-milliseconds", 1500, "failover-timeout", 10000)
-    assert await load_all(store) == {FIRST}
-    assert await swap_all(store, FIRST, SECOND) == {SECOND}
-    assert replica.client.get("heelwork:record:0") == SECOND.revision + SECOND.data
+
+@pytest.mark.parametrize("fault", ["kill", "freeze"])
+async def test_a_master_that_fails_under_sentinel_loses_no_acknowledged_write(start, tls, fault):
+    master, replica, sentinel = watched(start, 1)
+
+    def fail():
+        getattr(master, fault)()
+        sentinel.client.execute_command(
+            "SENTINEL SET", "main", "down-after-milliseconds", 1500, "failover-timeout", 10000
+        )
+
+    await write_through(store := store_behind([sentinel], tls), fail, replica)
+    await store.close()
+
+
+@pytest.mark.parametrize("replicas", [1, 2])
+async def test_a_planned_fail_over_loses_no_acknowledged_write(start, tls, replicas):
+    """The Sentinel that leads it is not the one that is named first. A second replica stays with the deposed master."""
+    master, replica, leader = watched(start, replicas)
+    store = store_behind([watch(start, "other", master), leader], tls)
+    await write_through(store, lambda: leader.client.execute_command("SENTINEL FAILOVER", "main"), replica)
     await store.close()
 
 
@@ -144,35 +187,57 @@ def form_cluster(start):
     wait_until(lambda: nodes[3].client.execute_command("CLUSTER", "REPLICATE", first))
     wait_until(lambda: all(b"state:ok" in node.client.execute_command("CLUSTER", "INFO") for node in nodes))
     wait_until(lambda: all(b"slave" in node.client.execute_command("CLUSTER", "NODES") for node in nodes))
+    wait_for_replicas(nodes[0], 1)
     return nodes
 
 
-@pytest.mark.parametrize("fault", ["kill", "freeze"])
-async def test_a_cluster_spreads_the_keys_and_outlives_the_master_it_was_reached_by(start, tls, fault):
-    *masters, replica = form_cluster(start)
-    store = open_store(f"rediss+cluster://:secret@{masters[0].address}?ssl_ca_certs={tls}/cert.pem")
-    assert await swap_all(store, None, FIRST) == {FIRST}
-    assert {key async for key in store.scan("")} == set(KEYS)
-    assert all(master.client.dbsize() for master in masters)
-    wait_for_replication(masters[0], replica)
+def store_on(node):
+    """As a user who may do only what the manual lists."""
+    return open_store(node.url.replace("://", "+cluster://app"))
 
-    getattr(masters[0], fault)()
-    replica.client.config_set("cluster-replica-no-failover", "no")
-    assert await load_all(store) == {FIRST}
-    assert await swap_all(store, FIRST, SECOND) == {SECOND}
+
+@pytest.mark.parametrize("fault", ["kill", "freeze", "takeover"])
+async def test_a_cluster_loses_no_acknowledged_write_with_the_master_it_was_reached_by(start, fault):
+    first, *_, replica = form_cluster(start)
+
+    def fail():
+        if fault == "takeover":
+            replica.client.execute_command("CLUSTER", "FAILOVER", "TAKEOVER")
+        else:
+            getattr(first, fault)()
+            replica.client.config_set("cluster-replica-no-failover", "no")
+
+    await write_through(store := store_on(first), fail, replica)
     await patiently(store.ping)
-    await patiently(store.add, "index", "member", 1)
-    assert await patiently(store.page, "index") == [(1, "member")]
-    assert await patiently(store.count, "counter", 600) < await patiently(store.count, "counter", 600)
-    await patiently(store.delete, *KEYS)
-    assert await load_all(store) == {None}
+    await store.close()
+
+
+async def test_a_cluster_is_used_scanned_and_probed_on_every_master_and_follows_a_slot_that_moves(start):
+    *masters, _ = form_cluster(start)
+    store = store_on(masters[0])
+    assert await swap_all(store, None, FIRST) == {FIRST}
+    assert all(master.client.dbsize() for master in masters)
+    assert {key async for key in store.scan("")} == set(KEYS)
+
+    _, source, target = masters
+    slot, ids = 7365, {node: node.client.execute_command("CLUSTER", "MYID") for node in masters}  # The slot of {c}.
+    target.client.execute_command("CLUSTER", "SETSLOT", slot, "IMPORTING", ids[source])
+    source.client.execute_command("CLUSTER", "SETSLOT", slot, "MIGRATING", ids[target])
+    assert await store.swap("{c}", None, FIRST, 600) == FIRST
+    for node in (target, source):
+        node.client.execute_command("CLUSTER", "SETSLOT", slot, "NODE", ids[target])
+    assert await store.load("{c}") == FIRST
+
+    target.client.config_set("maxmemory", 1)
+    with pytest.raises(StoreUnavailable, match="OutOfMemory"):
+        await store.ping()
     await store.close()
 
 
 @pytest.mark.parametrize("used_before", [True, False])
 async def test_the_first_call_after_a_whole_cluster_is_back_works(start, used_before):
     node = start("node", "cluster-enabled yes", f"cluster-port {free_port()}")
-    store = open_store(node.url.replace("://", "+cluster://"))
+    store = store_on(node)
     node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
     if used_before:
         await patiently(store.ping)

@@ -20,7 +20,7 @@ from heelwork.flow.faults import FlowError
 from heelwork.flow.load import load_flows
 from heelwork.flow.model import Flow, Person, Wait
 from heelwork.service.runtime import Runtime
-from heelwork.stores import Store, StoreUnavailable, open_store
+from heelwork.stores import Store, StoreUnavailable, StoreUnfit, open_store
 from heelwork_api.http.app import build_app
 from heelwork_api.http.connections import LimitedConnection
 from heelwork_api.http.keys import Key, new_key
@@ -104,7 +104,7 @@ def _listen(settings: Settings) -> socket.socket:
 
 
 async def _try_store(url: str) -> str | None:
-    """A warning if Redis does not answer: it may just be starting too. A file will not mend itself."""
+    """A warning if Redis does not answer: it may just be starting too. A file or a setting will not mend itself."""
     try:
         store = open_store(url)
     except ValueError as error:
@@ -112,7 +112,7 @@ async def _try_store(url: str) -> str | None:
     try:
         await store.ping()
     except StoreUnavailable as error:
-        if url.startswith("sqlite"):
+        if isinstance(error, StoreUnfit) or url.startswith("sqlite"):
             raise CannotServe(f"--store: {error}") from None
         return f"the store is unavailable, and calls will fail until it answers: {error}"
     finally:

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 
-from heelwork.stores.base import REVISION_LENGTH, Member, Record, Store, StoreUnavailable, members
+from heelwork.stores.base import REVISION_LENGTH, Member, Record, Store, StoreUnavailable, StoreUnfit, members
 
-__all__ = ["REVISION_LENGTH", "Member", "Record", "Store", "StoreUnavailable", "members", "open_store"]
+__all__ = ["REVISION_LENGTH", "Member", "Record", "Store", "StoreUnavailable", "StoreUnfit", "members", "open_store"]
 
 
 def open_store(url: str, clock: Callable[[], float] = time.time) -> Store:
@@ -24,7 +24,7 @@ def open_store(url: str, clock: Callable[[], float] = time.time) -> Store:
         return SqliteStore.at(rest, clock)
     if separator and scheme.partition("+")[0] in ("redis", "rediss"):
         from heelwork.stores.redis import RedisStore
-        from heelwork.stores.redis_url import link_to
+        from heelwork.stores.redis_url import topology_at
 
-        return RedisStore(link_to(url))
+        return RedisStore(topology_at(url))
     raise ValueError("A store URL is memory://, sqlite:///FILE, or starts with redis:// or rediss:// (TLS).")

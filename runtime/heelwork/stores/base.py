@@ -12,6 +12,10 @@ class StoreUnavailable(Exception):
     """The store gave no answer. A write may or may not have happened."""
 
 
+class StoreUnfit(StoreUnavailable):
+    """The store is set up in a way that waiting will not mend. The message says what will."""
+
+
 class Record(NamedTuple):
     revision: bytes
     """REVISION_LENGTH random bytes, new for every write."""
@@ -61,7 +65,8 @@ class Store(Protocol):
     async def count(self, key: str, ttl: float) -> int:
         """Adds one to a counter, which expires `ttl` seconds after its first count, and returns it."""
 
-    async def ping(self) -> None: ...
+    async def ping(self) -> None:
+        """Returns only if a write works."""
 
     async def close(self) -> None: ...
 

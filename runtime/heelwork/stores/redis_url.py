@@ -5,20 +5,14 @@ No message quotes any part of the URL: a password with an unescaped `/` or `?` c
 
 import re
 from pathlib import Path
-from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from redis.asyncio import BlockingConnectionPool, Connection, RedisCluster, SSLConnection
-from redis.asyncio.cluster import ClusterNode
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from heelwork.stores.redis_links import ClusterLink, Link, SentinelLink, Sentinels, ServerLink
+from heelwork.stores.redis_master import Address
+from heelwork.stores.redis_topologies import Cluster, OneServer, Sentinels, Settings, Topology
 
-Address = tuple[str, int]
-Settings = dict[str, Any]
-
-CONNECTIONS = 64
 TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 SENTINEL_LOGIN = ("sentinel_username", "sentinel_password")
 
@@ -32,55 +26,42 @@ FORM = (
 )
 
 
-def link_to(url: str) -> Link:
+def topology_at(url: str) -> Topology:
     parts = URL.fullmatch(url)
     if not parts:
         raise ValueError(FORM)
     kind, path, tls = parts["kind"], parts["path"] or "", bool(parts["tls"])
     hosts = [address(host, 26379 if kind == "sentinel" else 6379) for host in parts["hosts"].split(",")]
-    given = options(parts["query"] or "", TLS_FILES * tls + SENTINEL_LOGIN * (kind == "sentinel"))
-    settings: Settings = {
-        "username": unquote(parts["user"] or "") or None,
-        "password": unquote(parts["password"] or "") or None,
-        "max_connections": CONNECTIONS,
-        # The store retries and sets one time limit for a whole call, which costs less than one for each read and write.
+    given = options(parts["query"] or "", ("durable", *TLS_FILES * tls, *SENTINEL_LOGIN * (kind == "sentinel")))
+    durable = given.get("durable") != "false"
+    settings = connection_settings(parts["user"], parts["password"], tls, given)
+    if kind == "sentinel":
+        name, _, db = path.partition("/")
+        if not name:
+            raise ValueError("A Sentinel URL names the master: redis+sentinel://HOST:PORT,HOST:PORT/MASTER[/DB].")
+        login = {option.removeprefix("sentinel_"): given.get(option) for option in SENTINEL_LOGIN}
+        return Sentinels(hosts, unquote(name), login, settings | {"db": database(db)}, durable)
+    if kind == "cluster":
+        if database(path):
+            raise ValueError("A Redis Cluster has only database 0.")
+        return Cluster(hosts, settings, durable)
+    if len(hosts) > 1:
+        raise ValueError("Several Redis hosts need redis+sentinel:// or redis+cluster://.")
+    return OneServer(hosts[0], settings | {"db": database(path)}, durable)
+
+
+def connection_settings(user: str | None, password: str | None, tls: bool, given: dict[str, str]) -> Settings:
+    return {
+        "username": unquote(user or "") or None,
+        "password": unquote(password or "") or None,
+        # The store retries, and sets one time limit for a whole call.
         "retry": Retry(NoBackoff(), 0),
         "socket_timeout": None,
         "socket_connect_timeout": 1,
         "protocol": 2,
+        "ssl": tls,
         **{name: given[name] for name in TLS_FILES if name in given},
     }
-    if kind == "sentinel":
-        login = {name.removeprefix("sentinel_"): given.get(name) for name in SENTINEL_LOGIN}
-        return sentinel(hosts, path, settings | {"ssl": tls}, login)
-    if kind == "cluster":
-        return cluster(hosts, path, settings | {"ssl": tls})
-    return server(hosts, path, settings | {"connection_class": SSLConnection if tls else Connection})
-
-
-def server(hosts: list[Address], path: str, settings: Settings) -> Link:
-    if len(hosts) > 1:
-        raise ValueError("Several Redis hosts need redis+sentinel:// or redis+cluster://.")
-    [(host, port)] = hosts
-    return ServerLink(BlockingConnectionPool(host=host, port=port, db=database(path), timeout=None, **settings))
-
-
-def sentinel(hosts: list[Address], path: str, settings: Settings, login: Settings) -> Link:
-    name, _, db = path.partition("/")
-    if not name:
-        raise ValueError("A Sentinel URL names the master: redis+sentinel://HOST:PORT,HOST:PORT/MASTER[/DB].")
-    # A silent Sentinel must leave time to ask the next.
-    brisk = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
-    sentinels = Sentinels(hosts, sentinel_kwargs=settings | login | brisk)
-    return SentinelLink(sentinels, unquote(name), db=database(db), timeout=None, **settings)
-
-
-def cluster(hosts: list[Address], path: str, settings: Settings) -> Link:
-    if database(path):
-        raise ValueError("A Redis Cluster has only database 0.")
-    # The client looks for a new master only after a time-out of its own.
-    settings |= {"socket_timeout": 1, "require_full_coverage": False}
-    return ClusterLink(RedisCluster(startup_nodes=[ClusterNode(*host) for host in hosts], **settings), CONNECTIONS)
 
 
 def address(text: str, default_port: int) -> Address:
@@ -103,9 +84,11 @@ def options(query: str, known: tuple[str, ...]) -> dict[str, str]:
     given = dict(parse_qsl(query, keep_blank_values=True))
     if given.keys() - known:
         raise ValueError(
-            f"The Redis URL has an unknown option. With rediss it takes {', '.join(TLS_FILES)}; "
+            f"The Redis URL has an unknown option. It takes durable; with rediss, {', '.join(TLS_FILES)}; "
             f"with +sentinel, {', '.join(SENTINEL_LOGIN)}."
         )
+    if given.get("durable", "true") not in ("true", "false"):
+        raise ValueError("In a Redis URL, durable is true or false.")
     for name in TLS_FILES:
         if name in given and not Path(given[name]).is_file():
             raise ValueError(f"The file that {name} names in the Redis URL does not exist.")

@@ -23,7 +23,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
     @app.head("/readyz", include_in_schema=False)
     @app.get("/readyz", tags=["operating"], **documented(Health))
     async def readiness() -> Response:
-        """Whether the store answers too."""
+        """Whether the store takes a write."""
         await server.service.store.ping()
         return respond({"status": "ok"})
 
