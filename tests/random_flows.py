@@ -1,6 +1,7 @@
 """Random flows that use every feature of the format, each with a back end whose answers follow from its inputs."""
 
 import json
+import re
 import zlib
 
 from heelwork.engine.effects import Failed, Refused
@@ -17,19 +18,16 @@ def mixed(inputs):
 class RandomFlow:
     """`values` has what a user might say for each path; `stubs` has the back end by step id."""
 
-    def __init__(self, rng, notes=()):
-        """`notes` are texts that nothing asks for, and that the summary shows."""
+    def __init__(self, rng):
         self.rng, self.fields, self.steps, self.part = rng, {"customer": {"from": "host"}}, [], None
         self.values, self.stubs, self.readable, self.letters = {}, {}, ["customer"], []
-        self.independent = set()
-        """Answers that rest on nothing, so that only their own correction may change them."""
         self._question()
         blocks = [self._question] * 5 + [self._look_up] * 2 + [self._choice, self._group, self._early_end]
         blocks = rng.choices(blocks, k=rng.randint(2, 6))
         blocks += [each for each in (self._list, self._code, self._included, self._review) if rng.random() < 0.3]
         for block in rng.sample(blocks, len(blocks)):
             block()
-        self._ending(notes)
+        self._ending()
 
     def write(self, folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -40,6 +38,28 @@ class RandomFlow:
 
     def __repr__(self):
         return "\n".join(json.dumps(each) for each in [*self.fields.items(), *self.steps])
+
+    def rests_on(self):
+        """For each field, all those whose change may cost it its value. It is read off the flow's own text."""
+        reads = {name: self._named(field) for name, field in self.fields.items()} | {"shared": set()}
+        self._add_conditions(self.steps, set(), reads)
+        for through in reads:
+            for name in reads:
+                if through in reads[name]:
+                    reads[name] |= reads[through]
+        return reads
+
+    def _named(self, part):
+        return set(re.findall(r"\w+", json.dumps(part))) & {*self.fields, "shared"}
+
+    def _add_conditions(self, steps, around, reads):
+        for step in steps:
+            own = around | self._named([step.get("when"), step.get("with")])
+            for name in self._named([step.get("ask"), step.get("sets"), "include" in step and "shared"]):
+                reads[name] |= own
+            self._add_conditions(step.get("steps", ()), own, reads)
+            if "end" in step or "on" in step:
+                around = own | self._named(step.get("ask"))
 
     def _chance(self, share):
         return self.rng.random() < share
@@ -81,7 +101,6 @@ class RandomFlow:
         self.steps.append({"ask": name} | self._maybe_when(0.2))
         self._declare(name, field, [[], ["a"], ["b", "c"]] if "items" in field else LETTERS)
         self.letters += [name] * ("items" not in field)
-        self.independent |= {name} if field.keys() <= {"enum", "optional"} else set()
 
     def _http(self, id, inputs, sets, answer, **keys):
         self.stubs[id] = answer
@@ -101,7 +120,6 @@ class RandomFlow:
             return Failed.of_status(404) if has_edge and mixed(given) % 3 == 0 else {name: LETTERS[mixed(given) % 3]}
 
         self.steps.append(self._http(f"get_{name}", inputs, [name], answer, **keys))
-        self.independent.discard(refused)
         self._declare(name, {"enum": LETTERS})
         if has_edge:
             self._question()
@@ -151,9 +169,8 @@ class RandomFlow:
     def _review(self):
         self.steps.append({"person": "review", "role": "manager", "show": self._some(3)} | self._maybe_when(0.5))
 
-    def _ending(self, notes):
-        shown = [*self._some(8), *notes]
-        self.fields |= {note: {} for note in notes}
+    def _ending(self):
+        shown = self._some(8)
         self.fields |= {"confirmed": {"type": "boolean"}, "order": {}}
         self.values["confirmed"] = [True, True, True, False]
         self.steps.append({"confirm": "confirmed", "show": shown})

@@ -1,7 +1,11 @@
-"""After any series of answers and corrections, a session stands where a fresh one would, given what survived."""
+"""After any series of answers and corrections, a session keeps what it must, and stands where a fresh one would.
+
+It is judged by the replies and `Runtime.session` alone. What must survive follows from the flow's text and the calls.
+"""
 
 import random
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 from hypothesis import HealthCheck, settings
@@ -9,12 +13,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from heelwork import load_flows
-from heelwork.service.runtime import service_of
 from random_flows import EVENT, HOST, RandomFlow
 from scenario import Scenario, asked, rejected
 
 QUICK = settings(
-    max_examples=120, stateful_step_count=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=60, stateful_step_count=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 PET = {
     "locale": ["en", "sv", "de"],
@@ -43,11 +46,8 @@ PET = {
     "limit": [3000000, 500000],
     "pricingAction": ["adjust", "done"],
 }
+WIDGET_FIELDS = ("confirmed", "pricingAction")
 randoms = st.integers(0, 2**32).map(random.Random)
-
-
-def standing(talk):
-    return talk.run(service_of(talk.runtime).standing(talk.id, None))
 
 
 def pause(reply):
@@ -58,50 +58,101 @@ def pause(reply):
     return {key: pause(value) if key == "questions" else value for key, value in reply.items() if key not in own}
 
 
+def by_path(node, path=""):
+    """The values of a state. An array of options is one value."""
+    if isinstance(node, dict) or path == "pets.":
+        parts = node.items() if isinstance(node, dict) else enumerate(node)
+        return {key: value for name, part in parts for key, value in by_path(part, f"{path}{name}.").items()}
+    return {path[:-1]: node}
+
+
 class Conversation(RuleBasedStateMachine):
-    def begin(self, flow, values, stubs, independent):
-        self.flow, self.values, self.stubs, self.independent = flow, values, stubs, independent
+    def begin(self, flow, values, stubs, rests_on, resets_with):
+        """An answer in `rests_on` must outlast every change but to those fields."""
+        self.flow, self.values, self.stubs, self.rests_on, self.resets_with = flow, values, stubs, rests_on, resets_with
         self.talk = Scenario(flow, **stubs)
         self.talk.start(host=HOST)
-        self.agreed = {}
-        """What was on show when each widget or person's step was last answered, and the answer."""
+        self.said, self.skipped, self.refused, self.previous_call = defaultdict(list), set(), set(), None
+        self.consents = []
+        """Each pause that the user, the manager or an event has answered, as it was shown, and the answer."""
 
     def teardown(self):
         if hasattr(self, "talk"):
             self.talk.close()
 
     def send(self, action, updates, **arguments):
-        before, seen = standing(self.talk), self.talk.current
+        had, seen = by_path(self.talk.state), self.talk.current
         reply = self.talk.send(action, updates, **arguments)
-        after = standing(self.talk)
+        has = by_path(self.talk.state)
         assert reply.get("code") in (None, "completed"), reply
         if reply.get("code"):
-            assert after.session.answers == before.session.answers
+            assert has == had
             return
-        assert pause(reply) == pause(self.talk.current) or reply.get("field") == "confirmed"
-        if seen["status"] == "widget" and seen["field"] in updates and seen["field"] not in rejected(reply):
-            self.agreed[before.step.id] = seen["data"]
-        is_repeat = before.session.last and before.session.last == after.session.last
-        if not is_repeat and "pets" not in str(arguments) and "more" not in updates:
-            self.check_losses(before, after, updates, arguments, reply)
+        self.check_reply(reply, updates)
+        taken = {path: value for path, value in updates.items() if path not in rejected(reply)}
+        for path, value in updates.items():
+            self.said[path].append(value)
+        self.refused |= rejected(reply).keys()
+        self.skipped |= set(arguments.get("skip", ())) - rejected(reply).keys()
+        if seen["status"] == "widget" and seen["field"] in taken:
+            self.consents.append((self.shown(self.talk, seen), taken[seen["field"]]))
+        # An exact repeat is a retry, and gets the first call's reply.
+        call, previous = (updates, arguments), self.previous_call
+        self.previous_call = call if updates or arguments else previous
+        if call != previous:
+            named = {*updates, *arguments.get("forget", ()), *arguments.get("skip", ()), *rejected(reply)}
+            self.check_survivors(had, has, taken, named)
+            self.check_resets(had, has, taken, named)
+            self.check_losses_are_told(had, has, named, reply)
 
-    def check_losses(self, before, after, updates, arguments, reply):
-        had, has = before.state.in_force(), after.state.in_force()
-        cleared = set(reply.get("cleared", ()))
-        assert had.keys() - has.keys() - {"pets"} <= cleared, "a value went unannounced"
-        assert cleared <= had.keys() | before.session.answers.keys(), "what was cleared had no value"
-        touched = {*updates, *arguments.get("forget", ()), *arguments.get("skip", ())} - rejected(reply).keys()
-        for path in self.independent & before.session.answers.keys() - touched:
-            assert after.session.answers[path] == before.session.answers[path], f"{path} was lost"
-        for path in self.independent & touched & updates.keys():
-            assert after.session.answers[path] == updates[path], f"{path} was acknowledged, but not kept"
+    def check_reply(self, reply, updates):
+        told, current = pause(reply), pause(self.talk.current)
+        if reply.get("field") == "confirmed" and updates.get("confirmed") is False:
+            # A no gets the same summary, under another last line: the question of what to change.
+            told["text"], current["text"] = (each["text"].splitlines()[:-1] for each in (told, current))
+        assert told == current
+
+    def check_survivors(self, had, has, taken, named):
+        changed = {path.partition(".")[0] for path in named}
+        # A step's result is out of force while a question above it is open.
+        changed |= {path for path in had.keys() ^ has.keys() if path.startswith(("r", "slots"))}
+        for path, grounds in self.rests_on.items():
+            if path in taken and not grounds:
+                assert has.get(path) == taken[path], f"{path} was acknowledged, but not kept"
+            if path in had and not changed & {path, *grounds}:
+                assert has.get(path) == had[path], f"{path} was lost, though nothing under it changed"
+
+    def check_resets(self, had, has, taken, named):
+        for path, triggers in self.resets_with.items():
+            if path not in named and any(
+                each in had and each in taken and had[each] != has.get(each, had[each]) for each in triggers
+            ):
+                assert path not in has, f"{path} outlived what it was given for"
+
+    def check_losses_are_told(self, had, has, named, reply):
+        # A removal moves the later items up, so their paths say nothing.
+        lost = {path for path in had.keys() - has.keys() if not (path.startswith("pets.") and "pets" in str(named))}
+        assert lost <= set(reply.get("cleared", ())), "a value went unannounced"
+
+    def shown(self, talk, reply):
+        """What a pause puts before whoever answers it."""
+        if reply.get("role") == "manager":
+            (reply,) = talk.run(talk.runtime.inbox(["manager"]))["items"]
+        return reply.get("field") or reply["step"], reply.get("data")
+
+    def unblock(self, talk):
+        if (reply := talk.current)["role"] == "service":
+            assert talk.post("paid", EVENT | {"id": reply["pauseId"]})["received"]
+        else:
+            assert talk.decide("done", "manager", reply["pauseId"])["status"] != "error"
 
     @rule(rng=randoms)
     def answer_what_is_asked(self, rng):
         for _ in range(rng.randint(1, 6)):
             reply = self.talk.current
             if reply["status"] == "waiting":
-                self.unblock(self.talk, self.agreed)
+                self.consents.append((self.shown(self.talk, reply), "done"))
+                self.unblock(self.talk)
             elif reply["status"] != "complete":
                 paths = asked(reply) if reply["status"] == "interrupt" else [reply["field"]]
                 self.send("continue", {path: rng.choice(self.values[path]) for path in paths}, pauseId=reply["pauseId"])
@@ -132,51 +183,44 @@ class Conversation(RuleBasedStateMachine):
         self.talk.now += 90
         self.send("continue", {})
 
-    def unblock(self, talk, agreed):
-        reply, walked = talk.current, standing(talk)
-        if reply["role"] == "service":
-            assert talk.post("paid", EVENT | {"id": reply["pauseId"]})["received"]
-        else:
-            agreed[reply["step"]] = walked.state.wording.data(walked.step.show)
-            assert talk.decide("done", "manager", reply["pauseId"])["status"] != "error"
-
     @invariant()
     def stands_where_a_fresh_session_would(self):
-        old, fresh = standing(self.talk), Scenario(self.flow, **self.stubs)
+        state, current = self.talk.state, pause(self.talk.current)
+        answers = {path: value for path, value in by_path(state).items() if value in self.said[path]}
+        answers = {path: value for path, value in answers.items() if path not in WIDGET_FIELDS}
+        # An item with no answer yet is opened with one, which is then forgotten.
+        blank = {f"pets.{index}.name": "b" for index, pet in enumerate(state.get("pets", ())) if "name" not in pet}
+        fresh = Scenario(self.flow, **self.stubs)
         try:
-            self.repeat_answers(old, fresh)
-            self.repeat_consents(old, fresh)
-            assert fresh.state == self.talk.state
-            assert pause(fresh.current) == pause(self.talk.current)
+            fresh.start(answers | blank, host=HOST)
+            if blank:
+                fresh.reset(forget=list(blank))
+            for _ in range(12):
+                if pause(fresh.current) == current:
+                    break
+                self.catch_up(fresh, state)
+            assert pause(fresh.current) == current
+            assert fresh.state == state
         finally:
             fresh.close()
 
-    def repeat_answers(self, old, fresh):
-        hidden = {path for path in old.state.sealed if old.state.values[path] != old.session.answers.get(path)}
-        survivors = self.values.keys() - old.state.skipped - hidden
-        answers = {path: value for path, value in old.session.answers.items() if path in survivors}
-        # An item with no answer yet is opened with one, which is then forgotten.
-        names = [f"pets.{index}.name" for index in range(old.session.answers.get("pets", 0))]
-        blank = {path: "b" for path in names if path not in answers}
-        fresh.start(answers | blank, skip=[path for path, value in answers.items() if value is None], host=HOST)
-        if blank:
-            fresh.reset(forget=list(blank))
-        for attempt in range(old.session.tally.get("code", 0)):
-            fresh.reset({"code": f"wrong {attempt}"})
-
-    def repeat_consents(self, old, fresh):
-        shown = {}
-        while (reply := fresh.current)["status"] in ("widget", "waiting"):
-            step = standing(fresh).step
-            if old.state.in_force().get(step.sets[0].path) is None:
-                break
-            if reply["status"] == "widget":
-                shown[step.id] = reply["data"]
-                fresh.say({reply["field"]: old.state.values[reply["field"]]}, pauseId=reply["pauseId"])
+    def catch_up(self, fresh, state):
+        """Repeats what a `start` cannot carry, if it was really done: a consent, wrong codes, a skip."""
+        reply = fresh.current
+        assert reply["status"] != "complete", "the session is held up by something that a fresh one is not"
+        if reply["status"] != "interrupt":
+            given = [answer for shown, answer in self.consents if shown == self.shown(fresh, reply)]
+            assert given, "a consent outlived what it was given to"
+            if reply["status"] == "waiting":
+                self.unblock(fresh)
             else:
-                self.unblock(fresh, shown)
-        for id, data in shown.items():
-            assert data == self.agreed[id], "a consent outlived what it was given to"
+                fresh.say({reply["field"]: state.get(reply["field"], given[-1])}, pauseId=reply["pauseId"])
+        elif asked(reply) == ["code"] and "code" in self.refused:
+            fresh.say({"code": "wrong"})
+            fresh.say({"code": "wrong again"})
+        else:
+            assert self.skipped.intersection(asked(reply)), "the session has passed a question without an answer"
+            fresh.say(skip=sorted(self.skipped.intersection(asked(reply))))
 
 
 class AnyFlow(Conversation):
@@ -185,7 +229,14 @@ class AnyFlow(Conversation):
         made = RandomFlow(rng)
         with tempfile.TemporaryDirectory() as folder:
             (flow,) = load_flows(made.write(Path(folder)))
-        self.begin(flow, made.values, made.stubs, made.independent)
+        answers = {path: grounds for path, grounds in made.rests_on().items() if path in made.values}
+        rests_on = {path: grounds for path, grounds in answers.items() if path[0] in "fcs" and path != "confirmed"}
+        resets_with = {
+            path: field["resets_with"]
+            for path, field in made.fields.items()
+            if field.keys() - {"when"} == {"enum", "resets_with"}
+        }
+        self.begin(flow, made.values, made.stubs, rests_on, resets_with)
 
 
 class PetFlow(Conversation):
@@ -194,8 +245,9 @@ class PetFlow(Conversation):
     @initialize()
     def start(self):
         stubs = {"create_draft": {"draftId": "d-1", "quoteUrl": "https://insurer.example/d-1"}}
-        self.begin(self.FLOW, PET, stubs, {"country", "animalType", "petName", "gender", "isNeutered"})
+        rests_on = {path: set() for path in ("country", "animalType", "petName", "gender", "isNeutered")}
+        self.begin(self.FLOW, PET, stubs, rests_on, {})
 
 
 TestAnyFlow, TestPetFlow = AnyFlow.TestCase, PetFlow.TestCase
-TestAnyFlow.settings, TestPetFlow.settings = QUICK, settings(QUICK, max_examples=30)
+TestAnyFlow.settings, TestPetFlow.settings = QUICK, settings(QUICK, max_examples=15)

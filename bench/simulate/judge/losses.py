@@ -61,15 +61,22 @@ def an_event_is_taken_once_its_cause_was_sent(world: World) -> Findings:
 
 def a_decision_stands_until_what_it_covers_changes(world: World) -> Findings:
     record = world.record
-    covered = ("qty", "address", "note") if world.version.has("needs") else ("qty",)
-    changes = [call.ended for name in covered for call in record.wishes(name)]
-    changes += [request.moment for request in record.refusals() if request.outcome.field in covered]
-    changes += [record.deployed] if world.version.has("needs") and world.version.has("fee") else []
+    changes = _changes_under_decision(world)
     for earlier, later in pairwise(record.decisions):
         if earlier.is_acknowledged and not any(earlier.began < change for change in changes):
             since = [call for call in record.calls if earlier.began < call.ended < later.began]
             is_announced = any("approval" in call.reply.get("cleared", ()) and call.has_wish for call in since)
             yield later.began, LAPSED_DECISION if is_announced else LOST_DECISION
+
+
+def _changes_under_decision(world: World) -> list[float]:
+    """The moments at which something that the manager decides on may have changed."""
+    record = world.record
+    covered = ("qty", "address", "note") if world.version.has("needs") else ("qty",)
+    changes = [call.ended for name in covered for call in record.wishes(name)]
+    changes += [request.moment for request in record.refusals() if request.outcome.field in covered]
+    changes += [record.deployed] if world.version.has("needs") and world.version.has("fee") else []
+    return changes
 
 
 def a_summary_has_the_guests_that_were_named(world: World) -> Findings:
