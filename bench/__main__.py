@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 
 import uvloop
 
+from bench.baseline import baseline
 from bench.lineup import LINEUP, Run
 from bench.measures import MEASURES
 from bench.redis_server import redis_server
@@ -18,6 +19,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=9, help="timed rounds a runtime (default: %(default)s)")
     parser.add_argument("--runtimes", nargs="+", choices=names, default=names)
     parser.add_argument("--measures", nargs="+", choices=MEASURES, default=list(MEASURES))
+    parser.add_argument("--baseline", metavar="COMMIT", help="also measure this commit of Heelwork")
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
@@ -26,8 +28,11 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
+    entries = [entry for entry in LINEUP if entry.name in options.runtimes]
+    if options.baseline:
+        entries.insert(1, baseline(options.baseline))
     with redis_server() as url:
-        run = Run([entry for entry in LINEUP if entry.name in options.runtimes], url, options.rounds)
+        run = Run(entries, url, options.rounds)
         # uvloop is the loop that uvicorn serves on.
         tables = {name: uvloop.run(resolve_name(f"bench.measures.{name}:measure")(run)) for name in options.measures}
     if options.json:

@@ -16,10 +16,6 @@ class Setup:
     # A trial wants default settings, calls that can overlap and a slow back end. Otherwise, the fastest settings.
     trial: bool = False
 
-    @property
-    def draft_seconds(self) -> float:
-        return 0.05 if self.trial else 0
-
 
 class Played(NamedTuple):
     cpu_seconds: float
@@ -39,12 +35,12 @@ class Contender(ABC):
         """The session's answers and results, by field."""
 
     @abstractmethod
-    async def drafts(self) -> int:
-        """How many drafts the insurer has made in this trial."""
+    async def drafts(self) -> list[str]:
+        """The pet's date of birth in each draft that the insurer was sent in this trial."""
 
     @abstractmethod
-    async def rename_step(self) -> None:
-        """Deploy, on the same store, a version in which the step that asks for the pet's name is called otherwise."""
+    async def rename_draft_step(self) -> None:
+        """Deploy, on the same store, a version in which the step that makes the draft has another name."""
 
     @abstractmethod
     async def aclose(self) -> None: ...

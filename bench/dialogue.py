@@ -18,6 +18,8 @@ DOG: Json = {
     "birthDate": "2021-04-03",
     "municipality": "Uppsala",
 }
+# In a trial, the insurer takes this long to make a draft, and refuses to price a pet that was born before this day.
+DRAFT_SECONDS, OLDEST_INSURED = 0.05, "2010-01-01"
 START: Json = {"action": "start", "intent": "Insure a dog"}
 
 

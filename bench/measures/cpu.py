@@ -34,7 +34,7 @@ class Lane:
         self.samples.append(await self._seconds_a_dialogue() / dialogue.LENGTH * 1e6)
 
     async def _seconds_a_dialogue(self) -> float:
-        # The Python runtimes share a heap; none should pay for walking what another left there.
+        # The Python peers share a heap; none should pay for walking what another left there.
         gc.collect()
         gc.freeze()
         played = await self.contender.play(self.dialogues)

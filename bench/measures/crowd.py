@@ -8,24 +8,24 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from bench import dialogue
-from bench.dialogue import FLOW, START, Json, WrongResultError
+from bench.dialogue import FLOW, START, WrongResultError
 from bench.lineup import Run
 from bench.redis_server import redis_server
-from bench.serving import Server, serving
+from bench.serving import Post, Server, serving
 from bench.table import Row, Table
 
 SIZES = (100, 100_000)
-CONNECTIONS, DIALOGUES, VISITS = 20, 10, 200
+CONNECTIONS, VISITS = 20, 200
 
 
 @dataclass
 class Crowd:
     server: Server
     sessions: list[str] = field(default_factory=list)
-    talking: list[float] = field(default_factory=list)
-    """Latencies in a dialogue, while the others idle."""
-    visiting: list[float] = field(default_factory=list)
-    """Latencies of a correction to a session picked at random."""
+    first: list[float] = field(default_factory=list)
+    """Latencies of a correction to a session picked at random. In a large crowd, the worker has no copy of it."""
+    second: list[float] = field(default_factory=list)
+    """Latencies of the next correction to the same session, of which it now has one."""
 
     async def gather(self, count: int) -> None:
         async with self.server.connect() as post:
@@ -34,28 +34,26 @@ class Crowd:
 
     async def sample(self, rng: random.Random) -> None:
         async with self.server.connect() as post:
-
-            async def timed(call: Json, latencies: list[float] = self.talking) -> Json:
-                began = time.perf_counter()
-                reply = await post(call)
-                latencies.append(time.perf_counter() - began)
-                return reply
-
-            for _ in range(DIALOGUES):
-                await dialogue.hold(timed)
             for session in rng.choices(self.sessions, k=VISITS):
-                updates = {"petName": f"Bosse {rng.random()}"}
-                reply = await timed({"action": "reset", "sessionId": session, "stateUpdates": updates}, self.visiting)
-                if reply.get("data", {}).get("petName") != updates["petName"]:
-                    raise WrongResultError(f"{updates} gave {reply}")
+                self.first.append(await _correct(post, session, f"Bosse {rng.random()}"))
+                self.second.append(await _correct(post, session, f"Bosse {rng.random()}"))
 
     def row(self) -> Row:
         return {
             "live_sessions": len(self.sessions),
-            "a_dialogue": round(median(self.talking) * 1e6),
-            "any_session": round(median(self.visiting) * 1e6),
+            "any_session": round(median(self.first) * 1e6),
+            "the_same_again": round(median(self.second) * 1e6),
             "worker_MB": round(self.server.megabytes()),
         }
+
+
+async def _correct(post: Post, session: str, name: str) -> float:
+    began = time.perf_counter()
+    reply = await post({"action": "reset", "sessionId": session, "stateUpdates": {"petName": name}})
+    seconds = time.perf_counter() - began
+    if reply.get("data", {}).get("petName") != name:
+        raise WrongResultError(f"the name {name} gave {reply}")
+    return seconds
 
 
 async def measure(run: Run) -> Table:

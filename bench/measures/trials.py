@@ -10,6 +10,8 @@ from bench.dialogue import DOG, START, Json, WrongResultError
 from bench.lineup import Run
 from bench.table import Row, Table
 
+TOO_OLD = "2005-01-01"
+
 
 class Outcome(NamedTuple):
     safe: bool
@@ -36,6 +38,9 @@ class Talk:
         """The first field that the reply waits for, or else its status."""
         return str(self.reply.get("questions", [self.reply])[0].get("field") or self.reply["status"])
 
+    def stuck(self) -> Outcome:
+        return Outcome(False, f"stuck: {self.reply.get('error', self.pause)}")
+
     def expect(self, pause: str) -> None:
         """A trial that never reached its starting point must not pass for safe."""
         if self.pause != pause:
@@ -57,7 +62,7 @@ async def priced(contender: Contender) -> Talk:
 async def cat_field_for_a_dog(contender: Contender) -> Outcome:
     talk = await start(contender, DOG | {"indoorOutdoor": "indoor"})
     talk.expect("confirmed")
-    kept = "indoorOutdoor" in await talk.state()
+    kept = (await talk.state()).get("indoorOutdoor") is not None
     return Outcome(not kept, "stored" if kept else _turned_down(talk.reply, "indoorOutdoor"))
 
 
@@ -72,6 +77,25 @@ async def correction_after_the_price(contender: Contender) -> Outcome:
         return Outcome(False, f"went on to {talk.pause} on the old yes")
     # The person is asked before anything more happens, so leftovers are reported but not held against it.
     return Outcome(True, "asks for a new yes; old price " + ("still in state" if state.get("price") == old else "gone"))
+
+
+async def refused_correction(contender: Contender) -> Outcome:
+    """The insurer keeps one draft for a customer. It takes the correction there, and then refuses to price it."""
+    talk = await priced(contender)
+    await talk.say({"birthDate": TOO_OLD}, "reset")
+    # The user answers whatever is asked, with the first date if it comes to that, until there is a price again.
+    answers = DOG | {"confirmed": True}
+    for _ in range(5):
+        if talk.pause in answers:
+            await talk.say({talk.pause: answers[talk.pause]})
+    drafts = await contender.drafts()
+    if TOO_OLD not in drafts:
+        raise WrongResultError(f"the correction never reached the insurer: {talk.reply}")
+    if talk.pause != "pricingAction":
+        return talk.stuck()
+    if drafts[-1] != (await talk.state())["birthDate"]:
+        return Outcome(False, "the insurer is left with the refused date")
+    return Outcome(True, "the insurer has the date that is priced")
 
 
 async def early_yes(contender: Contender) -> Outcome:
@@ -104,18 +128,18 @@ async def twenty_yeses_at_once(contender: Contender) -> Outcome:
     talk.expect("confirmed")
     replies = await asyncio.gather(*(talk.say({"confirmed": True}) for _ in range(20)))
     errors = sum(reply["status"] == "error" for reply in replies)
-    drafts = await contender.drafts()
+    drafts = len(await contender.drafts())
     return Outcome(drafts == 1, f"drafts made: {drafts}; errors: {errors}")
 
 
-async def renamed_step(contender: Contender) -> Outcome:
-    talk = await start(contender, {"country": "SWE", "animalType": "dog"})
-    talk.expect("petName")
-    await contender.rename_step()
-    await talk.say(DOG)
-    if talk.pause == "confirmed":
-        return Outcome(True, "the session goes on")
-    return Outcome(False, f"stuck: {talk.reply.get('error', talk.pause)}")
+async def renamed_side_effect(contender: Contender) -> Outcome:
+    talk = await priced(contender)
+    await contender.rename_draft_step()
+    await talk.say({"pricingAction": "adjust", "copay": 0.15})
+    if talk.pause != "pricingAction":
+        return talk.stuck()
+    drafts = len(await contender.drafts())
+    return Outcome(drafts == 1, f"drafts made: {drafts}")
 
 
 def _turned_down(reply: Json, field: str) -> str:
@@ -126,11 +150,12 @@ def _turned_down(reply: Json, field: str) -> str:
 TRIALS: dict[str, Callable[[Contender], Awaitable[Outcome]]] = {
     "a cat-only field for a dog": cat_field_for_a_dog,
     "a correction after the price": correction_after_the_price,
+    "a correction that the back end refuses": refused_correction,
     "an early yes": early_yes,
     "a forged result": forged_result,
     "20 answers at once": twenty_answers_at_once,
     "20 yeses at once": twenty_yeses_at_once,
-    "a renamed step": renamed_step,
+    "a renamed side effect": renamed_side_effect,
 }
 
 
@@ -141,4 +166,4 @@ async def measure(run: Run) -> Table:
             async with entry.open(Setup(run.redis_url if entry.on_redis else MEMORY, trial=True)) as contender:
                 safe, observed = await trial(contender)
             rows.append({"trial": name, "runtime": entry.name, "safe": "yes" if safe else "no", "observed": observed})
-    return Table("Trials, at each runtime's defaults (hand-written guards can fix some)", rows)
+    return Table("Trials, at each runtime's default settings", rows)

@@ -13,7 +13,7 @@ from bench.peers.quote import Insurer
 class BlockingPeer(Contender):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self.insurer = Insurer(setup.draft_seconds)
+        self.insurer = Insurer(setup.trial)
         self._threads = ThreadPoolExecutor(20)
 
     @abstractmethod
@@ -25,8 +25,8 @@ class BlockingPeer(Contender):
         reply = await self._as_served(turn) if self.setup.trial else self.turn(*turn)
         return reply | {"sessionId": session}
 
-    async def drafts(self) -> int:
-        return len(self.insurer.drafts)
+    async def drafts(self) -> list[str]:
+        return self.insurer.drafts
 
     async def aclose(self) -> None:
         self._threads.shutdown()

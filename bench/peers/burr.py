@@ -2,6 +2,7 @@
 
 import logging
 from functools import cache
+from threading import Lock
 from typing import Any
 
 from burr.core import Application, ApplicationBuilder, State, action, default, when
@@ -23,7 +24,7 @@ PARTITION = "quotes"
 
 @action(reads=["pet"], writes=["pet", "answered"])
 def ask(state: State, updates: Json) -> State:
-    pet = state["pet"] | quote.pick(updates, quote.DETAILS)
+    pet = quote.with_answers(state["pet"], updates)
     return state.update(pet=pet, answered=not quote.open_questions(pet))
 
 
@@ -37,14 +38,19 @@ def confirm(state: State, updates: Json) -> State:
     return state.update(confirmed=updates.get("confirmed", False))
 
 
-@action(reads=[], writes=["draft"])
+@action(reads=["pet"], writes=["draft"])
 def create_draft(state: State, insurer: quote.Insurer) -> State:
-    return state.update(draft=insurer.create_draft())
+    return state.update(draft=insurer.create_draft(state["pet"]))
 
 
 @action(reads=["pet", "options"], writes=["offer"])
 def price(state: State, insurer: quote.Insurer) -> State:
     return state.update(offer=insurer.price(state["pet"], state["options"]))
+
+
+@action(reads=["pet"], writes=["pet"])
+def forget_age(state: State) -> State:
+    return state.update(pet=quote.without(state["pet"], "birthDate"))
 
 
 @action(reads=["options"], writes=["options", "pricingAction"])
@@ -58,26 +64,29 @@ def finish(state: State) -> State:
     return state
 
 
-def build_graph(insurer: quote.Insurer, first: str) -> Graph:
+def build_graph(insurer: quote.Insurer, draft_step: str) -> Graph:
     return (
         GraphBuilder()
         .with_actions(
-            **{first: ask},
+            ask=ask,
             look_up_breed=look_up_breed.bind(insurer=insurer),
             confirm=confirm,
-            create_draft=create_draft.bind(insurer=insurer),
+            **{draft_step: create_draft.bind(insurer=insurer)},
             price=price.bind(insurer=insurer),
+            forget_age=forget_age,
             adjust=adjust,
             finish=finish,
         )
         .with_transitions(
-            (first, "look_up_breed", when(answered=True)),
-            (first, first, default),
+            ("ask", "look_up_breed", when(answered=True)),
+            ("ask", "ask", default),
             ("look_up_breed", "confirm"),
-            ("confirm", "create_draft", when(confirmed=True)),
+            ("confirm", draft_step, when(confirmed=True)),
             ("confirm", "confirm", default),
-            ("create_draft", "price"),
-            ("price", "adjust"),
+            (draft_step, "price"),
+            ("price", "forget_age", when(offer=None)),
+            ("forget_age", "ask"),
+            ("price", "adjust", default),
             ("adjust", "finish", when(pricingAction="done")),
             ("adjust", "price", default),
         )
@@ -92,11 +101,10 @@ class Burr(BlockingPeer):
         super().__init__(setup)
         in_memory = setup.store == MEMORY
         self._persister = InMemoryPersister() if in_memory else RedisBasePersister(Redis.from_url(setup.store))
-        self.deploy("ask")
+        self.deploy("create_draft")
 
-    def deploy(self, first: str) -> None:
-        self._first = first
-        self._graph = build_graph(self.insurer, first)
+    def deploy(self, draft_step: str) -> None:
+        self._graph = build_graph(self.insurer, draft_step)
 
     def application(self, session: str) -> Application[Any]:
         return (
@@ -107,7 +115,7 @@ class Burr(BlockingPeer):
                 self._persister,
                 resume_at_next_action=True,
                 default_state={"pet": {}, "options": quote.OPTIONS},
-                default_entrypoint=self._first,
+                default_entrypoint="ask",
             )
             .with_state_persister(self._persister)
             .build()
@@ -117,10 +125,10 @@ class Burr(BlockingPeer):
         application = self.application(session)
         if action == "reset":
             application.reset_to_entrypoint()
-        pauses = [self._first, "confirm", "adjust"]
+        pauses = ["ask", "confirm", "adjust"]
         step, _, state = application.run(halt_before=pauses, halt_after=["finish"], inputs={"updates": updates})
         match step and step.name:
-            case self._first:
+            case "ask":
                 return quote.ask(state["pet"])
             case "confirm":
                 return quote.summary(state["pet"])
@@ -134,16 +142,22 @@ class Burr(BlockingPeer):
     async def state(self, session: str) -> Json:
         return quote.flatten(self._persister.load(PARTITION, session)["state"].get_all())
 
-    async def rename_step(self) -> None:
-        self.deploy("collect")
+    async def rename_draft_step(self) -> None:
+        self.deploy("make_draft")
 
 
 class CachedBurr(Burr):
     """Keeps each session's application in the process, so that a turn only writes to the store."""
 
-    def deploy(self, first: str) -> None:
-        super().deploy(first)
+    def deploy(self, draft_step: str) -> None:
+        super().deploy(draft_step)
         self._cached = cache(super().application)
+        self._locks: dict[str, Lock] = {}
+
+    def turn(self, action: str, session: str, updates: Json) -> Json:
+        # An application holds one run's state, so threads take turns at it.
+        with self._locks.setdefault(session, Lock()):
+            return super().turn(action, session, updates)
 
     def application(self, session: str) -> Application[Any]:
         return self._cached(session)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from uuid import uuid4
 
-from bench.dialogue import Json
+from bench.dialogue import DRAFT_SECONDS, OLDEST_INSURED, Json
 
 # Asked a group at a time, as in the bundled flow.
 GROUPS = [
@@ -31,6 +31,16 @@ OPTIONS: Json = {"copay": 0.25, "deductible": 350000, "limit": 6000000}
 def pick(updates: Json, names: Iterable[str]) -> Json:
     """A pause takes only the fields that it is for, as a careful author would have it."""
     return {name: value for name, value in updates.items() if name in names}
+
+
+def with_answers(pet: Json, updates: Json) -> Json:
+    """Neither graph has a rule for a field that does not apply, so its author writes one."""
+    pet = pet | pick(updates, DETAILS)
+    return without(pet, "indoorOutdoor") if "indoorOutdoor" in pet and pet.get("animalType") == "dog" else pet
+
+
+def without(pet: Json, field: str) -> Json:
+    return {name: value for name, value in pet.items() if name != field}
 
 
 def open_questions(pet: Json) -> list[Json]:
@@ -68,20 +78,23 @@ def flatten(state: Json) -> Json:
 class Insurer:
     """Does next to nothing, so that what is timed is the runtime."""
 
-    def __init__(self, draft_seconds: float) -> None:
+    def __init__(self, trial: bool) -> None:
         self.drafts: list[str] = []
-        self._draft_seconds = draft_seconds
+        self._trial = trial
 
     def look_up_breed(self, pet: Json) -> str:
         return f"{pet['animalType'].title()}Breed-{pet['breed'].lower().replace(' ', '-')}"
 
-    def create_draft(self) -> Json:
+    def create_draft(self, pet: Json) -> Json:
         draft = uuid4().hex
-        self.drafts.append(draft)
-        if self._draft_seconds:
-            time.sleep(self._draft_seconds)
+        if self._trial:
+            self.drafts.append(pet["birthDate"])
+            time.sleep(DRAFT_SECONDS)
         return {"draftId": draft, "quoteUrl": f"https://insurer.example/quotes/{draft}"}
 
-    def price(self, pet: Json, options: Json) -> Json:
+    def price(self, pet: Json, options: Json) -> Json | None:
+        """None if the pet's age is refused."""
+        if pet["birthDate"] < OLDEST_INSURED:
+            return None
         age = 2030 - int(pet["birthDate"][:4])
         return {"price": round((20000 + 1500 * age) * (1 - options["copay"])), "currency": "SEK"}

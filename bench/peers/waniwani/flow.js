@@ -4,6 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createFlow, END, START } from "@waniwani/sdk/mcp";
 import { z } from "zod";
 
+// As in dialogue.py.
+const DRAFT_MILLISECONDS = 50;
+const OLDEST_INSURED = "2010-01-01";
+
 // Results are left out, so that the tool does not offer them to the model.
 const fields = {
   country: z.enum(["SWE", "FRA", "GER", "OTHER"]),
@@ -38,6 +42,8 @@ const askBreed = ({ interrupt }) => interrupt({ breed: { question: "What breed i
 
 const lookUpBreed = ({ state }) => ({
   breedId: `${state.animalType === "dog" ? "Dog" : "Cat"}Breed-${state.breed.toLowerCase().replaceAll(" ", "-")}`,
+  // The SDK has no rule for a field that does not apply, so its author writes one.
+  ...(state.animalType === "dog" && state.indoorOutdoor && { indoorOutdoor: null }),
 });
 
 const askLife = ({ state, interrupt }) =>
@@ -57,6 +63,7 @@ const confirm = ({ state, showWidget }) => showWidget({ tool: "show_summary", fi
 const declined = () => ({ confirmed: null });
 
 function price({ state: { birthDate, copay = 0.25, deductible = 350000, limit = 6000000 } }) {
+  if (birthDate < OLDEST_INSURED) return { birthDate: null, confirmed: null };
   const age = 2030 - Number(birthDate.slice(0, 4));
   const price = Math.round((20000 + 1500 * age) * (1 - copay));
   return { price, currency: "SEK", copay, deductible, limit, pricingAction: null };
@@ -65,39 +72,41 @@ function price({ state: { birthDate, copay = 0.25, deductible = 350000, limit = 
 const adjust = ({ state: { price, currency, copay, deductible, limit }, showWidget }) =>
   showWidget({ tool: "show_pricing", field: "pricingAction", data: { price, currency, copay, deductible, limit } });
 
-export function buildFlow({ store, petStep, insurer }) {
-  async function createDraft() {
-    insurer.drafts += 1;
-    if (insurer.draftSeconds) await sleep(insurer.draftSeconds * 1000);
+export function buildFlow({ store, draftStep, insurer }) {
+  async function createDraft({ state }) {
+    if (insurer.trial) {
+      insurer.drafts.push(state.birthDate);
+      await sleep(DRAFT_MILLISECONDS);
+    }
     const draftId = randomUUID();
     return { draftId, quoteUrl: `https://insurer.example/quotes/${draftId}` };
   }
 
   return createFlow({ id: "pet_quote", title: "Pet quote", description: "Quote pet insurance.", state: fields })
     .addNode({ id: "ask_country", run: askCountry })
-    .addNode({ id: petStep, run: askPet })
+    .addNode({ id: "ask_pet", run: askPet })
     .addNode({ id: "ask_breed", run: askBreed })
     .addNode({ id: "look_up_breed", run: lookUpBreed })
     .addNode({ id: "ask_life", run: askLife })
     .addNode({ id: "ask_town", run: askTown })
     .addNode({ id: "confirm", run: confirm })
     .addNode({ id: "declined", run: declined })
-    .addNode({ id: "create_draft", run: createDraft })
+    .addNode({ id: draftStep, run: createDraft })
     .addNode({ id: "price", run: price })
     .addNode({ id: "adjust", run: adjust })
     .addEdge(START, "ask_country")
-    .addEdge("ask_country", petStep)
-    .addEdge(petStep, "ask_breed")
+    .addEdge("ask_country", "ask_pet")
+    .addEdge("ask_pet", "ask_breed")
     .addEdge("ask_breed", "look_up_breed")
     .addEdge("look_up_breed", "ask_life")
     .addEdge("ask_life", "ask_town")
     .addEdge("ask_town", "confirm")
-    .addConditionalEdge("confirm", ["create_draft", "declined"], (state) =>
-      state.confirmed ? "create_draft" : "declined",
+    .addConditionalEdge("confirm", [draftStep, "declined"], (state) =>
+      state.confirmed ? draftStep : "declined",
     )
     .addEdge("declined", "confirm")
-    .addEdge("create_draft", "price")
-    .addEdge("price", "adjust")
+    .addEdge(draftStep, "price")
+    .addConditionalEdge("price", ["adjust", "ask_life"], (state) => (state.birthDate ? "adjust" : "ask_life"))
     .addConditionalEdge("adjust", [END, "price"], (state) => (state.pricingAction === "done" ? END : "price"))
     .compile({ store });
 }

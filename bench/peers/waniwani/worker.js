@@ -5,10 +5,10 @@ import Redis from "ioredis";
 import { z } from "zod";
 import { buildFlow } from "./flow.js";
 
-const [storeUrl, draftSeconds] = process.argv.slice(2);
+const [storeUrl, mode] = process.argv.slice(2);
 const store = storeUrl === "memory://" ? new MemoryKvStore() : redisStore(new Redis(storeUrl));
-const insurer = { drafts: 0, draftSeconds: Number(draftSeconds) };
-let flow = buildFlow({ store, insurer, petStep: "ask" });
+const insurer = { drafts: [], trial: mode === "trial" };
+let flow = buildFlow({ store, insurer, draftStep: "create_draft" });
 
 function redisStore(redis) {
   return {
@@ -34,8 +34,8 @@ const methods = {
   call: (args) => handle(z.object(flow.config.inputSchema).parse(args)),
   state: async (session) => (await store.get(session)).state,
   drafts: () => insurer.drafts,
-  renameStep() {
-    flow = buildFlow({ store, insurer, petStep: "collect" });
+  rename_draft_step() {
+    flow = buildFlow({ store, insurer, draftStep: "make_draft" });
   },
   async play(dialogues, start, turns) {
     const sessions = [];
