@@ -37,7 +37,7 @@ class Inbox {
   #front;
   #key;
   #news = h("div");
-  #list = h("fieldset", { class: "stack" });
+  #list = h("fieldset", { class: "stack cases" });
   #refresh;
   /** Counts reloads and decisions: a list that was asked for before the latest of them is not drawn. */
   #acts = 0;
