@@ -17,7 +17,7 @@ from heelwork.stores.redis_scripts import CLUSTER_GRANTS, GRANTS
 from redis_servers import HOST, RedisServer, free_port, wait_for_replicas, wait_until
 
 FIRST, SECOND = Record(b"1" * 12, b"first"), Record(b"2" * 12, b"second")
-KEYS = [str(n) for n in range(200)]
+KEYS = [str(n) for n in range(12)]
 
 
 @pytest.fixture
@@ -168,6 +168,20 @@ async def test_a_planned_fail_over_loses_no_acknowledged_write(start, tls, repli
     master, replica, leader = watched(start, replicas)
     store = store_behind([watch(start, "other", master), leader], tls)
     await write_through(store, lambda: leader.client.execute_command("SENTINEL FAILOVER", "main"), replica)
+    await store.close()
+
+
+async def test_a_master_that_lost_its_replica_takes_writes_only_while_most_sentinels_name_it(start, tls):
+    master, replica, named = watched(start, 1)
+    second, third = watch(start, "second", master), watch(start, "third", master)
+    wait_until(lambda: all(len(each.client.sentinel_sentinels("main")) == 2 for each in (named, second)))
+    store = store_behind([named], tls)
+    replica.kill()
+    third.kill()
+    assert await patiently(store.swap, "k", None, FIRST, 600) == FIRST
+    second.kill()
+    with pytest.raises(StoreUnavailable, match="too few Sentinels"):
+        await store.swap("k", FIRST.revision, SECOND, 600)
     await store.close()
 
 

@@ -36,7 +36,7 @@ class Topology(ABC):
     async def master(self, key: str) -> Master: ...
 
     @abstractmethod
-    async def vouch(self, master: Master, key: str) -> int:
+    async def vouch(self, master: Master, key: str, copies: int) -> int:
         """How many replicas could take over from this master. Raises Unconfirmed if one may have."""
 
     async def spread(self, prefix: str) -> list[str]:
@@ -61,7 +61,7 @@ class Topology(ABC):
         state, successors = self._successors.get(master.address, (None, 0))
         if state != answer.state or answer.copies < max(successors, answer.state.replicas):
             try:
-                self._successors[master.address] = answer.state, await self.vouch(master, key)
+                self._successors[master.address] = answer.state, await self.vouch(master, key, answer.copies)
             except Unconfirmed:
                 master.is_trusted = False
                 raise
@@ -81,7 +81,7 @@ class OneServer(Topology):
     async def master(self, key: str) -> Master:
         return self._master
 
-    async def vouch(self, master: Master, key: str) -> int:
+    async def vouch(self, master: Master, key: str, copies: int) -> int:
         return 0
 
 
@@ -141,17 +141,24 @@ class Sentinels(Topology):
             self._master = self._at(newest(await self._views())[0].master)
         return self._master
 
-    async def vouch(self, master: Master, key: str) -> int:
+    async def vouch(self, master: Master, key: str, copies: int) -> int:
         views = await self._views()
-        if 2 * len(views.keys() & self._named) <= len(self._named):
+        replicas = max(view.replicas for view in views.values())
+        if copies < replicas and not self._is_majority(views):
             raise Unconfirmed("too few Sentinels answer to tell which server is the master")
         if any(view.master != master.address or view.is_deposing for view in newest(views)):
             raise Unconfirmed("a fail-over is under way")
-        return max(view.replicas for view in views.values())
+        return replicas
 
     async def close(self) -> None:
         await super().close()
         await self._poll.close()
+
+    def _is_majority(self, views: dict[Address, SentinelView]) -> bool:
+        """Whether the silent Sentinels are too few to elect a successor. One may answer under two addresses."""
+        announced = set().union(*(view.sentinels for view in views.values()))
+        answering = max(len(views.keys() & self._named), len(views.keys() & announced))
+        return 2 * answering > 1 + max(len(view.sentinels) for view in views.values())
 
     async def _views(self) -> dict[Address, SentinelView]:
         asked = self._known
@@ -195,7 +202,7 @@ class Cluster(Topology):
                 await self._cluster.exists(key)  # On its way, the client follows a move or finds that a node is gone.
         return self._owner(key)
 
-    async def vouch(self, master: Master, key: str) -> int:
+    async def vouch(self, master: Master, key: str, copies: int) -> int:
         views = await self._poll.answers([address_of(node) for node in self._cluster.get_nodes()])
         voters = {address_of(node) for node in self._cluster.get_primaries()}
         if 2 * len(views.keys() & voters) <= len(voters):

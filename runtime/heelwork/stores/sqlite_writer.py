@@ -112,6 +112,7 @@ class Writer:
         except BaseException:
             db.close()
             raise
+        self._tidy_at = 0.0
         return db
 
     def _tidy(self) -> None:
