@@ -35,7 +35,7 @@ lowest:
 	uv venv --quiet --clear --python $(PYTHON) $(LOWEST)
 	uv pip compile pyproject.toml --extra openai --resolution lowest-direct --python $(LOWEST) -q -o $(LOWEST)/pins.txt
 	uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/pins.txt --editable '.[openai]' \
-		'fakeredis[lua]' hypothesis pytest pytest-asyncio
+		hypothesis pytest pytest-asyncio
 	PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" pytest $(or $(ARGS),$(LOWEST_TESTS))
 
 $(BIN)/python:
