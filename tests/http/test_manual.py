@@ -101,8 +101,8 @@ def test_a_replicas_variables_are_settings_that_fit_its_neighbours(container):
 
 
 def test_the_composed_redis_keeps_what_it_acknowledges():
-    advised = re.findall(r"^\| `((?:append|maxmemory)\S+ \w+)`", (ROOT / "docs/stores.md").read_text(), re.MULTILINE)
-    assert " ".join(SERVICES["redis"]["command"]).split(" --") == ["redis-server", *advised]
+    _, *settings = " ".join(SERVICES["redis"]["command"]).split(" --")
+    assert settings == ["appendonly yes", "appendfsync always", "maxmemory-policy noeviction"]
 
 
 def test_the_composed_key_command_and_health_check_work(container, folder, tmp_path):
