@@ -1,4 +1,4 @@
-"""Calls that fail as a whole. A single bad value is a Rejection instead."""
+"""Calls that fail as a whole. A single bad value is refused by name instead."""
 
 from typing import Any
 
@@ -22,12 +22,18 @@ CODES = {
 class CallError(Exception):
     """Its message goes to the caller: it holds no secret and no back end's words."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, **more: Any) -> None:
+        """`more` are further keys of the reply."""
         super().__init__(message)
-        self.code, self.message = code, message
+        self.code, self.message, self.more = code, message, more
 
     def reply(self) -> dict[str, Any]:
-        return {"status": "error", "code": self.code, "error": self.message, "nextStep": CODES[self.code][1]}
+        return {
+            "status": "error",
+            "code": self.code,
+            "error": self.message,
+            "nextStep": CODES[self.code][1],
+        } | self.more
 
 
 def http_status(reply: dict[str, Any]) -> int:

@@ -33,6 +33,11 @@ def token(value: object, size: int) -> str:
     return blake2b(canonical(value), digest_size=size).hexdigest()
 
 
+def copied(value: Json) -> Json:
+    """A copy that shares no object with the value."""
+    return msgspec.json.decode(encode(value))
+
+
 def same(a: Json, b: Json) -> bool:
     """Equality as JSON has it: true is not 1."""
     return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)

@@ -13,7 +13,6 @@ from heelwork.authoring.generate import generate
 from heelwork.authoring.runner import collect, play
 from heelwork.authoring.transcript import questions
 from heelwork.flow import bundled
-from heelwork.service.runtime import service_of
 from random_flows import HOST, RandomFlow
 
 TO_SWEDEN = """
@@ -80,13 +79,13 @@ def test_what_a_random_conversation_takes_the_explorer_finds_and_generates(autho
     (flow,), went = load_flows(made.write(author.folder)), set()
     for _ in range(10):
         talk = scenario(flow, **made.stubs)
-        service_of(talk.runtime).driver.observers.append(lambda turn, _: went.update(*map(taken, turn.walks)))
+        talk.runtime.observe(lambda turn: went.update(*map(taken, turn.walks)))
         reply = talk.start(host=HOST)
         for _ in range(20):
             paths = [each["field"] for each in questions(reply)] + [rng.choice(list(made.values))] * (
                 rng.random() < 0.2
             )
-            reply = talk.say({path: rng.choice(made.values[path]) for path in paths})
+            reply = talk.say({path: rng.choice(made.values.get(path, [[]])) for path in paths})
     went &= branches(flow).keys()
     assert went and went <= Exploration(flow).witnesses.keys()
     author.write("dialogues/generated.yaml", generate(flow)[0])

@@ -3,7 +3,7 @@
 import pytest
 
 from heelwork.engine.effects import Failed, Refused
-from scenario import rejected, shown
+from scenario import asked, rejected, shown
 
 SHIPMENT = """
     fields:
@@ -59,13 +59,13 @@ def test_two_refused_corrections_lead_back_to_the_first_answer(shipment):
     assert agree(shipment)["data"] == HOME
 
 
-def test_a_yes_whose_step_failed_does_not_come_back(scenario):
+def test_a_yes_that_comes_back_books_nothing_until_the_user_has_answered_again(scenario):
     talk = scenario(SHIPMENT, book=[Failed.of_status(402), Refused("street", "No."), {}])
     talk.start(HOME)
     agree(talk)
     talk.reset({"street": "Lillgatan"})
-    assert agree(talk)["data"] == HOME
-    assert len(talk.sent) == 2
+    assert (asked(agree(talk)), len(talk.sent)) == (["street"], 2)
+    assert talk.say({"street": "Storgatan"})["outcome"] == "done"
 
 
 def test_confirmations_approvals_and_the_ending_come_back(scenario):

@@ -10,7 +10,7 @@ from heelwork.flow.catalogues import read_catalogue
 from heelwork.flow.language import PLACEHOLDER
 
 SOURCES = [file for name in ("engine", "values") for file in (ROOT / "runtime/heelwork" / name).rglob("*.py")]
-SAYS = re.compile(r"(say|_?reject|Refuse|Flaw|_KEYWORDS\.get)$")
+SAYS = re.compile(r"(say|\.refuse|Refuse|_KEYWORDS\.get)$")
 
 
 def messages():

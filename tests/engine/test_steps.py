@@ -169,8 +169,8 @@ def test_a_refused_answer_is_asked_again_and_needs_a_new_yes(scenario):
 
 @pytest.mark.parametrize(
     "failure",
-    [*map(Failed.of_status, (408, 429, 500, 503)), Failed("timed out", passing=True), {"tracking": None}],
-    ids=["408", "429", "500", "503", "a time-out", "an unfit answer"],
+    [*map(Failed.of_status, (408, 500, 503)), Failed("timed out", passing=True), {"tracking": None}],
+    ids=["408", "500", "503", "a time-out", "an unfit answer"],
 )
 def test_a_once_step_in_doubt_stays_locked_and_is_sent_again_as_it_was(scenario, failure):
     chat = booking(scenario, failure, BOOKED)

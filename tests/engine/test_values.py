@@ -297,7 +297,7 @@ def test_an_echo_does_not_save_a_value_from_a_correction_in_the_same_call(priced
     assert (asked(reply), rejected(reply), reply["cleared"]) == (["town"], {}, ["town", "price"])
 
 
-def test_an_echo_does_not_turn_a_default_into_an_answer(priced):
+def test_a_value_that_equals_an_unseen_default_is_an_answer(priced):
     priced.say({"speed": "slow"})
     priced.reset({"country": "DE"})
-    assert priced.state["speed"] == "fast"
+    assert priced.state["speed"] == "slow"

@@ -5,9 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from heelwork import FlowError
+from heelwork.service.signing import signing_key
 from heelwork_api.cli import app
 from heelwork_api.http.keys import fingerprint, read_keys
-from heelwork_api.http.signing import signing_key
 from servers import add_key
 
 

@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from heelwork.service.attestations import public_name
-from heelwork_api.http.signing import read_signing_key
+from heelwork.service.signing import read_signing_key
 from redis_servers import RedisServer, wait_until
 from servers import Serving, bearer
 

@@ -71,11 +71,11 @@ def test_an_expression_gives_its_value(scenario, source, value):
     assert scenario(ending(result={"value": source})).start(ANSWERS)["result"].get("value") == value
 
 
-def test_today_is_the_day_on_which_the_session_started_in_the_flows_zone(scenario):
+def test_today_is_the_day_on_which_the_step_is_reached_in_the_flows_zone(scenario):
     chat = scenario("timezone: Asia/Tokyo\nttl: 9d\nfields: {a: {}}\nsteps: [ask: a, {end: done, result: [today]}]")
     chat.start()  # In the evening of the 28th, by UTC.
     chat.now += 3 * 86400
-    assert chat.say({"a": "x"})["result"] == {"today": "2026-05-29"}
+    assert chat.say({"a": "x"})["result"] == {"today": "2026-06-01"}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from mcp.client import advertise
 
 from heelwork import Runtime, load_flows
 from heelwork.formats.tools import output_schema
-from heelwork.service.runtime import service_of
 from heelwork_api import create_app
 from heelwork_api.mcp import FlowServer
 from heelwork_api.web import mcp_app
@@ -99,7 +98,7 @@ def connect(runtime):
 @REVISIONS
 async def test_a_client_that_can_ask_its_user_does_the_confirming(connect, runtime, mode):
     user, sessions = User(YES), set()
-    service_of(runtime).driver.observers.append(lambda turn, _: sessions.add(turn.session.id))
+    runtime.observe(lambda turn: sessions.add(turn.session.id))
     async with connect(mode=mode, elicitation_callback=user) as client:
         reply = await call(client, "start", updates=DOG | {"confirmed": True})
     assert shown(reply) == "pricingAction" and sessions == {reply["sessionId"]}

@@ -45,8 +45,9 @@ def imported(tmp_path, scenario):
 
 def decide(talk, record=None, outcome="done"):
     reply = talk.decide(outcome, talk.reply["role"], record=record)
-    talk.reply = talk.reply if reply["status"] == "error" else reply
-    return reply
+    if reply["status"] == "error":
+        return reply
+    return talk.say()
 
 
 def shortlist(*options, consent="You choose."):
@@ -64,7 +65,6 @@ def test_a_pack_runs_in_the_order_of_its_flow_to_its_end(imported):
     talk = imported()
     assert "look_up_weather" in to_the_posters(talk)["text"]
     assert decide(talk, "Dry")["data"] == {"run_look_up_weather_result": "Dry"}
-    assert talk.say()["data"] == {"run_look_up_weather_result": "Dry"}
     assert asked(talk.say()) == ["posters", "slogan"]
     drafts = {"posters": [{"headline": "Lamps!", "made_from": "repair-cafe.v1.2.0.skill.plain"}], "slogan": "Mend it"}
     review = talk.say(drafts)
@@ -164,7 +164,8 @@ def test_a_draft_that_fails_a_check_is_refused_and_not_stored(imported, draft, c
     talk.start(INPUTS)
     reply = talk.say(draft)
     assert (asked(reply), cause in reply["rejected"][0]["message"]) == (["shortlist"], True)
-    assert b'"shortlist":{' not in (stored := talk.run(talk.store.load(f"session:{talk.id}")).data)
+    stored = talk.run(talk.store.load(f"session:{talk.id}")).data
+    assert "shortlist" not in json.loads(stored)["facts"]["answers"]
     assert b"ada@" not in stored
     assert "shortlist" not in talk.state
 

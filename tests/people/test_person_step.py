@@ -5,6 +5,7 @@ import json
 import time
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from redis import Redis
 
 from heelwork import FlowError, Runtime, load_flows
@@ -45,7 +46,7 @@ ACTIONS = "paid = []\ndef pay(amount):\n    paid.append(amount)\n"
 
 class Office:
     def __init__(self, folder, stores):
-        self.folder, self.stores, self.skew, self.key = folder, stores, 0, attestations.new_key()
+        self.folder, self.stores, self.skew, self.key = folder, stores, 0, Ed25519PrivateKey.generate()
         self.deploy(FLOW)
 
     def deploy(self, text):
@@ -103,7 +104,12 @@ async def test_nothing_is_sent_until_a_person_in_the_role_agrees(office, outcome
     assert (await office.decide(case, role="porter"))["code"] == "forbidden"
     assert (await office.decide(case, "maybe"))["code"] == "invalid_call"
     assert (office.paid, await office.attested(), await office.inbox("auditor")) == ([], [], [])
-    assert (await office.decide(case, outcome))["result"] == {"approval": outcome}
+    assert await office.decide(case, outcome) == {
+        "status": "complete",
+        "outcome": "paid",
+        "sessionId": case["sessionId"],
+    }
+    assert (await office.send("continue", case))["result"] == {"approval": outcome}
     assert (office.paid, await office.inbox()) == ([70], [])
 
 
@@ -154,7 +160,8 @@ def test_a_refusal_may_send_a_draft_back(scenario):
         ACTIONS,
     )
     talk.start({"amount": 70})
-    assert talk.decide("refused", "manager")["field"] == "amount"
+    talk.decide("refused", "manager")
+    assert talk.current["field"] == "amount"
     assert talk.say({"amount": 70})["step"] == "approval"
     assert talk.decide("done", "manager")["outcome"] == "paid"
 
@@ -168,7 +175,8 @@ async def test_a_record_must_fit_its_schema(office):
         refusal = await office.decide(audit, role="auditor", record=record)
         assert (refusal["code"], "confidential" in refusal["error"]) == ("invalid_call", False)
     assert len(await office.attested()) == 1
-    assert (await office.decide(audit, role="auditor", record={"ledger": "A"}))["result"]["slip"] == {"ledger": "A"}
+    await office.decide(audit, role="auditor", record={"ledger": "A"})
+    assert (await office.send("continue", audit))["result"]["slip"] == {"ledger": "A"}
 
 
 @pytest.mark.parametrize("outcomes", [("done", "refused"), ("refused", "done"), ("done", "changed")])

@@ -6,6 +6,7 @@ import json
 import shutil
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from docs import ROOT, blocks
 from heelwork import FlowError, load_flows, tool_definition
@@ -75,7 +76,10 @@ def test_the_printed_key_takes_a_case_to_its_end_and_the_decisions_verify_after_
         (["export", "--store", "postgres://x"], "A store URL is"),
         (["key"], "no key here"),
         (["verify", "empty", "--key", "x"], "takes a public key"),
-        (["verify", "empty", "--key", attestations.public_name(attestations.new_key().public_key())], "no attestation"),
+        (
+            ["verify", "empty", "--key", attestations.public_name(Ed25519PrivateKey.generate().public_key())],
+            "no attestation",
+        ),
     ],
     ids=["no store", "bad store", "no key", "bad key", "no lines"],
 )
@@ -92,7 +96,7 @@ def test_only_a_trusted_keys_unchanged_line_verifies(scenario):
     talk.decide("refused", "advocate")
     line = talk.run(anext(attestations.filed(talk.store)))
     statement = json.loads(line)
-    signer, stranger = attestations.public_key(statement["signer"]), attestations.new_key().public_key()
+    signer, stranger = attestations.public_key(statement["signer"]), Ed25519PrivateKey.generate().public_key()
     assert attestations.verify(json.dumps(statement), [stranger, signer])["outcome"] == "refused"
     with pytest.raises(attestations.Unverified, match="none of the trusted keys"):
         attestations.verify(line, [stranger])

@@ -64,7 +64,7 @@ def test_a_stored_ending_keeps_its_state(stored):
 
 
 def test_a_later_format_is_refused_and_left_as_it_is(stored):
-    chat = stored(record := FORMAT_1["at the summary"] | {"format": 2})
+    chat = stored(record := FORMAT_1["at the summary"] | {"format": 3})
     assert chat.say({"ok": True})["code"] == "flow_failed"
     assert json.loads(chat.run(chat.store.load(f"session:{chat.id}")).data) == record
 
@@ -84,8 +84,8 @@ def test_a_finished_quote_is_small_however_often_it_was_corrected(pet):
         pet.reset({"petName": f"Bo {round}"})
         pet.say({"confirmed": True})
     assert pet.say({"pricingAction": "done"})["status"] == "complete"
-    # With its revision and Redis's header, it then fits Redis's 1,280-byte class.
-    assert size(pet) <= 1260
+    # With its revision and Redis's header, it then fits Redis's 2,048-byte class.
+    assert size(pet) <= 2020
 
 
 def test_a_worker_whose_copy_is_out_of_date_sends_no_request_from_it(scenario):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from heelwork import FlowError
 from heelwork.engine.effects import Failed
 from scenario import asked, rejected, shown
 
@@ -195,8 +196,6 @@ def test_a_correction_does_not_renew_the_allowance(scenario):
     assert len(chat.sent) == 3
 
 
-def test_no_edge_sends_a_once_step_again(scenario):
-    chat = scenario(RESEND.replace("with: [phone]}", "with: [phone], once: true}"), send={})
-    chat.start({"phone": "1"})
-    chat.say({"again": True})
-    assert len(chat.sent) == 1
+def test_an_edge_that_would_send_a_once_step_again_does_not_load(scenario):
+    with pytest.raises(FlowError, match=r"'send' has locked.*`each`"):
+        scenario(RESEND.replace("with: [phone]}", "with: [phone], once: true}"))

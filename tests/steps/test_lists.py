@@ -110,11 +110,11 @@ def test_a_bad_value_costs_no_other_item(drivers):
     assert [driver["name"] for driver in drivers.state["drivers"]] == ["Ann", "Bo", "Cy"]
 
 
-def test_a_refused_value_opens_no_item(drivers):
+def test_an_item_whose_only_value_is_refused_is_asked_for(drivers):
     drivers.start({"drivers": [ANN], "more": False})
-    before = drivers.state
-    assert rejected(drivers.reset({"drivers.1.age": 12})) == {"drivers.1.age": "invalid"}
-    assert drivers.state == before
+    reply = drivers.reset({"drivers.1.age": 12})
+    assert (rejected(reply), asked(reply)) == ({"drivers.1.age": "invalid"}, ["drivers.1.name", "drivers.1.age"])
+    assert drivers.reset(forget=["drivers.1"])["data"] == {"drivers": [ANN | {"badge": "ANN"}]}
 
 
 @pytest.mark.parametrize("update", [{"drivers": [ANN, BO, CY, DI]}, {"drivers.3": DI}, {"more": True}])

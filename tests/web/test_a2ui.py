@@ -15,10 +15,11 @@ from markdown_it import MarkdownIt
 
 from docs import blocks
 from heelwork import Runtime, load_flows
+from heelwork.authoring import conversation
 from heelwork.authoring.dialogues import load_dialogues
 from heelwork.authoring.runner import play
-from heelwork.engine import facts
-from heelwork.engine.turn import Turn
+from heelwork.engine.output.replies import reply_to
+from heelwork.engine.step import standing
 from heelwork.flow.bundled import FLOWS
 from heelwork.formats import a2ui
 from heelwork.formats.view import view
@@ -114,15 +115,18 @@ async def client(app):
 
 @pytest.mark.parametrize("name", [folder.name for folder in sorted(FLOWS.iterdir())])
 def test_every_pause_of_the_bundled_dialogues_is_a_valid_surface(name, monkeypatch):
-    (flow,), views, advance = load_flows(FLOWS / name), {}, Turn.advance
+    (flow,), views = load_flows(FLOWS / name), {}
 
-    def noting(turn):
-        if isinstance(due := advance(turn), dict):
-            drawn = view(facts.standing(flow, turn.session), due)
-            views[turn.walk.step and turn.walk.step.id, drawn["kind"], bool(drawn["refusals"])] = drawn
-        return due
+    def note(result):
+        drawn = view(standing(flow, result.session), reply_to(result))
+        views[result.walk.step and result.walk.step.id, drawn["kind"], bool(drawn["refusals"])] = drawn
 
-    monkeypatch.setattr(Turn, "advance", noting)
+    def observed(*arguments, **options):
+        runtime = Runtime(*arguments, **options)
+        runtime.observe(note)
+        return runtime
+
+    monkeypatch.setattr(conversation, "Runtime", observed)
     for dialogue in load_dialogues(flow):
         play(dialogue)
     assert len({kind for _, kind, _ in views}) > 2

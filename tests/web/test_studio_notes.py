@@ -10,11 +10,10 @@ from heelwork import load_flows
 from heelwork.authoring import conversation
 from heelwork.authoring.dialogues import load_dialogues
 from heelwork.authoring.runner import play
-from heelwork.engine import facts
+from heelwork.engine import step
 from heelwork.engine.effects import Failed
 from heelwork.errors import CallError
 from heelwork.flow.bundled import FLOWS
-from heelwork.service.runtime import service_of
 from heelwork_api.studio import explain
 from heelwork_api.studio.path import diagram
 from heelwork_api.studio.recorder import Notebook, Recorder
@@ -53,7 +52,7 @@ def notebook(monkeypatch):
 
 
 def standing(talk):
-    return talk.run(service_of(talk.runtime).standing(talk.id, ""))
+    return talk.run(talk.runtime.standing(talk.id, "")).walk
 
 
 def report(talk, notebook):
@@ -69,14 +68,14 @@ def test_each_bundled_dialogue_has_an_unbroken_path_and_can_be_saved(name, tmp_p
 
     def recorder(*arguments, **options):
         runtime = Recorder(notebook, *arguments, **options)
-        service_of(runtime).driver.observers.append(lambda turn, _: turns.append(turn))
+        runtime.observe(turns.append)
         return runtime
 
     for dialogue in dialogues:
         with monkeypatch.context() as patch:
             patch.setattr(conversation, "Runtime", recorder)
             play(dialogue)
-        walked, notes = facts.standing(flow, turns[-1].session), notebook.sessions[turns[-1].session.id]
+        walked, notes = step.standing(flow, turns[-1].session).walk, notebook.sessions[turns[-1].session.id]
         drawn = diagram(flow, walked)
         entered = {edge["target"] for edge in drawn["edges"] if edge["taken"]}
         assert entered | {"start"} == {node["id"] for node in drawn["nodes"] if node["taken"]}, dialogue.name

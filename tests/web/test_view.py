@@ -9,7 +9,6 @@ from heelwork import Runtime, load_flows
 from heelwork.flow.language import PLACEHOLDER
 from heelwork.formats.languages import catalogues
 from heelwork.formats.view import view_after
-from heelwork.service.runtime import service_of
 from heelwork_api import create_app
 from heelwork_api.web import bundle
 from servers import add_key, bearer
@@ -34,7 +33,7 @@ QUOTE = {"price": 1250, "internal": "x", "receipt": "https://shop.example/r/1"}
 
 
 def view_of(talk):
-    return talk.run(view_after(service_of(talk.runtime), talk.reply, ""))
+    return talk.run(view_after(talk.runtime, talk.reply, ""))
 
 
 @pytest.fixture

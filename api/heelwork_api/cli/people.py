@@ -51,8 +51,8 @@ def print_key(
 ) -> None:
     """Print the public key that this server's attestations verify against."""
     from heelwork.service.attestations import public_name
+    from heelwork.service.signing import read_signing_key
     from heelwork_api.http.settings import Settings
-    from heelwork_api.http.signing import read_signing_key
 
     file = signing_key or Settings.model_fields["signing_key"].default
     typer.echo(public_name(read_signing_key(file).public_key()))

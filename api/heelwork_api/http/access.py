@@ -11,8 +11,8 @@ from starlette.requests import HTTPConnection
 from heelwork.errors import CallError
 from heelwork.flow.faults import unknown
 from heelwork.payloads import Json, check_size, digest
-from heelwork.service.calls import Service
-from heelwork.service.executor import unknown_session
+from heelwork.service.runtime import Runtime
+from heelwork.service.sessions import unknown_session
 from heelwork_api.http.caller import Caller
 from heelwork_api.http.keys import Key, KeyFile, Kind, fingerprint
 from heelwork_api.http.settings import ANY_ORIGIN, Settings
@@ -22,12 +22,12 @@ _KEY_OF = {"agent": "an agent's key", "person": "a person's key", "service": "a 
 
 
 class Gate:
-    def __init__(self, service: Service, settings: Settings, run_keys: Iterable[Key] = ()) -> None:
+    def __init__(self, runtime: Runtime, settings: Settings, run_keys: Iterable[Key] = ()) -> None:
         """`run_keys` stand in for a key file. Raises FlowError for a faulty one."""
         for flow in settings.open:
-            if flow not in service.flows:
-                raise ValueError(f"--open: {unknown('flow', flow, service.flows)}")
-        self._service, self._settings = service, settings
+            if flow not in runtime.flows:
+                raise ValueError(f"--open: {unknown('flow', flow, runtime.flows)}")
+        self._runtime, self._settings = runtime, settings
         self._keys = KeyFile(settings.keys) if settings.keys else {key.sha256: key for key in run_keys}
 
     async def admit(self, request: HTTPConnection, kind: Kind, flow: str | None = None) -> Caller:
@@ -49,8 +49,7 @@ class Gate:
         if not self._settings.open or self._key(request.headers):
             return await self.admit(request, "agent")
         visitor = await self._admit_visitor(request)
-        entry = await self._service.ledger.load(session_id)
-        if entry is None or not self.is_open(entry.session.flow):
+        if not self.is_open((await self._runtime.standing(session_id, None)).session.flow):
             raise unknown_session()
         return visitor
 
@@ -110,11 +109,11 @@ class Gate:
             values = None
         if not isinstance(values, dict):
             raise CallError("invalid_call", 'Heelwork-Host must be one JSON object, such as {"customerId": "C-1"}.')
-        check_size(values, self._service.limits)
+        check_size(values, self._runtime.limits)
         return values
 
     async def _count(self, who: str, limit: int) -> None:
-        if await self._service.store.count(f"rate:{who}:{int(time.time() // _WINDOW)}", _WINDOW) > limit:
+        if await self._runtime.store.count(f"rate:{who}:{int(time.time() // _WINDOW)}", _WINDOW) > limit:
             wait = seconds_left_in_window()
             raise CallError("rate_limited", f"The limit is {limit} requests a minute. Try again in {wait} s.")
 

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from heelwork.service.runtime import Runtime, service_of
+from heelwork.service.runtime import Runtime
 from heelwork_api.http.access import Gate
 from heelwork_api.http.fallbacks import refuse_example_fallbacks
 from heelwork_api.http.keys import Key
@@ -29,10 +29,10 @@ def build_app(
     more_routes: Callable[[FastAPI, Server], None] | None = None,
 ) -> FastAPI:
     """A `local` app answers only to loopback's names. One that is mounted cannot know its names, and is not."""
-    server = Server(runtime, settings, Gate(service_of(runtime), settings, run_keys))
+    server = Server(runtime, settings, Gate(runtime, settings, run_keys))
     if settings.is_for_others:
-        refuse_example_fallbacks(server.service.flows.values())
-    server.service.driver.observers.append(server.metrics.observe)
+        refuse_example_fallbacks(runtime.flows.values())
+    runtime.observe(server.metrics.observe)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

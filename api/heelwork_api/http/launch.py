@@ -20,13 +20,13 @@ from heelwork.flow.faults import FlowError
 from heelwork.flow.load import load_flows
 from heelwork.flow.model import Flow, Person, Wait
 from heelwork.service.runtime import Runtime
+from heelwork.service.signing import signing_key
 from heelwork.stores import Store, StoreUnavailable, StoreUnfit, open_store
 from heelwork_api.http.app import build_app
 from heelwork_api.http.connections import LimitedConnection
 from heelwork_api.http.keys import Key, new_key
 from heelwork_api.http.logs import log_config
 from heelwork_api.http.settings import Settings, is_loopback
-from heelwork_api.http.signing import signing_key
 
 _GRACE = 20
 """Seconds for open requests at shutdown. A running step is waited for beyond that, until its own time-out."""

@@ -6,12 +6,10 @@ from functools import cache
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from heelwork.engine.replies import Reply
+from heelwork.engine.output.result import TurnResult
 from heelwork.engine.session import Session
-from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.flow.model import name_of
-from heelwork.flow.paths import of_first_item
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
@@ -38,12 +36,12 @@ class Metrics:
         self.latency, self._turns, self._refusals = cache(latency.labels), cache(turns.labels), cache(refusals.labels)
         self._arrivals, self._departures = cache(arrivals.labels), cache(departures.labels)
 
-    def observe(self, turn: Turn, reply: Reply) -> None:
-        flow = turn.flow.id
-        self._turns(flow, reply.get("code") or reply["status"]).inc()
-        for rejection in reply.get("rejected", ()):
-            field = turn.flow.fields.get(of_first_item(rejection["field"]))
-            self._refusals(flow, field.name if field else "(other)", rejection["code"]).inc()
+    def observe(self, turn: TurnResult) -> None:
+        flow = turn.session.flow
+        self._turns(flow, turn.failure.code if turn.failure else turn.status).inc()
+        for refusal in turn.refused:
+            field = turn.walk.flow.fields.get(refusal.field)
+            self._refusals(flow, field.name if field else "(other)", refusal.code).inc()
         left, reached = _position(turn.before.session, turn.before), _position(turn.session, turn.walk)
         if left != reached:
             if left:

@@ -13,7 +13,7 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from heelwork.errors import CallError
-from heelwork.service.runtime import as_call_error
+from heelwork.service.failures import as_call_error
 from heelwork_api.http.server import Server, respond
 from heelwork_api.http.settings import is_loopback
 
@@ -70,7 +70,7 @@ class RequestMiddleware:
         self._server.metrics.latency(method, route, status).observe(seconds)
         if self._server.settings.access_log:
             details = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
-            if (flow := scope.get("path_params", {}).get("flow")) in self._server.service.flows:
+            if (flow := scope.get("path_params", {}).get("flow")) in self._server.runtime.flows:
                 details["flow"] = flow
             log.info("request", extra={"details": details})
 

@@ -8,8 +8,7 @@ from starlette.responses import Response
 
 from heelwork.errors import CallError, http_status
 from heelwork.payloads import Json, encode, too_large
-from heelwork.service.calls import Service
-from heelwork.service.runtime import Runtime, service_of
+from heelwork.service.runtime import Runtime
 from heelwork_api.http.access import Gate, seconds_left_in_window
 from heelwork_api.http.metrics import Metrics
 from heelwork_api.http.settings import Settings
@@ -22,19 +21,15 @@ class Server:
     gate: Gate
     metrics: Metrics = field(default_factory=Metrics)
 
-    @property
-    def service(self) -> Service:
-        return service_of(self.runtime)
-
     async def read_json(self, request: Request) -> Json:
         """Raises CallError."""
-        body = await read_body(request, self.service.limits.body)
+        body = await read_body(request, self.runtime.limits.body)
         try:
             return from_json(body.removeprefix(b"\xef\xbb\xbf"))
         except ValueError as error:
             if "recursion limit" in str(error):
                 raise CallError(
-                    "too_large", f"A call nests at most {self.service.limits.nesting} levels deep."
+                    "too_large", f"A call nests at most {self.runtime.limits.nesting} levels deep."
                 ) from None
             raise CallError("invalid_call", f"The body must be JSON: {error}.") from None
 
@@ -55,4 +50,6 @@ def respond(reply: dict[str, Json]) -> Response:
         headers = {"WWW-Authenticate": "Bearer"}
     elif status == 429:
         headers = {"Retry-After": str(seconds_left_in_window())}
+    elif "retryAfter" in reply:
+        headers = {"Retry-After": str(reply["retryAfter"])}
     return Response(encode(reply), status, headers, "application/json")

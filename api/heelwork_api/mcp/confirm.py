@@ -8,13 +8,13 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.request_state import InvalidRequestState, RequestStateCodec
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from heelwork.engine.call import read_call
-from heelwork.engine.replies import Reply
-from heelwork.engine.updates import Updates
+from heelwork.engine.input.call import read_call
+from heelwork.engine.input.updates import Updates
+from heelwork.engine.output.replies import Reply
 from heelwork.errors import CallError
 from heelwork.flow.steps import SUMMARY_TOOL
 from heelwork.payloads import Json
-from heelwork.service.runtime import Runtime, service_of
+from heelwork.service.runtime import Runtime
 from heelwork.stores.base import Store, StoreUnavailable
 from heelwork.values.reading import read
 from heelwork_api.http.caller import Caller
@@ -101,10 +101,9 @@ class Confirming:
         return params.request_state is not None or not self._relays_a_no(params.arguments, reply["field"])
 
     def _relays_a_no(self, arguments: Json, field: str) -> bool:
-        service = service_of(self._runtime)
-        flow = service.flow(self._flow)
+        flow = self._runtime.flow(self._flow)
         updates = Updates(flow, lambda *_, **__: None)
-        updates.add_all(read_call(arguments, service.limits).updates)
+        updates.add_all(read_call(arguments, self._runtime.limits).updates)
         sent = [value for _, value in updates.pieces.get(field, ())]
         return any(read(value, {"type": "boolean"}, flow.language(None)) is False for value in sent)
 

@@ -2,10 +2,11 @@
 
 import re
 
-from heelwork.engine.replies import Reply
+from heelwork.engine.output.replies import Reply
 from heelwork.flow.model import Widget
 from heelwork.payloads import Json
-from heelwork.service.runtime import Runtime, service_of
+from heelwork.service.runtime import Runtime
+from heelwork_api.http.caller import Caller
 
 _PORTABLE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 
@@ -13,7 +14,7 @@ _PORTABLE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 class Displays:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        flows = service_of(runtime).flows
+        flows = runtime.flows
         named = {step.tool for flow in flows.values() for step in flow.steps if isinstance(step, Widget)}
         self._names = named - flows.keys()
 
@@ -32,10 +33,10 @@ class Displays:
             if _PORTABLE_NAME.fullmatch(name)
         ]
 
-    async def show(self, name: str, arguments: dict[str, Json], caller: str) -> Reply:
+    async def show(self, name: str, arguments: dict[str, Json], caller: Caller) -> Reply:
         """Where the session stands now. A client that passes on only the widget's `data` is given that back."""
         if isinstance(id := arguments.get("sessionId"), str) and id.strip():
-            session = await self._runtime.session(id.strip(), caller=caller)
+            session = await self._runtime.session(id.strip(), caller=caller.id, host=caller.host)
             reply: Reply = session.get("reply", session)
             return reply
         next_step = "Show the user the text of the flow's last reply, then call the flow with action continue."

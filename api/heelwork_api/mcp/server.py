@@ -14,10 +14,10 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
-from heelwork.engine.replies import Reply
+from heelwork.engine.output.replies import Reply
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import Json, encode, unpacked
-from heelwork.service.runtime import Runtime, service_of
+from heelwork.service.runtime import Runtime
 from heelwork_api.http.caller import Caller
 from heelwork_api.http.server import read_body
 from heelwork_api.mcp.confirm import Confirming, can_ask
@@ -34,10 +34,10 @@ _ENVELOPE = 16 * 1024
 class FlowServer:
     def __init__(self, runtime: Runtime, host: Mapping[str, Json] | None = None) -> None:
         """`host` holds the `from: host` values for stdio. Over HTTP they come with each request."""
-        self._runtime, self._service = runtime, service_of(runtime)
+        self._runtime = runtime
         self._local = Caller("agent", host=host)
         self._displays = Displays(runtime)
-        definitions = [tool_definition(flow) | {"_meta": mcp_app.TOOL_META} for flow in self._service.flows.values()]
+        definitions = [tool_definition(flow) | {"_meta": mcp_app.TOOL_META} for flow in self._runtime.flows.values()]
         self._tools = [types.Tool.model_validate(each) for each in definitions + self._displays.definitions()]
         self.sdk: Server[Any] = Server(
             "heelwork",
@@ -57,7 +57,7 @@ class FlowServer:
 
     async def serve_request(self, caller: Caller, scope: Scope, receive: Receive, send: Send) -> None:
         """One HTTP request, whose caller and origin the gate has admitted."""
-        most = self._service.limits.body
+        most = self._runtime.limits.body
         # Read here, since the SDK's own refusal of a large body is not JSON.
         unread = [{"type": "http.request", "body": await read_body(Request(scope, receive), most, _ENVELOPE)}]
 
@@ -80,8 +80,8 @@ class FlowServer:
         caller: Caller = context.request.scope[_CALLER] if context.request else self._local
         arguments = params.arguments
         if params.name in self._displays:
-            return _result(await self._displays.show(params.name, arguments or {}, caller.id))
-        confirming = Confirming(self._runtime, self._service.store, params.name, caller)
+            return _result(await self._displays.show(params.name, arguments or {}, caller))
+        confirming = Confirming(self._runtime, self._runtime.store, params.name, caller)
         if params.request_state is None:
             reply = await caller.call(self._runtime, params.name, arguments, _idempotency_key(context))
         else:
@@ -91,7 +91,7 @@ class FlowServer:
         outcome = await confirming.ask(context, params, reply) if can_ask(context) and not has_app else reply
         if isinstance(outcome, types.InputRequiredResult):
             return outcome
-        meta = None if has_app is False else await mcp_app.result_meta(self._service, outcome, caller.id)
+        meta = None if has_app is False else await mcp_app.result_meta(self._runtime, outcome, caller.id)
         return _result(outcome, meta)
 
     async def _list_resources(self, _: Context, __: object) -> types.ListResourcesResult:
@@ -104,7 +104,7 @@ class FlowServer:
         page = types.TextResourceContents(
             uri=mcp_app.URI,
             mime_type=mcp_app.MIME_TYPE,
-            text=mcp_app.html(self._service.flows.values()),
+            text=mcp_app.html(self._runtime.flows.values()),
             _meta=mcp_app.RESOURCE_META,
         )
         return types.ReadResourceResult(contents=[page])

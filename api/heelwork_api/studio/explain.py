@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from heelwork.authoring.transcript import Exchange, one_line, standing
-from heelwork.engine.effects import Done, Effect, Outcome, Refused, UnfitResult, read_results
-from heelwork.engine.turn import Turn
-from heelwork.engine.updates import split
+from heelwork.engine.effects import Refused
+from heelwork.engine.input.updates import split
+from heelwork.engine.output.result import TurnResult
+from heelwork.engine.turn import Ran
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Flow, Person, Showing, Wait, Widget, name_of
-from heelwork.flow.paths import of_first_item
+from heelwork.flow.paths import dig, nest, of_first_item
 from heelwork.payloads import Json, same
 from heelwork.values.wording import MASK
 
@@ -28,13 +29,13 @@ def state(walked: Walk, turns: Sequence[Mapping[str, Json]]) -> list[dict[str, J
             text = "" if value is None else _text(value, field.private)
             row = {"path": path, "value": text, "origin": origin or "cleared", "why": why}
             row["step"] = _setter(walked, field) if origin and field.setters else ""
-            rows.append(row | {"locked": path in walked.state.sealed})
+            rows.append(row | {"locked": path in walked.state.locked})
     return rows
 
 
 def _value_and_origin(walked: Walk, field: Field) -> tuple[Json, str]:
     value, answers = walked.state.values[field.path], walked.state.answers
-    is_answered = field.path in answers and field.path not in walked.state.flaws
+    is_answered = field.path in answers and field.path not in walked.state.unfit
     if value is None or value is UNDECIDED:
         if not is_answered:
             return None, ""
@@ -51,14 +52,15 @@ def _value_and_origin(walked: Walk, field: Field) -> tuple[Json, str]:
 def _setter(walked: Walk, field: Field) -> str:
     """The last step on the way that gave it a value. Those before a sent `once` step are no longer walked."""
     session, passed = walked.session, {step.id for step, move in walked.trail if move}
-    runs = session.journal | session.pending.journal | session.events
-    gave = {id: run.result or {} for id, run in runs.items()}
-    gave |= {id: each.values for id, each in (session.consents | walked.consents).items()}
+    gave = {key: run.result or {} for key, run in session.runs.items()}
+    gave |= {key: event.result for key, event in session.events.items()}
+    gave |= {key: consent.values for key, consent in session.facts.consents.items()}
     steps = [step for step in field.setters if step.id in passed or step.index < walked.start]
-    return next((step.id for step in reversed(steps) if field.path in gave.get(step.id, ())), "")
+    key = session.facts.key(field.path)
+    return next((step.id for step in reversed(steps) if key in gave.get(walked.key(step), ())), "")
 
 
-def turn(turn: Turn, exchange: Exchange, runs: Iterable[tuple[Effect, Outcome]]) -> dict[str, Json]:
+def turn(turn: TurnResult, exchange: Exchange) -> dict[str, Json]:
     (verb, given), *rest = exchange.sent.items()
     more, flow = dict(rest), turn.walk.flow
     ((kind, where),) = standing(exchange.reply).items()
@@ -69,7 +71,7 @@ def turn(turn: Turn, exchange: Exchange, runs: Iterable[tuple[Effect, Outcome]])
     return {
         "verb": verb,
         "sent": sent | {key: ", ".join(more[key]) for key in ("forget", "skip") if key in more},
-        "ran": [_run(*each) for each in runs],
+        "ran": [_run(flow, each) for each in turn.runs],
         "rejected": {
             each["field"]: f"{each['code']}: {each['message']}" for each in exchange.reply.get("rejected", ())
         },
@@ -93,25 +95,21 @@ def _leaves(flow: Flow, path: str, value: Json) -> Iterator[tuple[str, str]]:
         yield path, _text(value, is_private)
 
 
-def _run(effect: Effect, outcome: Outcome) -> dict[str, Json]:
-    step, state = effect.step, effect.state
-    used, private = step.uses.pick(state.values), state.flow.private
+def _run(flow: Flow, ran: Ran) -> dict[str, Json]:
+    effect, outcome = ran.effect, ran.outcome
+    sent = nest(effect.segments | effect.query) | effect.inputs
+    used = {(name := part.name.rpartition(":")[2]): (dig(sent, name.split(".")), part) for part in effect.step.uses}
     inputs = {
-        name.rpartition(":")[2]: _text(used[name], bool(expression.reads & private))
-        for name, expression, _ in step.uses
-        if name in used
+        name: _text(value, bool(part.expression.reads & flow.private))
+        for name, (value, part) in used.items()
+        if value is not None
     }
-    run = {"step": step.id, "inputs": inputs, "results": {}, "problem": ""}
-    if isinstance(outcome, Done):
-        try:
-            results = read_results(step, outcome.answer, state)
-        except UnfitResult as error:
-            return run | {"problem": f"gave a result that cannot be used: {error}"}
-        return run | {"results": {path: _text(value, path in private) for path, value in results.items()}}
-    return run | {"problem": f"refused {outcome.field}" if isinstance(outcome, Refused) else outcome.reason}
+    results = {path: _text(value, path in flow.private) for path, value in ran.result.items()}
+    problem = f"refused {outcome.field}" if isinstance(outcome, Refused) else getattr(outcome, "reason", "")
+    return {"step": effect.step.id, "inputs": inputs, "results": results, "problem": problem}
 
 
-def _why_cleared(turn: Turn, path: str, reason: str) -> str:
+def _why_cleared(turn: TurnResult, path: str, reason: str) -> str:
     """The engine names the rule. This adds the condition, or the values that changed."""
     walked, field = turn.walk, turn.walk.flow.fields.get(path)
     if field is None or reason == "removed":
@@ -134,14 +132,14 @@ def _why_cleared(turn: Turn, path: str, reason: str) -> str:
         return f"the flow is no longer past {name_of(field.setters[0])}"
     if path in walked.state.skipped:
         return "only skipped steps ask for it"
-    if any(each.field == path for each in turn.rejected):
+    if any(each.field == path for each in turn.refused):
         return "a step refused it"
     if path in turn.before.state.answers and path not in walked.state.answers:
         return "the call forgot it"
     return f"its rules wait for {_changed(turn, field.needs) or 'another value'}"
 
 
-def _changed(turn: Turn, paths: Iterable[str]) -> str:
+def _changed(turn: TurnResult, paths: Iterable[str]) -> str:
     """Those of the paths that have a new value, or else those that have lost theirs."""
     before, after = turn.before.state.values, turn.walk.state.values
     changed = [path for path in turn.walk.flow.fields if path in paths and not same(before.get(path), after[path])]

@@ -32,17 +32,17 @@ def _visits(drawn: Graph, walked: Walk) -> Iterator[tuple[str, str]]:
             yield conditions[name], "no" if move is None else "yes"
         # A full list's "another?" is skipped, but is drawn without a condition before it.
         if name in steps and (move is not None or name not in conditions):
-            yield steps[name], move.id.rpartition(">")[2] if isinstance(move, Edge) else ""
+            yield steps[name], move.name if isinstance(move, Edge) else ""
 
 
 def _trail(walked: Walk) -> list[tuple[Step, Move | None]]:
-    """A walk begins at the last `once` step that was sent. Without the seals, one shows the way there."""
+    """A walk begins at the last `once` step that was sent. Without the locks, one shows the way there."""
     if not walked.start:
         return walked.trail
     session = walked.session
-    journal = {id: replace(run, seal=None) for id, run in (session.journal | session.pending.journal).items()}
-    unsealed = walk(walked.flow, replace(session, journal=journal, pending=replace(session.pending, journal={})))
-    return [each for each in unsealed.trail if each[0].index < walked.start] + walked.trail
+    runs = {key: replace(run, locks=None) for key, run in session.runs.items()}
+    unlocked = walk(walked.flow, replace(session, runs=runs))
+    return [each for each in unlocked.trail if each[0].index < walked.start] + walked.trail
 
 
 def _links(drawn: Graph, visits: list[tuple[str, str]]) -> Iterator[int]:

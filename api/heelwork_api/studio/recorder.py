@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from heelwork.authoring.transcript import Exchange, Ran
-from heelwork.engine import replies
-from heelwork.engine.effects import Effect, Failed, Outcome
-from heelwork.engine.replies import Reply
-from heelwork.engine.turn import Turn
+from heelwork.engine.output import replies
+from heelwork.engine.output.replies import Reply
+from heelwork.engine.output.result import TurnResult
 from heelwork.payloads import Json
-from heelwork.service.runtime import Runtime, service_of
+from heelwork.service.runtime import Runtime
 from heelwork_api.studio import explain
 
 _MOST_SESSIONS = 100
@@ -41,22 +40,14 @@ class Notebook:
             del self.sessions[next(iter(self.sessions))]
 
 
-@dataclass
-class _Happenings:
-    runs: list[tuple[Effect, Outcome]] = field(default_factory=list)
-    turn: Turn | None = None
-
-
-_happenings: ContextVar[_Happenings] = ContextVar("happenings")
+_turns: ContextVar[list[TurnResult]] = ContextVar("turns")
 
 
 class Recorder(Runtime):
     def __init__(self, notebook: Notebook, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._notebook = notebook
-        driver = service_of(self).driver
-        self._perform, driver.perform = driver.perform, self._perform_noted
-        driver.observers.append(self._observe)
+        self.observe(lambda turn: _turns.get([]).append(turn))
 
     async def call(
         self,
@@ -82,8 +73,8 @@ class Recorder(Runtime):
         work = super().post_event(session_id, event, data)
         return await self._noted(work, {"event": event} | ({"with": data} if data else {}))
 
-    async def erase(self, session_id: str, *, caller: str = "") -> Reply:
-        reply = await super().erase(session_id, caller=caller)
+    async def erase(self, session_id: str, *, caller: str = "", host: Mapping[str, Json] | None = None) -> Reply:
+        reply = await super().erase(session_id, caller=caller, host=host)
         if reply.get("erased"):
             self._notebook.sessions.pop(session_id, None)
         return reply
@@ -92,35 +83,24 @@ class Recorder(Runtime):
         self, work: Awaitable[Reply], sent: dict[str, Json] | None = None, arguments: Json = None
     ) -> Reply:
         """`sent` is a decision or an event, as a dialogue writes it. Otherwise `arguments` are a call's."""
-        _happenings.set(seen := _Happenings())
+        turns: list[TurnResult] = []
+        _turns.set(turns)
         reply = await work
         # A replay, and a call that was refused whole, store no turn.
-        if (turn := seen.turn) is None:
+        if not turns:
             return reply
-        id, ran = turn.session.id, tuple(Ran.of(*run) for run in seen.runs)
+        turn = turns[-1]
+        id, ran = turn.session.id, tuple(Ran.of(run.effect, run.outcome) for run in turn.runs)
         earlier = [note.exchange for note in self._notebook.sessions.get(id, ())]
         if sent is None:
             exchange = _call_exchange(arguments, reply, ran, earlier)
-        elif "event" in sent:
-            exchange = Exchange(sent, replies.current(service_of(self).stand(turn.session)), ran)
-        else:
+        elif reply.get("status") == "error":
             exchange = Exchange(sent, reply, ran)
+        else:
+            exchange = Exchange(sent, replies.reply_to(await self.standing(id, None)), ran)
         if not _is_idle(exchange, turn):
-            self._notebook.add(id, Note(turn.now, exchange, explain.turn(turn, exchange, seen.runs)))
+            self._notebook.add(id, Note(turn.now, exchange, explain.turn(turn, exchange)))
         return reply
-
-    async def _perform_noted(self, effect: Effect) -> Outcome:
-        outcome = await self._perform(effect)
-        if seen := _happenings.get(None):
-            # A stub stands for all of a run's attempts, so only the last is kept.
-            if seen.runs and seen.runs[-1][0].run.key == effect.run.key and isinstance(seen.runs[-1][1], Failed):
-                seen.runs.pop()
-            seen.runs.append((effect, outcome))
-        return outcome
-
-    def _observe(self, turn: Turn, _: Reply) -> None:
-        if seen := _happenings.get(None):
-            seen.turn = turn
 
 
 def _call_exchange(arguments: Json, reply: Reply, ran: tuple[Ran, ...], earlier: list[Exchange]) -> Exchange:
@@ -134,7 +114,7 @@ def _call_exchange(arguments: Json, reply: Reply, ran: tuple[Ran, ...], earlier:
     return exchange
 
 
-def _is_idle(exchange: Exchange, turn: Turn) -> bool:
+def _is_idle(exchange: Exchange, turn: TurnResult) -> bool:
     """A waiting page asks for news again and again."""
     before, after = turn.before.session, turn.session
     has_stayed = (before.pause_id, before.ending) == (after.pause_id, after.ending)

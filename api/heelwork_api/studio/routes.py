@@ -7,14 +7,12 @@ from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 
-from heelwork.engine import facts
-from heelwork.engine.call import Call
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.faults import Fault
 from heelwork.flow.model import Action, Flow, Person, Wait
 from heelwork.payloads import Json
-from heelwork.service.executor import unknown_session
+from heelwork.service.sessions import unknown_session
 from heelwork_api.http.routes import pages, views
 from heelwork_api.http.server import Server, respond
 from heelwork_api.http.settings import is_loopback
@@ -38,7 +36,7 @@ class Studio:
 
     def add_routes(self, app: FastAPI, server: Server) -> None:
         router = APIRouter(prefix="/studio", include_in_schema=False, dependencies=[Depends(_admit)])
-        service, notebook = server.service, self.notebook
+        runtime, notebook = server.runtime, self.notebook
 
         @router.get("")
         async def studio_page(request: Request) -> Response:
@@ -51,20 +49,20 @@ class Studio:
         @router.get("/report")
         async def report(flow: str = "", session: str = "") -> Response:
             """All that the page shows. It asks again every second."""
-            whole = {"edition": self.edition, "faults": list(map(_in_place, self.faults)), "flows": list(service.flows)}
-            if flow in service.flows:
+            whole = {"edition": self.edition, "faults": list(map(_in_place, self.faults)), "flows": list(runtime.flows)}
+            if flow in runtime.flows:
                 try:
                     walked = await _standing(server, flow, session)
                 except CallError:
                     walked = None  # The chat says what is wrong.
-                whole |= self._report(service.flows[flow], walked)
+                whole |= self._report(runtime.flows[flow], walked)
             return views.uncached(whole)
 
         @router.post("/flows/{flow}/host")
         async def stand_in_for_host(flow: str, request: Request) -> Response:
             values = await _object(server, request)
             # Refuses now what a start would refuse.
-            facts.new_session(service.flow(flow), "", service.clock(), Call("start"), host=values)
+            runtime.check_host(flow, values)
             notebook.hosts[flow] = values
             return respond({})
 
@@ -73,7 +71,7 @@ class Studio:
             body = await _object(server, request)
             walked = await _standing(server, flow, str(body.get("sessionId")))
             notes = notebook.sessions.get(walked.session.id, [])
-            file = await asyncio.to_thread(save, service.flow(flow), walked, notes, body.get("name"))
+            file = await asyncio.to_thread(save, runtime.flow(flow), walked, notes, body.get("name"))
             return respond({"file": _short(file)})
 
         app.include_router(router)
@@ -102,7 +100,7 @@ async def _admit(request: Request) -> None:
 
 async def _standing(server: Server, flow: str, session_id: str) -> Walk:
     """The studio has no key, so it reads what a visitor could."""
-    walked = await server.service.standing(session_id, "")
+    walked = (await server.runtime.standing(session_id, "")).walk
     if walked.flow.id != flow or not server.gate.is_open(flow):
         raise unknown_session()
     return walked

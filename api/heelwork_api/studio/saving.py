@@ -29,7 +29,7 @@ def save(flow: Flow, walked: Walk, notes: Sequence[Note], name: Json) -> Path:
     if not (notes and "start" in notes[0].exchange.sent):
         raise CallError("conflict", "This conversation began before the server did. Start over, then save.")
     now = datetime.fromtimestamp(notes[0].at, flow.zone).strftime("%Y-%m-%dT%H:%M")
-    answers = walked.session.answers
+    answers = walked.session.facts.answers
     host = {field.path: answers[field.path] for field in flow.hosted if field.path in answers}
     try:
         file = _create(flow.folder / FOLDER, name, as_dialogue(name, _exchanges(flow, notes), host, now))
@@ -37,7 +37,7 @@ def save(flow: Flow, walked: Walk, notes: Sequence[Note], name: Json) -> Path:
         raise CallError("conflict", f"{flow.folder / FOLDER} cannot be written: {error.strerror}.") from None
     if failure := _failure(flow, file):
         file.unlink()
-        raise CallError("conflict", walked.state.masked(f"It was not saved. {failure}"))
+        raise CallError("conflict", f"It was not saved. {failure}")
     return file
 
 
@@ -71,6 +71,7 @@ def _failure(flow: Flow, file: Path) -> str:
         dialogue = next(each for each in load_dialogues(flow) if each.place.file == file)
     except FlowError as error:
         return f"The flow's dialogues would not load:\n{error}"
-    # What follows the mismatches is the transcript, which holds private values.
+    # The transcript that follows the mismatches is left out, and so are they if they could hold a private value.
     mismatches = play(dialogue).failure.partition('\n  in "')[0].replace(f"{file}:", "line ")
-    return mismatches and f"Played again, it goes another way. If the flow has changed, start over.\n{mismatches}"
+    details = "" if flow.private else f"\n{mismatches}"
+    return mismatches and f"Played again, it goes another way. If the flow has changed, start over.{details}"

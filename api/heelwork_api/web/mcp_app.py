@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from heelwork.engine.replies import Reply
+from heelwork.engine.output.replies import Reply
 from heelwork.flow.model import Flow
 from heelwork.formats.view import view_after
 from heelwork.payloads import Json
-from heelwork.service.calls import Service
+from heelwork.service.runtime import Runtime
 from heelwork_api.web import bundle
 
 EXTENSION = "io.modelcontextprotocol/ui"
@@ -28,7 +28,7 @@ def html(flows: Iterable[Flow]) -> str:
     )
 
 
-async def result_meta(service: Service, reply: Reply, caller: str) -> dict[str, Json] | None:
+async def result_meta(runtime: Runtime, reply: Reply, caller: str) -> dict[str, Json] | None:
     """A result's `_meta`, which hosts hand to the app and keep from the model."""
-    view = await view_after(service, reply, caller)
+    view = await view_after(runtime, reply, caller)
     return {VIEW: view} if view else None

@@ -52,10 +52,11 @@ def _taken_at_steps(walked: Walk) -> Iterator[Branch]:
         if move is not None:
             yield Branch("step", name)
         if isinstance(move, Edge):
-            yield Branch("edge", name, move.id.rpartition(">")[2])
+            yield Branch("edge", name, move.name)
         elif move:
             yield Branch("max" if isinstance(step, Goto) else "passed", name)
-    yield from (Branch("again", name_of(id)) for id in walked.used_up)
+    if walked.used_up:
+        yield Branch("again", walked.used_up.name)
 
 
 def _taken_at_fields(walked: Walk) -> Iterator[Branch]:
@@ -65,17 +66,17 @@ def _taken_at_fields(walked: Walk) -> Iterator[Branch]:
             yield Branch("true" if holds else "false", field.name, of_field=True)
         if field.cases and (rules := state.rules.get(path)) in field.cases:
             yield Branch("case", field.name, field.cases.index(rules), of_field=True)
-    for path in state.flaws:
+    for path in state.unfit:
         if check := _refusing(walked, path):
             yield Branch("check", walked.flow.fields[path].name, check.that.source, of_field=True)
 
 
 def _refusing(walked: Walk, path: str) -> Check | None:
     state, given = walked.state, dict(walked.state.answers)
-    for consent in filter(None, walked.session.pending.consents.values()):
-        given |= consent.values
+    for consent in walked.session.facts.consents.values():
+        given |= walked.session.facts.by_path(consent.values)
     rules = state.rules.get(path)
-    if rules is None or not rules.validator.is_valid(given.get(path)):
+    if rules is None or path not in state.findings.failed_checks:
         return None
     return next(
         (each for each in rules.checks if each.that.evaluate(state.values | {path: given[path]}) is False), None

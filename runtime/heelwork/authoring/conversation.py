@@ -10,14 +10,14 @@ from heelwork.authoring.dialogues import timestamp
 from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.authoring.transcript import Exchange, Ran
 from heelwork.backends import Backends
-from heelwork.engine.call import ACTIONS
 from heelwork.engine.effects import Effect, Failed, Outcome
-from heelwork.engine.replies import Reply
+from heelwork.engine.input.call import ACTIONS
+from heelwork.engine.output.replies import Reply
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import FlowError, Place
 from heelwork.flow.model import Call, Flow, Person, name_of
 from heelwork.payloads import Json, Limits
-from heelwork.service.runtime import Runtime, service_of
+from heelwork.service.runtime import Runtime
 from heelwork.stores.memory import MemoryStore
 
 log = logging.getLogger("heelwork")
@@ -64,10 +64,9 @@ class Talk(ABC):
         """One turn, as a dialogue writes it."""
         pause_id = self._pauses[-2 if sent.get("pause") == "previous" else -1]
         if "decide" in sent:
-            reply = self._decide(pause_id, sent["decide"], sent.get("record"), sent.get("role"))
+            reply = self._looked(self._decide(pause_id, sent["decide"], sent.get("record"), sent.get("role")))
         elif "event" in sent:
-            reply = self._post(sent["event"], sent.get("with") or {})
-            reply = reply if reply.get("status") == "error" else self._read()["reply"]
+            reply = self._looked(self._post(sent["event"], sent.get("with") or {}))
         else:
             action = next(action for action in ACTIONS if action in sent)
             arguments = {key: value for key, value in sent.items() if key in ("forget", "skip", "intent", "context")}
@@ -79,12 +78,14 @@ class Talk(ABC):
         self.exchanges.append(Exchange(sent, reply))
         return self.exchanges[-1]
 
+    def _looked(self, receipt: Reply) -> Reply:
+        """What a decision or an event is told holds none of the session, so the script looks as its user would."""
+        return receipt if receipt.get("status") == "error" else dict(self._read()["reply"])
+
     def _has_looked(self) -> bool:
         """The script has seen a widget that no call brought, and says so as a front end would."""
         last = self.exchanges[-1] if self.exchanges else None
-        if not last or last.reply.get("status") != "widget":
-            return False
-        return "event" in last.sent or ("decide" in last.sent and not last.reply["interactive"])
+        return bool(last and last.reply.get("status") == "widget" and last.sent.keys() & {"event", "decide"})
 
     @abstractmethod
     def close(self) -> None: ...
@@ -128,7 +129,7 @@ class Conversation(Talk):
         self._backends: Backends | None = None
         self._unserved: dict[Place, str] = {}
         self._runtime = Runtime([flow], MemoryStore(self._clock), _clock=self._clock, _perform=self._perform)
-        service_of(self._runtime).driver.observers.append(lambda turn, _: self.walks.extend(turn.walks))
+        self._runtime.observe(lambda turn: self.walks.extend(turn.walks))
         self.stub(stubs or {})
 
     def stub(self, stubs: Mapping[str, Json]) -> None:

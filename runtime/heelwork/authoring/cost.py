@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from heelwork.flow.model import Ask, End, Flow, Person, Step, Wait, Widget
-from heelwork.flow.soundness import stops_here
 
 
 class Calls(NamedTuple):
@@ -40,7 +39,7 @@ def _to_each_end(flow: Flow, fewest: bool) -> dict[str, int]:
         if step.when:
             arrivals.setdefault(step.after, []).append(calls)
         calls += _calls_at(flow, step, fewest)
-        for index in [edge.target for edge in step.edges.values()] + [step.index + 1] * (not stops_here(step)):
+        for index in [edge.target for edge in step.edges.values()] + [step.index + 1] * (step.falls_through):
             arrivals.setdefault(index, []).append(calls)
         if isinstance(step, End) or (isinstance(step, Person) and "refused" not in step.edges):
             outcome = step.outcome if isinstance(step, End) else "refused"

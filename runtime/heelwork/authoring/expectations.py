@@ -7,8 +7,8 @@ from typing import NamedTuple
 from heelwork.authoring.conversation import Talk
 from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.transcript import Exchange, one_line, questions, standing
-from heelwork.engine.replies import Reply
-from heelwork.engine.updates import split
+from heelwork.engine.input.updates import split
+from heelwork.engine.output.replies import Reply
 from heelwork.flow.language import Language
 from heelwork.flow.model import name_of
 from heelwork.flow.paths import dig

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 
 from heelwork.flow.faults import Place
 from heelwork.flow.model import Action, Ask, End, Flow, Goto, Group, Person, Step, Wait, name_of
-from heelwork.flow.soundness import stops_here
 from heelwork.flow.spec import STEPS, EachSpec
 
 
@@ -89,7 +88,7 @@ def _leaving(flow: Flow, step: Step) -> list[Link]:
     elif _is_another(step):
         loop = next(each for each in flow.steps if each.spec is step.spec)
         edges += [Link(name, f"s{loop.index}", "yes"), Link(name, _entry(flow, step.after, None), "no")]
-    elif not stops_here(step):
+    elif step.falls_through:
         edges.append(Link(name, _entry(flow, step.index + 1, step)))
     return edges
 

@@ -11,9 +11,9 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from heelwork.authoring.stubs import stub_of
-from heelwork.engine.call import read_call
 from heelwork.engine.effects import Effect, Outcome
-from heelwork.engine.replies import Reply
+from heelwork.engine.input.call import read_call
+from heelwork.engine.output.replies import Reply
 from heelwork.flow.model import name_of
 from heelwork.flow.paths import nest
 from heelwork.payloads import Json
@@ -27,9 +27,7 @@ class Ran(NamedTuple):
     @classmethod
     def of(cls, effect: Effect, outcome: Outcome) -> "Ran":
         """Its inputs are all that it sends: in the body, the query or the address."""
-        used = effect.step.uses.pick(effect.state.values)
-        sent = nest({name.rpartition(":")[2]: value for name, value in used.items()})
-        return cls(effect.step.id, sent | effect.inputs, outcome)
+        return cls(effect.step.id, nest(effect.segments | effect.query) | effect.inputs, outcome)
 
 
 class Exchange(NamedTuple):

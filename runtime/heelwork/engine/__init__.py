@@ -1,3 +1,1 @@
-"""The engine: pure and synchronous. A flow, a session, a call and the time go in; a new session comes out, with
-either a reply or an effect to run. Start at `turn`, then `walk`, then `state`.
-"""
+"""The engine: pure and synchronous. Its one door is `step.step`. Read that, then `walk`, then `rules`."""

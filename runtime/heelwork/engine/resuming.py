@@ -1,32 +1,72 @@
-"""Whether a walk may go on from where an earlier one stopped. Saying no is always safe."""
+"""A speed trick: a walk goes on from where an earlier one stopped, if no step before that could go another way now.
 
-from collections.abc import Collection, Mapping
-from operator import attrgetter, is_
+Saying no is always safe.
+"""
+
+from collections.abc import Mapping
+from operator import attrgetter
 
 from heelwork.engine.session import Session
+from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Action, Field, Flow, Step
 
-_committed = attrgetter("answers", "journal", "events", "consents", "triggers", "tally", "aliases")
+_rest = attrgetter("today", "days", "failures", "events", "tally", "aliases", "facts.triggers", "facts.removed")
 
 
-def changed_from(stop: Step, flow: Flow, old: Session, new: Session) -> list[Field] | None:
-    """The fields whose answers differ, or None if something differs that could matter before this step."""
-    was, now = old.pending, new.pending
-    if old.ending or not all(map(is_, _committed(old), _committed(new))):
+def resumed(earlier: Walk, flow: Flow, session: Session, now: float) -> Walk | None:
+    stop = earlier.step
+    if stop is None or earlier.flow is not flow.sized(session.facts.answers) or not _is_plain(earlier, stop):
         return None
-    for id in (*_differing(was.consents, now.consents), *_differing(was.journal, now.journal)):
-        if id != stop.id or (isinstance(stop, Action) and stop.once):
+    if (changed := _changed(earlier, stop, session)) is None:
+        return None
+    walked = Walk.__new__(Walk)
+    walked.__dict__ = earlier.__dict__ | {"session": session, "now": now, "step": None, "used_up": None}
+    walked.trail, walked.consents = earlier.trail[:-1], earlier.consents.copy()
+    walked.passed_over = earlier.passed_over.copy()
+    walked.state = walked.state_at_stop = earlier.state_at_stop.copy(session)
+    walked.state.settle(_affected(earlier.flow, changed))
+    walked.go(stop.index)
+    return walked
+
+
+def _is_plain(earlier: Walk, stop: Step) -> bool:
+    if earlier.edge or earlier.fault or earlier.session.ending or stop.index > earlier.flow.resumable_until:
+        return False
+    if earlier.now is None and earlier.session.runs:
+        return False  # It did not look for results that are out of date.
+    key, state = earlier.key(stop), earlier.state_at_stop
+    return not (state.unfit or any(state.findings) or key in earlier.consents or key in earlier.sent)
+
+
+def _changed(earlier: Walk, stop: Step, new: Session) -> list[Field] | None:
+    """The fields whose answers differ, or None if something differs that could matter before this step."""
+    old = earlier.session
+    if _rest(old) != _rest(new):
+        return None
+    for key in _differing(old.facts.consents, new.facts.consents) + _differing(old.runs, new.runs):
+        if key != earlier.key(stop) or (isinstance(stop, Action) and stop.once):
             return None
     changed = []
-    for path in (*_differing(was.answers, now.answers), *was.forgotten, *now.forgotten):
-        if not (field := flow.fields.get(path)) or field.first_felt < stop.index:
+    for key in _differing(old.facts.answers, new.facts.answers):
+        field = earlier.flow.fields.get(new.facts.path(key) or "")
+        if field is None or field.first_reader < stop.index:
             return None
         changed.append(field)
     return changed
 
 
-def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> Collection[str]:
-    if not old:
-        return new
-    return [name for name in {*old, *new} if old.get(name, UNDECIDED) is not new.get(name, UNDECIDED)]
+def _affected(flow: Flow, changed: list[Field]) -> tuple[Field, ...] | list[Field]:
+    if len(changed) < 2:
+        return changed[0].affects if changed else ()
+    affected = set(changed)
+    for field in flow.order:
+        if field in affected or any(flow.fields[path] in affected for path in field.needs):
+            affected.add(field)
+    return [field for field in flow.order if field in affected]
+
+
+def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
+    if old is new:
+        return []
+    return [key for key, value in new.items() if old.get(key, UNDECIDED) is not value] + list(old.keys() - new.keys())

@@ -1,149 +1,193 @@
-"""The session record. It stores facts, never a position: where a session stands follows from walking the flow.
-
-Records are never changed in place, so one can be cached, shared and retried from. An `array_like` one is stored by
-position, to stay small: a new field goes last.
-"""
+"""The session record. It stores facts and a journal, never a position: that follows from walking the flow."""
 
 from typing import Any
 
-import msgspec
-
+from heelwork.engine.facts import Facts, Stored
 from heelwork.payloads import token
 
-FORMAT = 1
+FORMAT = 2
 
 
-class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
-    pass
+class Body(Stored, frozen=True):
+    """What a run sends. It is stored with the claim, so that one key has one body whatever changes meanwhile."""
+
+    inputs: dict[str, Any]
+    segments: dict[str, Any]
+    query: dict[str, Any]
+    locale: str
+    today: str
 
 
-class Run(Fact, frozen=True):
-    """A step's run, or an event. It counts only while `inputs` is the digest of what the step would get now."""
+class Attempted(Stored, frozen=True):
+    """What came of a step. It counts only while `inputs` is the digest of what the step would get now."""
 
     inputs: str
+    fingerprint: str = ""
+    finished_at: int = 0
+    """Only for a step whose result expires."""
+
+
+class Run(Attempted, frozen=True):
     result: dict[str, Any] | None = None
+    """None while the run is in doubt: it may have had its effect without our hearing of it."""
     serial: int = 0
-    """Tells a side effect's runs apart, so that an event answers only one."""
-    edge: str = ""
-    """The `on` edge that its failure takes."""
-    at: int = 0
-    """When it finished, if it can expire."""
+    """Tells a side effect's runs apart. A pure step's have none."""
     key: str = ""
-    """The idempotency key, until it has finished. For an event, the digest of its data."""
-    doubt: bool = False
-    """An attempt may have had its effect without our hearing of it."""
-    seal: dict[str, Any] | None = None
-    """For a `once` step that was sent: every value read on the way to it."""
+    """The idempotency key, while the run is in doubt."""
+    body: Body | None = None
+    locks: dict[str, Any] | None = None
+    """For a `once` step: every value read on the way to it, by path."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.serial} {self.inputs}"
 
 
-class Consent(Fact, frozen=True, array_like=True):
-    """The answer to a widget, or a person's decision. It counts only while `shown` is the digest of what is shown."""
+class Failure(Attempted, frozen=True):
+    """A step's failure, or a wait's time-out, that takes an edge."""
 
-    shown: str
-    values: dict[str, Any] = {}
-
-
-class Pending(Fact, frozen=True):
-    """Changes that the flow's steps have yet to accept. Taking one out again restores all that it displaced."""
-
-    answers: dict[str, Any] = {}
-    forgotten: tuple[str, ...] = ()
-    consents: dict[str, Consent | None] = {}
-    journal: dict[str, Run] = {}
+    edge: str = ""
 
 
-NOTHING = Pending()
+class Received(Stored, frozen=True):
+    """An event that a `wait` has taken, or will."""
+
+    cause: str
+    """The name of the run that it answers, or else the digest of the values on the way to the wait."""
+    result: dict[str, Any]
+    digest: str
+    covers: dict[str, str] = {}
+    """Where it answers no run: the digest of each of those values."""
 
 
-class Displaced(Fact, frozen=True):
-    answers: dict[str, Any]
-    consents: dict[str, Consent]
+class Checkpoint(Stored, frozen=True):
+    """The facts before a change."""
+
+    facts: Facts
+    serial: int
+    """A run with a later serial may have taken the changed value."""
 
 
-class Pause(Fact, frozen=True):
+class Change(Stored, frozen=True):
+    """What calls have said since the flow last paused. It is in the facts already, but may still be refused."""
+
+    before: Checkpoint
+    answers: tuple[str, ...] = ()
+    corrections: tuple[str, ...] = ()
+    """Those of the answers that replace an earlier one."""
+    consents: tuple[str, ...] = ()
+
+
+class Dispute(Stored, frozen=True):
+    """A refused wish for a field, kept until the user has heard why and has answered again."""
+
+    message: str
+    serial: int
+    """A run with a later serial may have taken the refused value."""
+    is_urgent: bool = False
+    """The flow pauses on the field now, not just before a side effect that would take it."""
+    is_told: bool = False
+
+
+class Pause(Stored, frozen=True):
     """What the caller was last shown."""
 
     id: str
     step: str
     shown: str = ""
+    wording: str = ""
     since: int = 0
     role: str = ""
     notice: str = ""
     """What the edges said that led here."""
-    unsent: bool = False
+    is_unseen: bool = False
     """An event or a decision raised it, and no reply has brought it to the caller yet."""
+    field: str = ""
+    """A field that is asked again before the step is taken."""
+    reason: str = ""
+    """Why that field is asked."""
 
 
-class Ending(Fact, frozen=True, array_like=True):
+class Ending(Stored, frozen=True):
     """Enough to stay completed, whatever becomes of the flow."""
 
     step: str
     outcome: str
-    result: dict[str, Any]
-    values: dict[str, Any]
-    """Where the state differs from what the session has `recorded`."""
-    closed: bool = False
+    result: dict[str, Any] = {}
+    values: dict[str, Any] = {}
+    """Where the values in force differ from the answers, by path."""
+    is_closed: bool = False
     """A person refused: nothing reopens it."""
     notice: str = ""
 
 
-class Rejection(Fact, frozen=True):
+class Refusal(Stored, frozen=True):
+    """A value that was not taken."""
+
     field: str
     code: str
-    message: str
+    message: str = ""
 
 
-class LastCall(Fact, frozen=True):
-    digest: str
-    rejected: tuple[Rejection, ...] = ()
+class Receipt(Stored, frozen=True):
+    """What a call was told, for a retry of it."""
+
+    refused: tuple[Refusal, ...] = ()
     cleared: tuple[str, ...] = ()
 
 
-class Session(Fact, frozen=True):
+class Session(Stored, frozen=True):
     format: int
     id: str
     flow: str
     version: str
     today: str
+    """The day of its last turn."""
     owner: str = ""
     intent: str = ""
     context: str = ""
-
-    answers: dict[str, Any] = {}
-    """By path. The host's values and each list's length are here too; None is a skipped question."""
     hosted: tuple[str, ...] = ()
     """The paths that the host has fixed, with a value or without."""
-    journal: dict[str, Run] = {}
-    events: dict[str, Run] = {}
-    consents: dict[str, Consent] = {}
-    triggers: dict[str, Any] = {}
-    """The last value of each path that a `resets_with` names."""
-    former: dict[str, tuple[Displaced, ...]] = {}
-    """For a corrected answer that a later step could refuse: what would then come back, the oldest first."""
-    tally: dict[str, int] = {}
-    """Refused answers by path, and edges taken by id. No correction lowers it."""
-    pending: Pending = NOTHING
 
-    pause: Pause | None = None
-    ending: Ending | None = None
-    last: LastCall | None = None
-    serial: int = 0
-    """Makes each pause's id and each run's key new."""
-    removals: int = 0
-    """How often a list has lost items. A pause's id carries it, since an index from before may mean another item."""
+    facts: Facts = Facts()
+    change: Change | None = None
+    checkpoints: dict[str, tuple[Checkpoint, ...]] = {}
+    """For a corrected answer that a later step could refuse: what would then come back, the oldest first."""
+    disputes: dict[str, Dispute] = {}
+
+    # The journal, by step. No refusal rolls it back.
+    runs: dict[str, Run] = {}
+    """Each step's last run that took effect, or may have."""
+    failures: dict[str, Failure] = {}
+    events: dict[str, Received] = {}
+    retry_at: dict[str, float] = {}
+    """When a back end that asked for patience may be called again."""
+    tally: dict[str, int] = {}
+    """Refused answers by field, and edges taken. No correction lowers it."""
     lease: float = 0
     """Until when a worker may be running a side effect. It only grows, so it also tells whose claim this is."""
 
+    pause: Pause | None = None
+    ending: Ending | None = None
+    serial: int = 0
+    """Makes each pause's id and each run's key new."""
+    renumberings: int = 0
+    """How often a list's items have moved. A pause's id carries it, since an older index may mean another item."""
+    shown_defaults: dict[str, Any] = {}
+    days: dict[str, str] = {}
+    """The earlier days by which fields and steps were settled: see `days`."""
     aliases: dict[str, str] = {}
     """For each name in a rename, the name that this session's digests use."""
-    replays: tuple[str, ...] = ()
-    """Idempotency keys, hashed, whose calls have been applied."""
-    refusals: tuple[LastCall, ...] = ()
-    """What the last few of those calls were refused, should a crash have kept it from their callers."""
-    heard: tuple[str, ...] = ()
-    """The digests of the last events, so that a late copy of one cannot answer a later request."""
+
+    last_call: str = ""
+    """The digest of the last call, if it had updates."""
+    receipts: dict[str, Receipt] = {}
+    call_keys: tuple[str, ...] = ()
+    """The last idempotency keys, hashed, whose calls have been applied."""
+    event_digests: tuple[str, ...] = ()
+    """Of the last events, so that a late copy of one cannot answer a later request."""
     attestations: tuple[str, ...] = ()
-    """Stored with their decision, so that neither can exist alone, until they are filed."""
+    """Stored with their decision, so that neither can exist alone. They are filed before the next turn."""
 
     @property
     def pause_id(self) -> str:
@@ -151,28 +195,7 @@ class Session(Fact, frozen=True):
 
     def next_pause_id(self) -> str:
         id = token([self.id, self.serial], 4)
-        return f"{id}-{self.removals}" if self.removals else id
+        return f"{id}-{self.renumberings}" if self.renumberings else id
 
     def has_renumbered_since(self, pause_id: str) -> bool:
-        return self.removals > 0 and pause_id != self.pause_id and not pause_id.endswith(f"-{self.removals}")
-
-    def recorded(self) -> dict[str, Any]:
-        """Every answer and result, in force or not."""
-        values = dict(self.answers)
-        for run in (*self.journal.values(), *self.events.values()):
-            values |= run.result or {}
-        for consent in self.consents.values():
-            values |= consent.values
-        return values
-
-    def stated(self) -> dict[str, Any]:
-        """The answers with the pending changes made."""
-        if self.pending is NOTHING:
-            return self.answers
-        answers = dict(self.answers)
-        for path in self.pending.forgotten:
-            answers.pop(path, None)
-        return answers | self.pending.answers
-
-
-decode = msgspec.json.Decoder(Session).decode
+        return self.renumberings > 0 and pause_id != self.pause_id and not pause_id.endswith(f"-{self.renumberings}")

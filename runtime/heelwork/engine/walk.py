@@ -1,147 +1,108 @@
-"""The walk: from the top of the flow, over a session's facts, to the first step that they do not satisfy.
+"""The walk: from the top of the flow, over a session's facts and journal, to the first step that they do not satisfy.
 
 Invariants:
-- It changes nothing, so the same facts always stand at the same step.
+- It changes no session, so the same record always stands at the same step.
 - A result or a consent is in force only if this walk passed its step, with the digest that it was recorded under.
-- Once a `once` step has been sent, the walk begins there, with every value read on the way fixed.
+- Once a `once` step has been sent, the walk begins there, with every value read on the way locked.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import ClassVar
 
-from heelwork.engine.renames import digest_name
-from heelwork.engine.resuming import changed_from
-from heelwork.engine.session import Consent, Run, Session
-from heelwork.engine.state import Flaw, State
+from heelwork.engine import days, digests
+from heelwork.engine.facts import Consent
+from heelwork.engine.lookahead import ahead
+from heelwork.engine.rules import Findings, State
+from heelwork.engine.session import Attempted, Received, Refusal, Run, Session
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import (
-    LOCALE,
-    Action,
-    Ask,
-    Call,
-    Confirm,
-    Edge,
-    End,
-    Field,
-    Flow,
-    Goto,
-    Group,
-    Http,
-    Person,
-    Step,
-    Wait,
-    Widget,
-)
+from heelwork.flow.model import AGREED, LOCALE, Action, Ask, Edge, Field, Flow, Person, Step, Wait, Widget
+from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json, digest
-
-AGREED = ("done", "changed", "not_needed")
 
 Move = bool | Edge
 """True goes on to the next step, and False stops here."""
 
+_NO_FINDINGS = Findings()
 
-def walk(flow: Flow, session: Session, now: float | None = None, earlier: "Walk | None" = None) -> "Walk":
-    """Where a session stands. Results expire only if `now` is given. An `earlier` walk only saves time."""
-    if flow.lists:
-        flow = flow.sized(session.stated())
-    walked = Walk(flow, session, now)
-    if not (earlier and walked.resume(earlier)):
-        walked.begin((), {}, ())
-    skipped: set[str] = set()
-    void: dict[str, Flaw] = {}
-    no_default: set[str] = set()
-    while True:
-        # These findings come too late for the steps already passed, so those are walked again.
-        if flow.can_skip and (early := (walked.state.skipped & flow.read_early) - skipped):
-            skipped |= early
-        elif failed := walked.failed_check():
-            void = void | failed
-        elif path := walked.failed_default():
-            no_default = no_default | {path}
-        else:
-            return walked
-        walked = Walk(flow, session, now)
-        walked.begin(skipped, void, no_default)
+
+def walk(flow: Flow, session: Session, now: float | None = None, first: "Walk | None" = None) -> "Walk":
+    """Where a session stands. `first` is a walk that has been made already.
+
+    Only with `now` do results go out of date, by their age or by new code.
+    """
+    walked = first or Walk(flow, session, now, _NO_FINDINGS)
+    while findings := walked.late_findings():
+        walked = Walk(flow, session, now, findings)
+    if session.ending:
+        # A completed session keeps its values, whatever the flow has become.
+        values = walked.state.answers | session.ending.values
+        walked.state.values.update({path: values.get(path) for path in walked.flow.fields})
+    return walked
 
 
 class Walk:
-    state: State
-
-    def __init__(self, flow: Flow, session: Session, now: float | None) -> None:
-        self.flow, self.session, self.now = flow, session, now
+    def __init__(self, flow: Flow, session: Session, now: float | None, findings: Findings) -> None:
+        self.flow = flow = flow.sized(session.facts.answers)
+        self.session, self.now = session, now
         self.step: Step | None = None
         """Where it stopped."""
         self.digest = ""
         """Of what that step uses."""
         self.edge: Edge | None = None
         """An edge from that step which must forget something before the walk can go on."""
-        self.fault = ""
-        """Why the flow cannot go on."""
-        self.cause = ""
-        """The run of the last side effect reached, if it was sent: what an event is an answer to."""
         self.trail: list[tuple[Step, Move | None]] = []
         """Each step whose turn came, and how it was left; None if its condition did not hold."""
-        self.runs: dict[str, Run] = {}
         self.consents: dict[str, Consent] = {}
-        self.used_up: set[str] = set()
-        self._passed_over: dict[str, int] = {}
-        self._digested: Step | None = None
-        self._at_stop: State | None = None
-        """The state before looking ahead, if a later walk can go on from it."""
+        """Those that it passed, by key."""
+        self.used_up: Step | None = None
+        """The widget at which it stopped, if that has an answer which leaves `until` false."""
+        self.cause = ""
+        """The run of the last side effect reached, if it was sent: what an event would be an answer to."""
+        self.passed: frozenset[str] = frozenset()
+        """The names of the runs, and the digests of the events, that it went past."""
+        self.passed_over: dict[str, int] = {}
+        """For each field, how many of the steps that ask for it were skipped."""
+        self.sent = {key: run for key, run in session.runs.items() if run.locks is not None}
+        locks = {path: value for run in self.sent.values() for path, value in (run.locks or {}).items()}
+        self.state = self.state_at_stop = State(flow, session, locks, findings)
+        self.start = 0
+        self.fault = self._begin()
+        """Why the flow cannot go on."""
+        if not self.fault:
+            self.go(self.start)
 
-    def begin(self, skipped: Collection[str], void: dict[str, Flaw], no_default: Collection[str]) -> None:
-        flow, session = self.flow, self.session
-        self.sent = {id: run for id, run in (session.journal | session.pending.journal).items() if run.seal is not None}
-        sealed = {path: value for run in self.sent.values() for path, value in (run.seal or {}).items()}
-        self.state = State(flow, session, sealed, skipped, void, no_default)
-        self.start = max((flow.step[id].index for id in self.sent if id in flow.step), default=0)
-        if any(not isinstance(flow.step.get(id), Action) for id in self.sent):
-            self.fault = "A step that this session has already sent is no longer in the flow, so nothing more is sent."
-            return
-        if flow.hosted and (missing := flow.lacks(self.state.answers | sealed)):
-            self.fault = f"The flow now needs '{missing}' from the host: send it with the next call."
-            return
+    def _begin(self) -> str:
+        flow, key = self.flow, self.session.facts.step_key
+        if self.sent:
+            known = [step.index for step in flow.actions if key(step) in self.sent]
+            self.start = max(known, default=0)
+            if len(known) < len(self.sent):
+                return "A step that this session has already sent is no longer in the flow, so nothing more is sent."
+        if flow.hosted and (missing := flow.lacks(self.state.locked.union(self.state.answers))):
+            return f"The flow now needs '{missing}' from the host: send it with the next call."
         for step in flow.steps[: self.start]:
             if step.after <= self.start:
                 self._pass_over(step.index, step.index + 1)
-        self._go(self.start)
-        if skipped or no_default:
-            self._at_stop = None
+        return ""
 
-    def resume(self, earlier: "Walk") -> bool:
-        """Goes on from where an earlier walk stopped, if no step before that could go another way now."""
-        stop, state = earlier.step, earlier._at_stop
-        if not (stop and state) or earlier.flow is not self.flow or stop.id in earlier.sent:
-            return False
-        changed = changed_from(stop, self.flow, earlier.session, self.session)
-        if changed is None:
-            return False
-        self.state = state.revised(self.session, changed)
-        self.sent, self.start, self.cause, self.trail = earlier.sent, earlier.start, earlier.cause, earlier.trail[:-1]
-        self.runs, self.consents = earlier.runs.copy(), earlier.consents.copy()
-        self._passed_over = earlier._passed_over.copy()
-        if not changed:
-            self._digested, self.digest = stop, earlier.digest
-        self._go(stop.index)
-        return True
-
-    def _go(self, index: int) -> None:
-        steps = self.flow.steps
+    def go(self, index: int) -> None:
+        steps, session = self.flow.steps, self.session
         while index < len(steps):
             step = steps[index]
-            holds = True if step.when is None or step.id in self.sent else self._holds(step)
+            if session.days:
+                self.state.values[TODAY] = days.day(session, days.of_step(session, step, self.state.values))
+            holds = self._holds(step) if step.guard else True
             if holds is not True:
                 self.trail.append((step, None))
                 self._pass_over(index, step.after, for_good=holds is False)
                 index = step.after
                 continue
-            move = (not step.needs or self._may_begin(step)) and self._HANDLERS[type(step)](self, step)
+            move = (not step.needs or self._may_begin(step)) and self._RULES[step.kind](self, step)
             self.trail.append((step, move))
             if move is False or (move is not True and self._must_forget(move)):
                 self._stop(step, move or None)
                 return
-            if step.sets:
-                self._close(step)
+            self._close(step)
             index += 1
             if move is not True:
                 self._pass_over(index, move.target)
@@ -149,30 +110,32 @@ class Walk:
         self.fault = "The flow ran past its last step without reaching an end."
 
     def _stop(self, step: Step, edge: Edge | None) -> None:
+        """Also finds the questions beyond the step that are certain to be skipped."""
         self.step, self.edge = step, edge
-        if (
-            not (edge or self.fault or self.state.flaws or step.id in self.consents)
-            and step.index <= self.flow.timeless
-        ):
-            self._at_stop = self.state
         if self.flow.can_skip:
-            self.state = self.state.revised(self.session)
-            self._look_ahead(step, self._passed_over.copy())
+            self.state, passed_over = self.state.copy(self.session), self.passed_over.copy()
+            for each, is_possible in ahead(self.flow, step, self.state.values):
+                if not is_possible:
+                    self._skip_questions(each, passed_over)
 
     def _holds(self, step: Step) -> Json:
         """A result that no step has set so far is unset. An answer that is still to come leaves it UNDECIDED."""
-        assert step.when
+        assert step.guard
+        if self.sent and self.key(step) in self.sent:
+            return True
         values, fields = self.state.values, self.flow.fields
-        if (holds := step.when.evaluate(values)) is not UNDECIDED:
+        if (holds := step.guard.evaluate(values)) is not UNDECIDED:
             return holds
-        unset = [path for path in step.when.reads if values[path] is UNDECIDED and fields[path].setters]
-        return step.when.evaluate(values | dict.fromkeys(unset))
+        unset = [path for path in step.guard.reads if values[path] is UNDECIDED and fields[path].setters]
+        return step.guard.evaluate(values | dict.fromkeys(unset))
 
     def _may_begin(self, step: Step) -> bool:
         for needed in step.needs:
             if self.state.values[self.flow.step[needed].sets[0].path] not in AGREED:
                 self.fault = f"Step '{step.id}' needs a person to agree at '{needed}', and nobody has."
         return not self.fault
+
+    # One rule for each kind of step.
 
     def _ask(self, step: Ask) -> Move:
         fields, self.digest = self.open_fields(step), ""
@@ -186,83 +149,87 @@ class Walk:
         return not fields
 
     def _act(self, step: Action) -> Move:
-        self.digest = self.digest_of(step)
+        self.digest = digests.of_step(self.session, step, self.state.values)
         run = self.run_of(step)
-        if not step.pure:
-            was_sent = run and (run.result is not None or run.doubt)
-            self.cause = f"{run.serial} {run.inputs}" if run and was_sent else ""
-        return self._finished(step, run)
+        if step.has_effect:
+            self.cause = run.name if run else ""
+        if run is None or run.result is None:
+            failure = self.session.failures.get(self.key(step))
+            return (failure and self._counts(step, failure) and self.edge_from(step, failure.edge)) or False
+        if step.has_effect:
+            self.passed |= {run.name}
+        return self._produce(step, run.result)
 
     def _wait(self, step: Wait) -> Move:
-        self.digest, event = self.cause or digest(self.seal()), self.session.events.get(step.id)
-        return self._finished(step, event if event and event.inputs == self.digest else None)
-
-    def _finished(self, step: Step, run: Run | None) -> Move:
-        if run is None or run.result is None:
-            return (run and self.edge_from(step, run.edge)) or False
-        if isinstance(step, Action):
-            self.runs[step.id] = run
-        for field in step.sets:
-            if field.path in run.result:
-                self.state.produce(field, run.result[field.path])
-        return True
+        self.digest = self.cause or digest(self.locks())
+        if event := self.event_of(step):
+            self.passed |= {event.digest}
+            return self._produce(step, event.result)
+        failure = self.session.failures.get(self.key(step))
+        return (failure and failure.inputs == self.digest and self.edge_from(step, failure.edge)) or False
 
     def _show(self, step: Widget) -> Move:
         state = self.state
         if any(field.when and field.when.evaluate(state.values) is False for field in step.sets):
             return True
-        consent = self._consent_to(step)
-        if consent and step.sets:
-            state.produce(field := step.sets[0], consent.values.get(field.path))
-            if field.path in state.flaws:
-                return False
-            if step.until and step.until.evaluate(state.values) is not True:
-                self.used_up.add(step.id)
-        if consent and consent.shown == self.digest and step.id not in self.used_up:
-            self.consents[step.id] = consent
-            return True
+        self.digest = digests.of_step(self.session, step, state.values)
+        if (consent := self.session.facts.consents.get(key := self.key(step))) is None:
+            return self._unanswered(step)
         for field in step.sets:
-            state.withdraw(field)
+            state.produce(field, consent.values.get(self.session.facts.key(field.path)))
+            if field.path in state.unfit:
+                return False
+        if step.until and step.until.evaluate(state.values) is not True:
+            self.used_up = step
+        elif consent.shown == self.digest and self.is_worded(step, consent.wording):
+            self.consents[key] = consent
+            return True
+        return self._unanswered(step)
+
+    def _unanswered(self, step: Widget) -> Move:
+        for field in step.sets:
+            self.state.withdraw(field)
         return False
 
     def _decide(self, step: Person) -> Move:
-        consent = self._consent_to(step)
-        if consent is None or consent.shown != self.digest or step.sets[0].path not in consent.values:
+        self.digest = digests.of_step(self.session, step, self.state.values)
+        consent = self.session.facts.consents.get(key := self.key(step))
+        if consent is None or consent.shown != self.digest or self.changed_since_decision(step):
             return False
-        self.consents[step.id] = consent
-        for field in step.sets:
-            self.state.produce(field, consent.values.get(field.path))
-        return consent.values.get(step.sets[0].path) in AGREED or self.edge_from(step, "refused") or False
+        if (outcome := consent.values.get(self.session.facts.key(step.sets[0].path))) is None:
+            return False
+        self.consents[key] = consent
+        self._produce(step, consent.values)
+        return outcome in AGREED or self.edge_from(step, "refused") or False
 
-    def _consent_to(self, step: Step) -> Consent | None:
-        self.digest = self.digest_of(step)
-        return self.session.pending.consents.get(step.id, self.session.consents.get(step.id))
-
-    _HANDLERS: ClassVar[dict[type[Step], Callable[..., Move]]] = {
-        Ask: _ask,
-        Call: _act,
-        Http: _act,
-        Wait: _wait,
-        Widget: _show,
-        Confirm: _show,
-        Person: _decide,
-        Goto: lambda self, step: self.edge_from(step, "goto") or True,
-        Group: lambda self, step: True,
-        End: lambda self, step: False,
+    _RULES: ClassVar[dict[str, Callable[..., Move]]] = {
+        "ask": _ask,
+        "action": _act,
+        "wait": _wait,
+        "widget": _show,
+        "person": _decide,
+        "goto": lambda self, step: self.edge_from(step, "goto") or True,
+        "group": lambda self, step: True,
+        "end": lambda self, step: False,
     }
 
+    def _produce(self, step: Step, result: dict[str, Json]) -> Move:
+        for field in step.sets:
+            if (key := self.session.facts.key(field.path)) in result:
+                self.state.produce(field, result[key])
+        return True
+
     def _must_forget(self, edge: Edge) -> bool:
-        if edge.back:
+        if edge.back or any(path in self.state.answers and path not in self.state.locked for path in edge.paths):
             return True
-        records = (self.session.journal, self.session.pending.journal, self.session.events, self.consents)
-        answered = any(path in self.state.answers and path not in self.state.sealed for path in edge.paths)
-        return answered or any(id in each and id not in self.sent for id in edge.steps for each in records)
+        keys = {self.key(self.flow.step[id]) for id in edge.steps} - self.sent.keys()
+        return not keys.isdisjoint([*self.session.runs, *self.session.failures, *self.session.events, *self.consents])
 
     def _pass_over(self, start: int, end: int, *, for_good: bool = True) -> None:
         for step in self.flow.steps[start:end]:
             self._close(step)
             if for_good:
-                self._skip_questions(step, self._passed_over)
+                self._skip_questions(step, self.passed_over)
 
     def _close(self, step: Step) -> None:
         for field in step.sets:
@@ -275,105 +242,117 @@ class Walk:
             if passed_over[field.path] == field.askers:
                 self.state.skip(field)
 
-    def _look_ahead(self, stop: Step, passed_over: dict[str, int]) -> None:
-        """Finds the questions beyond the pause that are certain to be skipped."""
-        possible = {stop.index}
-        for step in self.flow.steps[stop.index :]:
-            if step.index not in possible:
-                self._skip_questions(step, passed_over)
-                continue
-            holds = True if step is stop or step.when is None else step.when.evaluate(self.state.values)
-            if holds is not True:
-                possible.add(step.after)
-            if holds is False:
-                self._skip_questions(step, passed_over)
-                continue
-            possible.update(edge.target for edge in step.edges.values())
-            leaves = isinstance(step, Goto) and not any(edge.back or edge.max for edge in step.edges.values())
-            if not leaves and not (isinstance(step, End) and step.final):
-                possible.add(step.index + 1)
+    def late_findings(self) -> Findings | None:
+        """What to begin another walk with, if this one rests on an answer or a default that turned out not to count."""
+        state, known = self.state, self.state.findings
+        if early := (state.skipped & self.flow.read_early) - known.skipped:
+            return known._replace(skipped=known.skipped | early)
+        broken = [(field, message) for field in self.flow.checked if (message := state.broken_check(field))]
+        answers = [Refusal(field.path, "invalid", message) for field, message in broken if state.is_answer(field)]
+        if answers:
+            # One at a time, since it may be what breaks the others. A new answer is blamed before an earlier one.
+            blamed = min(answers, key=lambda refusal: refusal.field not in state.given)
+            return known._replace(failed_checks={**known.failed_checks, blamed.field: blamed})
+        defaults = [field.path for field, _ in broken if field.origin == "answer"]
+        return known._replace(failed_defaults=known.failed_defaults | {defaults[0]}) if defaults else None
 
-    def failed_check(self) -> dict[str, Flaw]:
-        """The first answer that breaks a rule across fields. This call's answers are blamed before earlier ones."""
-        state, given = self.state, self.session.pending.answers
-        first: dict[str, Flaw] = {}
-        for field in self.flow.checked:
-            if state.is_answer(field) and (flaw := state.broken_check(field)):
-                if field.path in given:
-                    return {field.path: flaw}
-                first = first or {field.path: flaw}
-        return first
+    # What the rest of the engine asks of a walk.
 
-    def failed_default(self) -> str | None:
-        for field in self.flow.checked:
-            if field.origin == "answer" and not self.state.is_answer(field) and self.state.broken_check(field):
-                return field.path
-        return None
+    def on(self, session: Session) -> "Walk":
+        """This walk, for a session that stands where it stopped."""
+        walked = Walk.__new__(Walk)
+        walked.__dict__ = self.__dict__ | {"session": session, "state": self.state.on(session)}
+        return walked
 
-    def is_shown(self) -> bool:
-        """Whether the session's last pause was at this step, with what it would show now."""
-        step, pause = self.step, self.session.pause
-        return bool(step and pause and (pause.step, pause.shown, pause.role) == (step.id, self.digest, self.role))
+    def key(self, step: Step) -> str:
+        return self.session.facts.step_key(step)
 
     @property
     def role(self) -> str:
         return self.step.role if isinstance(self.step, Person) else ""
 
+    def is_shown(self) -> bool:
+        """Whether the session's last pause was at this step, with what it would show now."""
+        step, pause = self.step, self.session.pause
+        if (
+            not (step and pause)
+            or pause.field
+            or (pause.step, pause.shown, pause.role) != (step.id, self.digest, self.role)
+        ):
+            return False
+        return not isinstance(step, Widget) or self.is_worded(step, pause.wording)
+
+    def is_worded(self, step: Widget, wording: str) -> bool:
+        """Whether the widget still has the text that was shown, which a flow's version vouches for too."""
+        return not step.wording or wording in (step.wording, self.flow.version)
+
     def edges(self) -> list[Edge]:
         return [move for _, move in self.trail if isinstance(move, Edge)]
 
-    def settles(self, step: Widget, consent: Consent) -> bool:
-        """Whether this answer would have let the walk pass, had it counted."""
-        return step.until is None or step.until.evaluate(self.state.values | consent.values) is True
+    def settles(self, step: Widget, answer: Json) -> bool:
+        """Whether this answer would let the walk pass the widget."""
+        return step.until is None or step.until.evaluate(self.state.values | {step.sets[0].path: answer}) is True
 
     def open_fields(self, step: Step) -> list[Field]:
         values, rules = self.state.values, self.state.rules
         return [field for field in step.asks if values[field.path] is UNDECIDED and field.path in rules]
 
+    def questions(self) -> list[Field]:
+        """The fields that the session is asking for."""
+        pause = self.session.pause
+        if pause and pause.field in self.state.rules:
+            return [self.flow.fields[pause.field]]
+        return self.open_fields(self.step) if isinstance(self.step, Ask) and not self.edge else []
+
     def is_exhausted(self, field: Field) -> bool:
-        return bool(field.spec.attempts and self.session.tally.get(field.path, 0) >= field.spec.attempts)
+        attempts = field.spec.attempts
+        return bool(attempts and self.session.tally.get(self.session.facts.key(field.path), 0) >= attempts)
 
     def edge_from(self, step: Step, name: str) -> Edge | None:
         edge = step.edges.get(name)
-        return None if edge and edge.max and self.session.tally.get(edge.id, 0) >= edge.max else edge
-
-    def digest_of(self, step: Step) -> str:
-        if step is self._digested:
-            return self.digest
-        used = step.uses.pick(self.state.values)
-        if aliases := self.session.aliases:
-            used = {digest_name(aliases, name): value for name, value in used.items()}
-        return digest(used)
+        return None if edge and edge.max and self.session.tally.get(f"{self.key(step)}>{name}", 0) >= edge.max else edge
 
     def run_of(self, step: Action) -> Run | None:
-        """The run that counts for the step at which the walk is, finished or not."""
-        if step.id in self.sent:
-            return self.sent[step.id]
-        for journal in (self.session.pending.journal, self.session.journal):
-            run = journal.get(step.id)
-            if run and run.inputs == self.digest:
-                expired = run.at and step.expires and self.now and self.now >= run.at + step.expires
-                return None if expired else run
-        return None
+        """The run that counts for the step at which the walk is, finished or in doubt."""
+        run = self.session.runs.get(self.key(step))
+        return run if run and (run.locks is not None or self._counts(step, run)) else None
 
-    def seal(self) -> dict[str, Json]:
-        """The values read on the way to this step, set or not, that no earlier seal holds."""
+    def _counts(self, step: Action, past: Attempted) -> bool:
+        if past.inputs != self.digest or self.now is None:
+            return past.inputs == self.digest
+        if step.pure and past.fingerprint not in (step.fingerprint, self.flow.version):
+            return False
+        return not (past.finished_at and step.expires and self.now >= past.finished_at + step.expires)
+
+    def event_of(self, step: Wait) -> Received | None:
+        """The wait's event, while the run or the values that it answered stand, and no earlier wait has used it."""
+        event = self.session.events.get(self.key(step))
+        if event is None or event.digest in self.passed:
+            return None
+        if event.covers:
+            return None if digests.changed(self.session, event.covers, self.state.values) else event
+        above = [self.session.runs.get(self.key(each)) for each in self.flow.actions if each.index < self.start]
+        stands = event.cause in (self.cause, self.digest, *self.passed, *(run.name for run in above if run))
+        return event if stands else None
+
+    def changed_since_decision(self, step: Person) -> list[str]:
+        """The paths that a decision at this step covers, and whose values are no longer what they were."""
+        consent = self.session.facts.consents.get(self.key(step))
+        return digests.changed(self.session, consent.covers, self.state_at_stop.values) if consent else []
+
+    def locks(self) -> dict[str, Json]:
+        """The values read on the way to this step, set or not, that are not locked yet."""
         read: set[str] = set()
         asked: set[str] = set()
         for step, move in self.trail:
-            read.update(step.when.reads if step.when else ())
+            read.update(step.guard.reads if step.guard else ())
             if move is not None:
                 read.update(step.reads)
                 asked.update(field.path for field in (step.asks + step.sets if move else ()))
         state = self.state
         # Within an `each`, the list may still grow, unless a step has read it whole.
-        growing = {step.asks[0].path for step in self._around() if step.asks} - read
+        growing = {self.step.item.list_path} - read if self.step and self.step.item else set()
         read |= asked
-        rules = [state.rules[path] for path in read if path in state.rules]
-        read.update(path for each in rules for check in each.checks for path in check.that.reads)
-        paths = sorted(self.flow.behind(read) - state.sealed - growing - {LOCALE})
+        read.update(*(check.that.reads for path in read & state.rules.keys() for check in state.rules[path].checks))
+        paths = sorted(self.flow.behind(read) - state.locked - growing - {LOCALE})
         return {path: None if state.values[path] is UNDECIDED else state.values[path] for path in paths}
-
-    def _around(self) -> list[Step]:
-        index = self.step.index if self.step else -1
-        return [step for step in self.flow.steps[: max(index, 0)] if step.after > index]

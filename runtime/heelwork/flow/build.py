@@ -6,13 +6,14 @@ from graphlib import CycleError, TopologicalSorter
 
 from heelwork.flow.faults import Faults, Place
 from heelwork.flow.fields import compile_field
-from heelwork.flow.model import LOCALE, OUTCOMES, Action, Flow, Selection
+from heelwork.flow.model import LOCALE, OUTCOMES, Action, Flow, Http, Person, Selection
 from heelwork.flow.privacy import spread_privacy
-from heelwork.flow.scope import Scope
+from heelwork.flow.routes import check_routes
+from heelwork.flow.scope import TODAY, Scope
 from heelwork.flow.soundness import check_comparisons, check_renames, check_steps
 from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec
 from heelwork.flow.steps import StepCompiler, each_spec
-from heelwork.payloads import Json
+from heelwork.payloads import Json, digest
 
 FindFunction = Callable[[str, Place], Callable[..., Json] | None]
 
@@ -38,8 +39,13 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
             **facts,
         )
         _order(flow, scope.faults)
-        flow.read_early = _read_early(flow)
-        _mark_reach(flow)
+        flow.read_early, flow.reads_today = _read_early(flow), TODAY in scope.built_ins
+        for step in flow.steps:
+            if isinstance(step, Action):
+                step.fingerprint = _fingerprint(flow, step)
+            elif isinstance(step, Person):
+                step.covers = _covered(flow, step)
+        _mark_readers(flow)
         return flow
 
     @lru_cache(64)
@@ -51,6 +57,7 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
     loaded = unrolled({}, scope)
     check_comparisons(loaded, scope.comparisons, faults)
     check_steps(loaded, faults)
+    check_routes(loaded, faults)
     check_renames(loaded, faults)
     return loaded
 
@@ -89,27 +96,46 @@ def _order(flow: Flow, faults: Faults) -> None:
             affects[path] |= affects[field.path]
 
 
-def _mark_reach(flow: Flow) -> None:
+def _fingerprint(flow: Flow, step: Action) -> str:
+    target = [step.method, step.url.source] if isinstance(step, Http) else step.spec.model_dump(include={"call"})
+    if not step.pure:
+        return digest(target, 6)
+    code = step.headers if isinstance(step, Http) else flow.code
+    return digest([target, code, [(step.picks[field.path], field.rules.schema) for field in step.sets]], 6)
+
+
+def _covered(flow: Flow, person: Person) -> frozenset[str]:
+    covered: set[str] = set()
+    for step in reversed(flow.steps[person.index + 1 :]):
+        is_source = isinstance(step, Action) and any(field.path in covered for field in step.sets)
+        if is_source or person.id in step.needs:
+            covered |= step.uses.reads
+    return frozenset(covered.difference(field.path for field in person.sets))
+
+
+def _mark_readers(flow: Flow) -> None:
     """Notes how far back each change reaches, so that a walk knows when it may go on from where it stopped."""
     first: dict[str, int] = {}
-    flow.timeless = len(flow.steps)
+    flow.resumable_until = len(flow.steps)
     for step in reversed(flow.steps):
-        read = [*step.reads, *(step.when.reads if step.when else ()), *(field.path for field in step.asks + step.sets)]
+        read = [*step.reads, *(field.path for field in step.asks + step.sets)]
+        read += step.guard.reads if step.guard else ()
+        read += step.covers if isinstance(step, Person) else ()
         first |= dict.fromkeys(read, step.index)
         forgets_ahead = any(not edge.back and (edge.paths or edge.steps) for edge in step.edges.values())
         if forgets_ahead or (isinstance(step, Action) and step.expires):
-            flow.timeless = step.index
+            flow.resumable_until = step.index
     # The language decides how every answer is read.
     first[LOCALE] = -1
     for field in flow.order:
-        field.first_felt = min(first.get(each.path, len(flow.steps)) for each in field.affects)
+        field.first_reader = min(first.get(each.path, len(flow.steps)) for each in field.affects)
 
 
 def _read_early(flow: Flow) -> frozenset[str]:
     read: set[str] = set()
     early: set[str] = set()
     for step in flow.steps:
-        read |= flow.behind(step.when.reads if step.when else ())
+        read |= flow.behind(step.guard.reads if step.guard else ())
         early |= read.intersection(field.path for field in step.asks)
         read |= flow.behind(step.uses.reads.union(*(field.needs for field in step.asks + step.sets)))
     return frozenset(early)

@@ -73,22 +73,22 @@ def load_flow(folder: Path) -> Flow:
     languages = load_languages(spec.flow, folder, list(codes), faults)
     for code in codes.keys() - languages.keys():
         faults.add(codes[code], f"unknown language '{code}': use a code such as en, sv or pt-BR")
-    version = _version(parser.documents)
-    flow = build(
-        spec, actions.find, faults, folder=folder, version=version, zone=_zone(spec, faults), languages=languages
-    )
+    code = _code_and_data(parser.documents)
+    digests = {"version": _digest(json.dumps(parser.documents) + code), "code": _digest(code)}
+    flow = build(spec, actions.find, faults, folder=folder, zone=_zone(spec, faults), languages=languages, **digests)
     faults.check()
     return flow
 
 
-def _version(documents: list[Map]) -> str:
-    """A digest of the flow's files, without their comments, and of the code and data beside them."""
-    digest = hashlib.sha256(json.dumps(documents).encode())
-    for folder in dict.fromkeys(document.place.file.parent for document in documents):
-        for file in sorted(folder.iterdir()):
-            if file.suffix in _CODE_AND_DATA and file.is_file():
-                digest.update(file.read_text("utf-8-sig", "replace").encode())
-    return digest.hexdigest()[:12]
+def _code_and_data(documents: list[Map]) -> str:
+    """The text of the files that stand beside the flow's own."""
+    folders = dict.fromkeys(document.place.file.parent for document in documents)
+    files = [file for folder in folders for file in sorted(folder.iterdir()) if file.suffix in _CODE_AND_DATA]
+    return "".join(file.read_text("utf-8-sig", "replace") for file in files if file.is_file())
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def _zone(spec: FlowSpec, faults: Faults) -> ZoneInfo:

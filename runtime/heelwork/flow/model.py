@@ -4,11 +4,11 @@ Nesting is gone by now. A nested field is a dot-path, a group is a step that is 
 to the number of items that a session has (`Flow.sized`), so the engine never meets a tree or a loop.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from jsonschema_rs import Validator
@@ -20,9 +20,25 @@ from heelwork.flow.spec import FieldSpec, FlowSpec, StepSpec
 from heelwork.payloads import Json
 
 LOCALE = "locale"
-OUTCOMES = ("done", "changed", "not_needed", "held", "refused")
+AGREED = ("done", "changed", "not_needed")
+OUTCOMES = (*AGREED, "held", "refused")
 
 Origin = Literal["answer", "host", "result", "widget", "list"]
+
+
+class Item(NamedTuple):
+    """The scope of a step that runs for one item of a list."""
+
+    list_path: str
+    place: int
+
+    @property
+    def path(self) -> str:
+        return f"{self.list_path}.{self.place}"
+
+    def concrete(self, name: str) -> str:
+        """The path that an author's name means here: `pets.name` is this item's."""
+        return self.path + name.removeprefix(self.list_path) if name.startswith(f"{self.list_path}.") else name
 
 
 class Part(NamedTuple):
@@ -105,7 +121,7 @@ class Field:
     """Itself, then all that needs it, directly or not, in the order in which they settle."""
     choosing: tuple[Rules, ...] = ()
     """Those of its rules that have `choices`."""
-    first_felt: int = 0
+    first_reader: int = 0
     """The index of the first step that a change to it could send another way."""
     askers: int = 0
     setters: "tuple[Step, ...]" = ()
@@ -132,6 +148,8 @@ class Field:
 @dataclass(slots=True, eq=False)
 class Edge:
     id: str
+    name: str
+    """The outcome that takes it: its key under `on`, or `goto`."""
     target: int
     back: bool
     paths: tuple[str, ...]
@@ -145,12 +163,20 @@ class Edge:
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Step:
+    kind: ClassVar[str]
+    """The walk has one rule for each kind."""
+
     id: str
+    name: str
+    """The id as the author wrote it: the same for every item of a list."""
+    item: Item | None
     spec: StepSpec
     index: int
     after: int
     """Where the walk goes on when the step is skipped."""
     when: Expression | None
+    guard: Expression | None
+    """What must hold for the step to be taken: its `when`, and for an `each` that of its list too."""
     needs: tuple[str, ...]
     asks: tuple[Field, ...] = ()
     sets: tuple[Field, ...] = ()
@@ -168,6 +194,26 @@ class Step:
         """What it reads once its `when` holds."""
         return self.uses.reads
 
+    @property
+    def has_effect(self) -> bool:
+        """Whether it changes something outside the session."""
+        return False
+
+    @property
+    def patience(self) -> float | None:
+        """For a step that waits for someone other than the user: the seconds that they have, or 0 for no limit."""
+        return None
+
+    @property
+    def falls_through(self) -> bool:
+        """Whether the step below it can follow when this one is taken."""
+        return True
+
+    @property
+    def leaves_for_good(self) -> bool:
+        """Whether no later walk can pass from it to the step below either, once it has been taken."""
+        return False
+
 
 def name_of(step: Step | str) -> str:
     """A step's id, without the item that it runs for."""
@@ -176,17 +222,27 @@ def name_of(step: Step | str) -> str:
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Group(Step):
-    pass
+    kind = "group"
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Ask(Step):
-    pass
+    kind = "ask"
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Goto(Step):
     """Its one edge is named `goto`."""
+
+    kind = "goto"
+
+    @property
+    def falls_through(self) -> bool:
+        return all(edge.max for edge in self.edges.values())
+
+    @property
+    def leaves_for_good(self) -> bool:
+        return not any(edge.back or edge.max for edge in self.edges.values())
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -197,12 +253,20 @@ class Receiving(Step):
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Action(Receiving):
+    kind = "action"
+
     inputs: Selection
     timeout: float
     retries: int
     pure: bool
     once: bool
     expires: float | None
+    fingerprint: str = ""
+    """A digest of what it runs. For a pure step, also of that code and of what it sets."""
+
+    @property
+    def has_effect(self) -> bool:
+        return not self.pure
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -223,8 +287,14 @@ class Http(Action):
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Wait(Receiving):
+    kind = "wait"
+
     event: str
     timeout: float
+
+    @property
+    def patience(self) -> float:
+        return self.timeout
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -234,8 +304,12 @@ class Showing(Step):
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Widget(Showing):
+    kind = "widget"
+
     tool: str
     until: Expression | None
+    wording: str
+    """A digest of its own text and question, in the flow's language. Empty if it has neither."""
 
     @property
     def reads(self) -> frozenset[str]:
@@ -251,15 +325,33 @@ class Confirm(Widget):
 class Person(Showing):
     """It sets its outcome, then its record if it has one."""
 
+    kind = "person"
+
     role: str
     deadline: float | None
+    covers: frozenset[str] = frozenset()
+    """The paths that the steps which need it send, or work out what they send from."""
+
+    @property
+    def patience(self) -> float:
+        return self.deadline or 0
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class End(Showing):
+    kind = "end"
+
     outcome: str
     final: bool
     """It stands under no condition, so only a jump reaches the steps below it."""
+
+    @property
+    def falls_through(self) -> bool:
+        return False
+
+    @property
+    def leaves_for_good(self) -> bool:
+        return self.final
 
 
 @dataclass(eq=False, kw_only=True)
@@ -268,6 +360,8 @@ class Flow:
     spec: FlowSpec
     folder: Path
     version: str
+    code: str
+    """A digest of the code and data beside its files."""
     zone: ZoneInfo
     languages: Mapping[str, Language]
     fields: dict[str, Field]
@@ -283,21 +377,51 @@ class Flow:
     """Each field after those that it needs."""
     read_early: frozenset[str] = frozenset()
     """Answers that a step reads before the walk knows whether every step that asks for them is skipped."""
-    timeless: int = 0
+    resumable_until: int = 0
     """The index of the first step whose way depends on the time, or on the facts of steps after it."""
+    reads_today: bool = False
 
     def __post_init__(self) -> None:
-        every = self.fields.values()
         self.step = {step.id: step for step in self.steps}
-        self.lists = tuple(each for each in every if each.origin == "list")
-        self.checked = tuple(each for each in every if any(rules.checks for rules in (each.rules, *each.cases)))
-        self.hosted = tuple(each for each in every if each.origin == "host")
-        self.private = frozenset(each.path for each in every if each.private)
-        self.triggers = frozenset(path for each in every for path in each.resets_with)
-        self.can_skip = any((step.when and (step.asks or isinstance(step, Group))) or step.edges for step in self.steps)
-        self.has_notices = any(edge.text for step in self.steps for edge in step.edges.values())
+        self._reach: dict[Field, frozenset[str]] = {}
 
-    def lacks(self, answers: Values) -> str | None:
+    @cached_property
+    def lists(self) -> tuple[Field, ...]:
+        return tuple(each for each in self.fields.values() if each.origin == "list")
+
+    @cached_property
+    def checked(self) -> tuple[Field, ...]:
+        return tuple(each for each in self.fields.values() if any(rules.checks for rules in (each.rules, *each.cases)))
+
+    @cached_property
+    def hosted(self) -> tuple[Field, ...]:
+        return tuple(each for each in self.fields.values() if each.origin == "host")
+
+    @cached_property
+    def private(self) -> frozenset[str]:
+        return frozenset(each.path for each in self.fields.values() if each.private)
+
+    @cached_property
+    def triggers(self) -> frozenset[str]:
+        return frozenset(path for each in self.fields.values() for path in each.resets_with)
+
+    @cached_property
+    def actions(self) -> tuple[Action, ...]:
+        return tuple(step for step in self.steps if isinstance(step, Action))
+
+    @cached_property
+    def consent_steps(self) -> tuple[Widget | Person, ...]:
+        return tuple(step for step in self.steps if isinstance(step, Widget | Person))
+
+    @cached_property
+    def can_skip(self) -> bool:
+        return any((step.guard and (step.asks or isinstance(step, Group))) or step.edges for step in self.steps)
+
+    @cached_property
+    def has_notices(self) -> bool:
+        return any(edge.text for step in self.steps for edge in step.edges.values())
+
+    def lacks(self, answers: Container[str]) -> str | None:
         """A value that the host must give, and has not."""
         return next((each.path for each in self.hosted if each.is_required and each.path not in answers), None)
 
@@ -313,8 +437,19 @@ class Flow:
     def meant(self, step: Action, name: str) -> list[Field]:
         """The fields that a step means by a name: one of its inputs as it got it, or else a path."""
         parts = [part for part in step.uses if f"{part.name.rpartition(':')[2]}.".startswith(f"{name}.")]
-        paths = Selection(parts).reads or self.groups.get(name) or [name]
+        named = step.item.concrete(name) if step.item else name
+        paths = Selection(parts).reads or {named, *self.groups.get(named, ())}
         return [each for path, each in self.fields.items() if path in paths]
+
+    def reach(self, field: Field) -> frozenset[str]:
+        """The field, and all that its value can affect, through rules and through steps."""
+        if field not in self._reach:
+            paths = {each.path for each in field.affects}
+            for step in self.actions:
+                if paths & step.uses.reads:
+                    paths.update(each.path for result in step.sets for each in result.affects)
+            self._reach[field] = frozenset(paths)
+        return self._reach[field]
 
     def behind(self, paths: Iterable[str]) -> set[str]:
         """These fields, and all that they need."""

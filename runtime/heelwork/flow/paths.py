@@ -54,3 +54,12 @@ def nearest(name: str, known: Iterable[str], cutoff: int = 0) -> str | None:
 
 def _likeness(name: str, path: str, **_: object) -> float:
     return max(fuzz.ratio(name, path), fuzz.ratio(name, path.rpartition(".")[2]) - 1)
+
+
+def without_indexes(path: str) -> str:
+    """The path as its author wrote it: `pets.name` for `pets.1.name`."""
+    return ".".join(name for name in path.split(".") if not name.isdecimal())
+
+
+def is_within(path: str, holder: str) -> bool:
+    return path == holder or path.startswith(f"{holder}.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from heelwork.flow.expressions import UNDECIDED, Expression, ExpressionError, Values, compile_expression
 from heelwork.flow.faults import Faults, Place, unknown
 from heelwork.flow.language import PLACEHOLDER
-from heelwork.flow.model import Part, Selection, Text
+from heelwork.flow.model import Item, Part, Selection, Text
 from heelwork.flow.paths import dig, nest
 from heelwork.flow.spec import FieldSpec, Spec
 from heelwork.payloads import Json
@@ -41,11 +41,13 @@ class Scope:
     groups: dict[str, list[str]] = field(default_factory=dict)
     comparisons: list[tuple[Place, str, Json, bool]] = field(default_factory=list)
     """Paths compared with a literal or an Expression of another path; they are judged once all fields are compiled."""
-    item: tuple[str, int] | None = None
+    built_ins: set[str] = field(default_factory=set)
+    """Which of `today` and `sessionId` the flow reads."""
+    item: Item | None = None
     place: Place = Place(Path())  # noqa: RUF009
 
     def inside(self, list_path: str, index: int) -> "Scope":
-        return replace(self, item=(list_path, index))
+        return replace(self, item=Item(list_path, index))
 
     def declare(self, fields: Mapping[str, FieldSpec | None], sizes: Mapping[str, int], above: Declared | None) -> None:
         prefix, lineage = (f"{above.name}.", above.lineage) if above else ("", [])
@@ -84,15 +86,13 @@ class Scope:
                 self.inside(declared.name, index).declare(spec.fields, sizes, declared)
 
     def concrete(self, name: str) -> str:
-        if self.item and name.startswith(f"{self.item[0]}."):
-            return f"{self.item[0]}.{self.item[1]}{name[len(self.item[0]) :]}"
-        return name
+        return self.item.concrete(name) if self.item else name
 
     def leaves(self, name: str) -> dict[str, str]:
         """The fields at or under a name, each by its path as seen from here. Raises ExpressionError if none."""
         path = self.concrete(name)
-        if self.item and name == self.item[0]:
-            path = f"{name}.{self.item[1]}"
+        if self.item and name == self.item.list_path:
+            path = self.item.path
         if (path not in self.declared and path not in self.groups) or re.search(r"\.\d", name):
             raise ExpressionError(self._unknown(name))
         paths = [path] * (path in self.declared) + self.groups.get(path, [])
@@ -117,6 +117,7 @@ class Scope:
 
     def resolve(self, path: str) -> Expression:
         if path in (TODAY, SESSION_ID):
+            self.built_ins.add(path)
             return Expression(path, itemgetter(path), frozenset())
         holder, *keys = self._holder(path)
         parts = self._parts(holder)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from heelwork.flow.expressions import NUMBER, Expression
 from heelwork.flow.faults import Faults, Place
-from heelwork.flow.model import Ask, End, Field, Flow, Goto, Group, Person, Selection, Step, name_of
+from heelwork.flow.model import Ask, End, Field, Flow, Selection, Step, name_of
 from heelwork.flow.paths import nearest
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import CallSpec
@@ -37,16 +37,22 @@ def _mismatch(flow: Flow, path: str, other: Json, exact: bool) -> str | None:
         return f"{name} is of type {kind}, and {other.source} of type {its}: change one of them" if differ else None
     if other is NUMBER:
         return f"{name} is text, and cannot be calculated with: write `type: number`" if types == (str,) else None
-    values = field.values if field and exact else None
-    if values is not None and not any(same(other, value) for value in values):
-        likely = nearest(str(other), [value for value in values if isinstance(value, str)], cutoff=60)
-        fix = f"did you mean '{likely}'?" if likely else f"it is one of {', '.join(map(repr, values))}"
-        return f"{name} is never {other!r}: {fix}"
+    if field and exact and (problem := _never(field, other)):
+        return problem
     if kind == "date" and not exact and not re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", str(other)):
         return f"{name} is a date, and {other!r} is not: write one as '2026-01-31', or as today - 30"
     if types and type(other) not in types:
         return f"{name} is of type {kind}, and {other!r} is not: change one of them"
     return None
+
+
+def _never(field: Field, other: Json) -> str | None:
+    values = field.values
+    if values is None or any(same(other, value) for value in values):
+        return None
+    likely = nearest(str(other), [value for value in values if isinstance(value, str)], cutoff=60)
+    fix = f"did you mean '{likely}'?" if likely else f"it is one of {', '.join(map(repr, values))}"
+    return f"{field.name} is never {other!r}: {fix}"
 
 
 def _kind(flow: Flow, path: str) -> str:
@@ -99,12 +105,6 @@ def check_steps(flow: Flow, faults: Faults) -> None:
                 _check_asked(step, field, faults)
         if step.when:
             _check_condition(flow, step, step.when.reads, faults)
-        for needed in filter(None, step.needs):
-            if not isinstance(flow.step[needed], Person):
-                faults.add(step.spec.at("needs"), f"'{needed}' is not a `person` step")
-            elif _reached_without(flow, step, flow.step[needed]):
-                fix = "put it first, under the same `when`, and let no jump pass it"
-                faults.add(step.spec.at("needs"), f"a path reaches this step without '{needed}' agreeing: {fix}")
 
 
 def _check_asked(step: Ask, field: Field, faults: Faults) -> None:
@@ -122,34 +122,3 @@ def _check_condition(flow: Flow, step: Step, reads: frozenset[str], faults: Faul
         if field.origin == "answer" and 0 < field.askers == asked_within.count(field):
             fix = "ask for it earlier (an `ask` skips what is filled by itself)"
             faults.add(step.spec.at("when"), f"a cycle, this `when` depends on '{field.name}', which it guards: {fix}")
-
-
-def _reached_without(flow: Flow, goal: Step, person: Step) -> bool:
-    """Searches the graph. A condition that the goal itself stands under cannot be false on the way to it."""
-    holding = {step.when.source for step in flow.steps[: goal.index + 1] if step.when and step.after > goal.index}
-    if any(_enters_group(flow, step, goal) for step in flow.steps):
-        holding = {goal.when.source} if goal.when else set()
-    seen, todo = set(), [0]
-    while todo:
-        if (index := todo.pop()) in seen or index >= len(flow.steps):
-            continue
-        seen.add(index)
-        step = flow.steps[index]
-        todo += [edge.target for edge in step.edges.values() if not edge.back]
-        if step.when and step.when.source not in holding:
-            todo.append(step.after)
-        if step is not person and not stops_here(step):
-            todo.append(index + 1)
-    return goal.index in seen
-
-
-def _enters_group(flow: Flow, step: Step, goal: Step) -> bool:
-    groups = [group for group in flow.steps[step.index + 1 : goal.index] if isinstance(group, Group)]
-    return any(
-        group.index < edge.target <= goal.index < group.after for edge in step.edges.values() for group in groups
-    )
-
-
-def stops_here(step: Step) -> bool:
-    """Whether a step that is taken never leads to the one below it."""
-    return isinstance(step, End) or (isinstance(step, Goto) and any(not edge.max for edge in step.edges.values()))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from heelwork.flow import spec as specs
-from heelwork.flow.expressions import Expression, Values
+from heelwork.flow.expressions import Expression, Values, all_of
 from heelwork.flow.faults import Place, unknown
 from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import (
@@ -31,7 +31,7 @@ from heelwork.flow.model import (
 from heelwork.flow.requests import is_form, is_restricted
 from heelwork.flow.scope import Scope
 from heelwork.flow.soundness import check_parameters
-from heelwork.payloads import Json
+from heelwork.payloads import Json, digest
 
 SUMMARY_TOOL = "show_summary"
 ENVIRONMENT = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
@@ -88,10 +88,13 @@ class StepCompiler:
         index, when = len(self.steps), scope.condition(spec.when, spec.at("when"))
         return {
             "id": _of_item(name, scope),
+            "name": name,
+            "item": scope.item,
             "spec": spec,
             "index": index,
             "after": index + 1,
             "when": when,
+            "guard": when,
             "needs": (),
         }
 
@@ -113,6 +116,7 @@ class StepCompiler:
             self.faults.add(spec.at("each"), "`each` takes a list (`type: array` with `fields`), outside any other")
             return
         count = step.asks[0]
+        step.guard = all_of([when for when in (step.when, count.when) if when])
         index = 0
         while f"{count.path}.{index}" in scope.groups:
             self._add_all(spec.steps, scope.inside(count.path, index))
@@ -121,7 +125,8 @@ class StepCompiler:
             self.another[another.path] = count.path
             room = index < count.rules.schema["maximum"]
             base = self._base(f"ask {another.path}", spec, scope)
-            base["when"] = Expression(f"len({count.path}) < maxItems", lambda _: room, frozenset([count.path]))
+            when = Expression(f"len({count.path}) < maxItems", lambda _: room, frozenset([count.path]))
+            base["when"] = base["guard"] = when
             self._add(Ask(**base, asks=(another,)), scope)
 
     def _step(self, spec: specs.StepSpec, scope: Scope, base: dict[str, Json]) -> Step:
@@ -133,19 +138,9 @@ class StepCompiler:
             case specs.HttpSpec():
                 return self._http(spec, scope, base | self._action(spec, scope, retries=2))
             case specs.ConfirmSpec():
-                sets = self._set_one(spec.confirm, "widget", spec, "confirm", scope)
-                if sets and sets[0].rules.schema.get("type") != "boolean":
-                    self.faults.add(spec.at("confirm"), f"'{spec.confirm}' must have `type: boolean`")
-                until = scope.part(spec.confirm, sets[0].path).expression if sets else None
-                showing = _showing(spec, scope, self.fields, sets)
-                return Confirm(**base, **showing, sets=sets, tool=SUMMARY_TOOL, until=until)
+                return self._confirm(spec, scope, base)
             case specs.WidgetSpec():
-                if spec.until and not spec.field:
-                    self.faults.add(spec.at("until"), "`until` needs a `field` that answers the widget")
-                sets = self._set_one(spec.field, "widget", spec, "field", scope)
-                until = scope.condition(spec.until, spec.at("until"))
-                showing = _showing(spec, scope, self.fields, sets)
-                return Widget(**base, **showing, sets=sets, tool=spec.widget, until=until)
+                return self._widget(spec, scope, base)
             case specs.PersonSpec():
                 sets = self._set_one(spec.person, "result", spec, "person", scope)
                 sets += self._set_one(spec.record, "result", spec, "record", scope)
@@ -164,6 +159,24 @@ class StepCompiler:
             case specs.EachSpec():
                 return Group(**base, asks=self._many([spec.each], spec, "each", scope)[:1])
         return Group(**base)
+
+    def _confirm(self, spec: specs.ConfirmSpec, scope: Scope, base: dict[str, Json]) -> Confirm:
+        sets = self._set_one(spec.confirm, "widget", spec, "confirm", scope)
+        if sets and sets[0].rules.schema.get("type") != "boolean":
+            self.faults.add(spec.at("confirm"), f"'{spec.confirm}' must have `type: boolean`")
+        until = scope.part(spec.confirm, sets[0].path).expression if sets else None
+        showing = _showing(spec, scope, self.fields, sets)
+        wording = _wording(showing["text"], sets)
+        return Confirm(**base, **showing, sets=sets, tool=SUMMARY_TOOL, until=until, wording=wording)
+
+    def _widget(self, spec: specs.WidgetSpec, scope: Scope, base: dict[str, Json]) -> Widget:
+        if spec.until and not spec.field:
+            self.faults.add(spec.at("until"), "`until` needs a `field` that answers the widget")
+        sets = self._set_one(spec.field, "widget", spec, "field", scope)
+        until = scope.condition(spec.until, spec.at("until"))
+        showing = _showing(spec, scope, self.fields, sets)
+        wording = _wording(showing["text"], sets)
+        return Widget(**base, **showing, sets=sets, tool=spec.widget, until=until, wording=wording)
 
     def _many(self, names: list[str], spec: specs.Spec, key: str, scope: Scope) -> tuple[Field, ...]:
         fields = [self.fields[path] for path in scope.paths(names, spec, key).values()]
@@ -270,7 +283,7 @@ class StepCompiler:
             index = self._index[target]
             back = index <= step.index
             id, text = f"{step.id}>{name}", scope.text(edge.text, place)
-            step.edges[name] = Edge(id, index, back, tuple(paths), tuple(steps), edge.max, text, place)
+            step.edges[name] = Edge(id, name, index, back, tuple(paths), tuple(steps), edge.max, text, place)
             if back and not edge.forget:
                 self.faults.add(place, "this jump leads back and would never pause: `forget` an answer or a result")
             elif edge.max and not edge.forget:
@@ -292,7 +305,7 @@ def _default_id(spec: specs.StepSpec) -> str:
 
 
 def _of_item(name: str, scope: Scope) -> str:
-    return f"{name}@{scope.item[0]}.{scope.item[1]}" if scope.item else name
+    return f"{name}@{scope.item.path}" if scope.item else name
 
 
 def _showing(
@@ -300,8 +313,7 @@ def _showing(
 ) -> dict[str, Json]:
     """Consent is bound to all that the person reads: rows, placeholders, choices' labels and currencies."""
     show, text = scope.selection(spec.show, spec, "show"), scope.text(spec.text, spec.at("text"))
-    texts = [text, *(rules.question for field in answered for rules in (field.rules, *field.cases))]
-    slots = {part.name: part for each in texts if each for part in each.slots}
+    slots = {part.name: part for each in _own_texts(text, answered) for part in each.slots}
     in_text = Selection(part for part in slots.values() if not part.expression.reads <= show.reads)
     shown = [fields[part.path] for part in (*show, *in_text) if part.path]
     choices = [(field.path, rules.choices) for field in shown for rules in field.choosing if rules.choices]
@@ -309,6 +321,17 @@ def _showing(
     units = [field.currency for field in shown if field.currency and not field.currency.reads <= show.reads]
     currencies = Selection(Part(f"currency:{index}", each, None) for index, each in enumerate(units))
     return {"show": show, "text": text, "uses": _binding(show, in_text, labels, currencies)}
+
+
+def _own_texts(text: Text | None, answered: Sequence[Field]) -> list[Text]:
+    questions = [rules.question for field in answered for rules in (field.rules, *field.cases)]
+    return [each for each in (text, *questions) if each]
+
+
+def _wording(text: Text | None, answered: Sequence[Field]) -> str:
+    """Without the placeholders' names: their values are bound already, and a rename changes nothing that is read."""
+    sources = [PLACEHOLDER.sub("{}", each.source) for each in _own_texts(text, answered)]
+    return digest(sources, 6) if sources else ""
 
 
 def _label(path: str, choices: Expression) -> Expression:

@@ -7,10 +7,10 @@ even if the session has moved on since the reply, a button answers what was draw
 import re
 from collections.abc import Iterable
 
-from heelwork.engine import replies
-from heelwork.engine.outside import waiting_person
-from heelwork.engine.replies import Reply
-from heelwork.engine.session import Consent
+from heelwork.engine.input.decisions import waiting_person
+from heelwork.engine.output import replies
+from heelwork.engine.output.replies import Reply
+from heelwork.engine.output.result import TurnResult
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.expressions import UNDECIDED
@@ -18,7 +18,7 @@ from heelwork.flow.model import Ask, Confirm, Field, Part, Rules, Selection, Sho
 from heelwork.formats.controls import control, part_label
 from heelwork.formats.languages import menu, tag, title, words
 from heelwork.payloads import Json
-from heelwork.service.calls import Service
+from heelwork.service.runtime import Runtime
 from heelwork.stores import StoreUnavailable
 from heelwork.values.wording import MASK
 
@@ -29,7 +29,7 @@ _REACHED_THE_SESSION = (None, "completed", "backend_failed", "flow_failed")
 _LINK = re.compile(r"https?://\S+")
 
 
-async def view_after(service: Service, reply: Reply, caller: str, flow_id: str | None = None) -> View | None:
+async def view_after(runtime: Runtime, reply: Reply, caller: str, flow_id: str | None = None) -> View | None:
     """The view that goes with a call's reply. None if the session cannot be read: the reply still stands.
 
     `flow_id` is for a caller who was admitted to that flow alone.
@@ -37,16 +37,17 @@ async def view_after(service: Service, reply: Reply, caller: str, flow_id: str |
     if "sessionId" not in reply or reply.get("code") not in _REACHED_THE_SESSION:
         return None
     try:
-        walk = await service.standing(reply["sessionId"], caller)
+        result = await runtime.standing(reply["sessionId"], caller)
     except (CallError, StoreUnavailable):
         return None
-    return view(walk, reply) if flow_id in (None, walk.flow.id) else None
+    return view(result, reply) if flow_id in (None, result.session.flow) else None
 
 
-def view(walk: Walk, reply: Reply | None = None) -> View:
+def view(result: TurnResult, reply: Reply | None = None) -> View:
     """`reply` adds what that call refused and cleared."""
+    walk = result.walk
     screen, flow, reply = _Screen(walk), walk.flow, reply or {}
-    language, current = walk.state.wording.language, replies.current(walk)
+    language, current = walk.state.wording.language, replies.reply_to(result)
     return {
         "flow": flow.id,
         "title": title(flow, language),
@@ -55,7 +56,7 @@ def view(walk: Walk, reply: Reply | None = None) -> View:
         "language": tag(language),
         "languages": menu(flow),
         "progress": 1 if walk.session.ending or not walk.step else round(walk.step.index / len(flow.steps), 2),
-        "notice": current.get("notice", ""),
+        "notice": current.get("notice", "") or (walk.session.pause.reason if walk.session.pause else ""),
         **screen.card(current),
         "answers": screen.answers(),
         "additions": screen.additions(),
@@ -76,7 +77,7 @@ def decision_view(walk: Walk) -> View | None:
         "pauseId": walk.session.pause_id,
         "language": tag(wording.language),
         "heading": wording.label(step.sets[0].name, step.sets[0]) or wording.label(step.id, None),
-        "text": wording.say(step.text) if step.text else "",
+        "text": "\n".join(([wording.say(step.text)] if step.text else []) + replies.changes(walk, step)),
         "rows": screen.rows(step.show),
         "inputs": [screen.input(field) for field in step.sets[1:]],
     }
@@ -86,20 +87,29 @@ class _Screen:
     def __init__(self, walk: Walk, is_decision: bool = False) -> None:
         self.walk, self.flow, self.state, self.wording = walk, walk.flow, walk.state, walk.state.wording
         self.is_decision = is_decision
-        self.may_correct = not is_decision and not (walk.session.ending and walk.session.ending.closed)
+        self.may_correct = not is_decision and not (walk.session.ending and walk.session.ending.is_closed)
 
     def card(self, reply: Reply) -> View:
         step, ending = self.walk.step, self.walk.session.ending
         blank = {"text": reply.get("text", ""), "rows": [], "inputs": []}
         if ending:
-            end = None if ending.closed else self.flow.step.get(ending.step)
+            end = None if ending.is_closed else self.flow.step.get(ending.step)
             rows = self.rows(end.show) if isinstance(end, Showing) else []
             return blank | {"kind": "complete", "outcome": ending.outcome, "rows": rows}
         if reply["status"] == "interrupt" and step:
-            return blank | {"kind": "questions", "inputs": list(map(self.input, self.walk.open_fields(step)))}
+            return blank | {"kind": "questions", "inputs": list(map(self.input, self._asked()))}
         if reply["status"] == "widget" and isinstance(step, Widget):
             return self._widget(step) | {"tool": step.tool, "data": reply["data"]}
         return blank | {"kind": "waiting" if reply["status"] == "waiting" else "stalled"}
+
+    def _asked(self) -> list[Field]:
+        """A question about a list as a whole is answered through its items."""
+        asked = self.walk.questions()
+        if not (asked and asked[0].origin == "list"):
+            return asked
+        whole = asked[0].path
+        paths = [*self.flow.groups[whole], *(path for path, of in self.flow.another.items() if of == whole)]
+        return [field for field in map(self.flow.fields.__getitem__, paths) if self._can_correct(field)]
 
     def _widget(self, step: Widget) -> View:
         inputs = [self.input(field) for field in step.sets]
@@ -108,7 +118,7 @@ class _Screen:
                 each["question"] = ""
             if each["kind"] == "choice":
                 # An answer that would only show the widget again, such as "adjust", needs no button.
-                settling = [option for option in each["options"] if self._settles(step, option["value"])]
+                settling = [option for option in each["options"] if self.walk.settles(step, option["value"])]
                 each["options"] = settling or each["options"]
         return {
             "kind": "summary" if isinstance(step, Confirm) else "widget",
@@ -116,9 +126,6 @@ class _Screen:
             "rows": self.rows(step.show),
             "inputs": inputs,
         }
-
-    def _settles(self, step: Widget, value: Json) -> bool:
-        return self.walk.settles(step, Consent("", {step.sets[0].path: value}))
 
     def input(self, field: Field) -> View:
         rules, value = self._rules(field), self.state.values[field.path]
@@ -245,7 +252,7 @@ class _Screen:
         return field.origin == "answer" and applies and self._is_free(field)
 
     def _is_free(self, field: Field) -> bool:
-        return self.may_correct and field.path not in self.state.sealed and not self.walk.is_exhausted(field)
+        return self.may_correct and field.path not in self.state.locked and not self.walk.is_exhausted(field)
 
     def _label(self, field: Field) -> str:
         return self.wording.label(field.path, field) or self.wording.label(field.path, None)

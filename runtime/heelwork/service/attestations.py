@@ -9,8 +9,6 @@ from datetime import UTC, datetime
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from heelwork.engine.turn import Turn
-from heelwork.flow.model import Person
 from heelwork.payloads import Json, canonical
 from heelwork.service import indexes
 from heelwork.stores import Store
@@ -18,24 +16,13 @@ from heelwork.stores import Store
 FORMAT = "heelwork.attestation.v1"
 
 
-def new_key() -> Ed25519PrivateKey:
-    return Ed25519PrivateKey.generate()
-
-
-def attest(key: Ed25519PrivateKey, turn: Turn, step: Person, person: str, outcome: str) -> str:
-    session = turn.session
-    statement = {
+def attest(key: Ed25519PrivateKey, session_id: str, now: float, decided: dict[str, Json]) -> str:
+    """`decided` says who decided what, and has under `shown` the data that they saw."""
+    statement = decided | {
         "format": FORMAT,
-        "flow": turn.flow.id,
-        "version": turn.flow.version,
-        "step": step.id,
-        "session": session_digest(session.id),
-        "pauseId": session.pause_id,
-        "person": person,
-        "role": step.role,
-        "outcome": outcome,
-        "time": datetime.fromtimestamp(turn.now, UTC).isoformat(timespec="milliseconds"),
-        "shown": shown_digest(session.id, turn.before.state.wording.data(step.show)),
+        "session": session_digest(session_id),
+        "time": datetime.fromtimestamp(now, UTC).isoformat(timespec="milliseconds"),
+        "shown": shown_digest(session_id, decided["shown"]),
         "signer": public_name(key.public_key()),
     }
     return canonical(statement | {"signature": base64.b64encode(key.sign(canonical(statement))).decode()}).decode()

@@ -1,122 +1,62 @@
-"""A session as its caller meets it: called, read and erased. Failures are raised as CallError."""
+"""A tool call, from its arguments to its reply. Failures are raised as CallError."""
 
 import secrets
-from collections.abc import Callable, Iterable, Mapping
 
-from msgspec.structs import replace
-
-from heelwork.engine import facts, replies
-from heelwork.engine.call import Call, read_call
-from heelwork.engine.renames import adopt
-from heelwork.engine.replies import Reply
-from heelwork.engine.session import Session
-from heelwork.engine.turn import Turn
-from heelwork.engine.walk import Walk
+from heelwork.engine.commands import Request
+from heelwork.engine.input.call import Call, read_call
+from heelwork.engine.output.replies import Reply, reply_to
+from heelwork.engine.step import new_session
 from heelwork.errors import CallError
+from heelwork.flow.expressions import Values
 from heelwork.flow.model import Flow
-from heelwork.flow.paths import nest
 from heelwork.payloads import Json, Limits, check_size
-from heelwork.service.executor import Driver, Perform, unknown_session
-from heelwork.service.idempotency import MAX_PER_SESSION, Replays
-from heelwork.service.sessions import Entry, Ledger
-from heelwork.stores import Store
+from heelwork.service.executor import Executor
+from heelwork.service.failures import after_storing
+from heelwork.service.idempotency import IdempotencyKey
+from heelwork.service.sessions import Loaded, unknown_session
+from heelwork.stores import StoreUnavailable
 
-Host = Mapping[str, Json] | None
+
+class Calls:
+    def __init__(self, executor: Executor, limits: Limits) -> None:
+        self._executor, self._limits = executor, limits
+
+    async def call(self, flow: Flow, arguments: Json, caller: str, host: Values | None) -> Reply:
+        call = read_call(arguments, self._limits)
+        return await self._execute(flow, call, call.session_id or _new_id(), caller, host)
+
+    async def call_once(self, flow: Flow, arguments: Json, caller: str, host: Values | None, key: str) -> Reply:
+        """A call with an idempotency key."""
+        check_size(arguments, self._limits)
+        record = IdempotencyKey(self._executor.sessions.store, caller, key, flow.spec.ttl)
+        first = await record.open([flow.id, arguments, host], _new_id())
+        if first.reply is not None:
+            return first.reply
+        try:
+            call = read_call(arguments, self._limits)
+            id = call.session_id or first.session_id
+            reply = await self._execute(flow, call, id, caller, host, record.name, first.is_applied)
+        except CallError as error:
+            # No session lists this record, so erasing one would not remove it: it is kept only without a session's id.
+            return error.reply() if error.more else await record.close(error.reply(), is_applied=False)
+        try:
+            return await record.close(reply, is_applied=True)
+        except StoreUnavailable as error:
+            raise after_storing(error, id) from None
+
+    async def _execute(
+        self, flow: Flow, call: Call, id: str, caller: str, host: Values | None, key: str = "", is_applied: bool = False
+    ) -> Reply:
+        executor = self._executor
+        if call.action == "start" and not is_applied:
+            loaded: Loaded | None = Loaded(None, new_session(flow, id, executor.clock(), call, caller, host))
+        else:
+            loaded = executor.copies.take(id, call.pause_id) or await executor.sessions.load(id)
+        if loaded is None or (loaded.session.flow, loaded.session.owner) != (flow.id, caller):
+            raise unknown_session()
+        request = Request(call, loaded.session.pause_id, host, key, is_applied, self._limits)
+        return reply_to(await executor.execute(flow, loaded, request))
 
 
 def _new_id() -> str:
     return secrets.token_urlsafe(16)
-
-
-class Service:
-    def __init__(
-        self, flows: Iterable[Flow], store: Store, limits: Limits, clock: Callable[[], float], perform: Perform
-    ) -> None:
-        self.flows = {flow.id: flow for flow in flows}
-        self.store, self.limits, self.clock = store, limits, clock
-        self.ledger = Ledger(store, self.flows, limits.session, clock)
-        self.driver = Driver(self.ledger, perform, clock)
-
-    def flow(self, id: str) -> Flow:
-        if id not in self.flows:
-            raise CallError("unknown_flow", "There is no such flow.")
-        return self.flows[id]
-
-    def flow_of(self, session: Session) -> Flow:
-        if session.flow not in self.flows:
-            raise unknown_session()
-        return self.flows[session.flow]
-
-    async def call(self, flow_id: str, arguments: Json, caller: str, host: Host, idempotency_key: str | None) -> Reply:
-        flow = self.flow(flow_id)
-        if not idempotency_key:
-            call = read_call(arguments, self.limits)
-            return await self._call(flow, call, call.session_id or _new_id(), caller, host, None)
-        check_size(arguments, self.limits)
-        replays = Replays(self.store, caller, idempotency_key, flow.spec.ttl)
-        replay = await replays.open([flow_id, arguments, host], _new_id())
-        if replay.reply is not None:
-            return replay.reply
-        try:
-            call = read_call(arguments, self.limits)
-            reply = await self._call(flow, call, call.session_id or replay.session_id, caller, host, replays.name)
-        except CallError as error:
-            # Kept without the session's id: no session lists this record, so erasing one would not remove it.
-            reply = error.reply()
-        return await replays.close(reply)
-
-    async def _call(self, flow: Flow, call: Call, id: str, caller: str, host: Host, replay: str | None) -> Reply:
-        guess = self.ledger.guess(id, call.pause_id)
-        if call.action == "start":
-            first: Entry | None = Entry(None, facts.new_session(flow, id, self.clock(), call, caller, host))
-        else:
-            first = guess or await self.ledger.load(id)
-        if first and (first.session.flow, first.session.owner) != (flow.id, caller):
-            raise unknown_session()
-        dropped: tuple[str, ...] = ()
-
-        def begin(entry: Entry, arrived_at: str, stored: Turn | None) -> Turn:
-            nonlocal dropped
-            session = facts.with_host(flow, adopt(flow, entry.session), host) if host else entry.session
-            turn = Turn(flow, session, self.clock(), entry.walk if session is entry.session else None)
-            applied = replay in entry.session.replays
-            if replay and not applied:
-                replays = (*entry.session.replays, replay)
-                dropped = replays[:-MAX_PER_SESSION]
-                turn.session = replace(turn.session, replays=replays[-MAX_PER_SESSION:])
-            turn.take(call, arrived_at, self.limits, again=applied or stored is not None)
-            if stored:
-                turn.rejected = stored.rejected
-                turn.cleared.update(stored.cleared)
-            return turn
-
-        reply = await self.driver.drive(first, begin, guessed=guess is not None)
-        if dropped:
-            await self.store.delete(*dropped)
-        return reply
-
-    async def standing(self, id: str, caller: str | None) -> Walk:
-        """Where a session stands. Without a caller, whoever owns it."""
-        return self.stand(await self._owned(id, caller))
-
-    def stand(self, session: Session) -> Walk:
-        flow = self.flow_of(session)
-        return facts.standing(flow, adopt(flow, session))
-
-    async def read(self, id: str, caller: str) -> Reply:
-        walked = await self.standing(id, caller)
-        flow = walked.flow
-        state = {
-            path: value for path, value in flow.everything.pick(walked.state.values).items() if path not in flow.private
-        }
-        return {"sessionId": id, "flow": flow.id, "state": nest(state), "reply": replies.current(walked)}
-
-    async def erase(self, id: str, caller: str) -> Reply:
-        await self.ledger.erase(await self._owned(id, caller))
-        return {"sessionId": id, "erased": True}
-
-    async def _owned(self, id: str, caller: str | None) -> Session:
-        entry = await self.ledger.load(id)
-        if entry is None or (caller is not None and entry.session.owner != caller):
-            raise unknown_session()
-        return entry.session

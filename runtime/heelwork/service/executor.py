@@ -1,7 +1,7 @@
-"""Carries a turn through: waits for other calls' steps, runs its own under a lease, and stores the outcome.
+"""Carries a command through the engine: waits for other calls' steps, makes its own effects, and stores what comes out.
 
 Invariants:
-- Every write is a compare-and-set. A call that loses is applied again to what won, unless it was already stored.
+- Every write is a compare-and-set. A command that loses is given again to what won, unless it was already stored.
 - A side effect is claimed in the store before it is sent, and other calls wait for as long as its lease lasts.
 - Only the holder of the current lease records an outcome.
 - No reply leaves before the session behind it is stored.
@@ -11,155 +11,176 @@ import asyncio
 import logging
 import random
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from weakref import WeakValueDictionary
 
-from msgspec.structs import replace
-
-from heelwork.engine.effects import Effect, Failed, Outcome
-from heelwork.engine.replies import Reply
-from heelwork.engine.turn import Turn
+from heelwork.engine.commands import Command, Decision, Report, Request, Tick
+from heelwork.engine.effects import Effect, Outcome
+from heelwork.engine.journal import Due
+from heelwork.engine.output.result import TurnResult
+from heelwork.engine.step import standing, step
 from heelwork.errors import CallError
-from heelwork.flow.model import Http
-from heelwork.service.sessions import Entry, Ledger, LostRace
+from heelwork.flow.model import Flow
+from heelwork.service.copies import Copies
+from heelwork.service.failures import after_storing
+from heelwork.service.sessions import Loaded, LostRace, Sessions, unknown_session
 
 log = logging.getLogger("heelwork")
 
 Perform = Callable[[Effect], Awaitable[Outcome]]
 
-_FIRST_PAUSE = 0.1
-_LONGEST_PAUSE = 5.0
-"""A back end that asks for more patience than this gets no further attempt within the call."""
 
+class Executor:
+    def __init__(self, sessions: Sessions, perform: Perform, clock: Callable[[], float]) -> None:
+        self.sessions, self.perform, self.clock = sessions, perform, clock
+        self.copies = Copies()
+        self.observers: list[Callable[[TurnResult], None]] = []
+        """Each sees every turn that has been stored to its end."""
+        self.running: set[asyncio.Task[TurnResult]] = set()
+        self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-def unknown_session() -> CallError:
-    return CallError("unknown_session", "There is no such session: it may have expired. Call start.")
+    async def execute(self, flow: Flow, loaded: Loaded, command: Command) -> TurnResult:
+        """Raises CallError."""
+        execution = _Execution(self, flow, loaded, command)
+        try:
+            return await execution.attempt() or await self._in_turn(execution)
+        except Exception as error:
+            if execution.may_be_stored and isinstance(command, Request):
+                raise after_storing(error, loaded.session.id) from None
+            raise
 
+    async def execute_on(self, id: str, command: Command) -> TurnResult:
+        """For a command that comes from someone other than the session's caller."""
+        flow, loaded = await self.sessions.find(id)
+        return await self.execute(flow, await self.up_to_date(flow, loaded), command)
 
-@dataclass(slots=True)
-class Driver:
-    ledger: Ledger
-    perform: Perform
-    clock: Callable[[], float]
-    running: set["asyncio.Task[Reply]"] = field(default_factory=set)
-    observers: list[Callable[[Turn, Reply], None]] = field(default_factory=list)
-    """Each sees every turn that ends in a stored reply."""
+    async def up_to_date(self, flow: Flow, loaded: Loaded) -> Loaded:
+        """Moves a waiting session on if a new version has changed its pause: its caller may never be back."""
+        session = loaded.session
+        if session.version == flow.version or not (session.pause and session.pause.since):
+            return loaded
+        if standing(flow, session).walk.is_shown():
+            return loaded
+        await self.execute(flow, loaded, Tick())
+        return (await self.sessions.find(session.id))[1]
 
-    async def drive(self, entry: Entry | None, begin: "Begin", *, guessed: bool = False, waits: bool = True) -> Reply:
-        """`guessed` says that the entry may be out of date. A call that never `waits` must run no step."""
-        stored: Turn | None = None
-        arrived_at = entry.session.pause_id if entry else ""
-        while True:
-            if entry is None:
-                raise unknown_session()
-            if waits and entry.session.lease > self.clock():
-                entry = await self._wait(entry)
-                continue
-            attempt = _Attempt(self, entry, guessed)
-            try:
-                try:
-                    turn = begin(entry, arrived_at, stored)
-                    return await attempt.finish(turn)
-                except CallError:
-                    await attempt.verify()
-                    raise
-            except LostRace as race:
-                entry, stored = race.current, turn if attempt.has_stored else stored
-                if attempt.is_guess and entry:
-                    arrived_at = entry.session.pause_id
-                guessed = False
+    async def _in_turn(self, execution: "_Execution") -> TurnResult:
+        """Calls that have lost a race queue up: if all tried again at once, all but one would lose again."""
+        queue = self._queues.setdefault(execution.loaded.session.id, asyncio.Lock())
+        has_waited, pause = queue.locked(), 0.005
+        async with queue if execution.waits else nullcontext():
+            if has_waited:
+                await execution.reload()
+            while not (result := await execution.attempt()):
+                if execution.is_blocked():
+                    await asyncio.sleep(pause)
+                    await execution.reload()
+                    pause = min(pause * 1.5, 0.2)
+        return result
 
-    async def _wait(self, entry: Entry) -> Entry | None:
-        current: Entry | None = entry
-        pause = 0.005
-        while current and current.session.lease > self.clock():
-            await asyncio.sleep(pause)
-            current, pause = await self.ledger.load(entry.session.id), min(pause * 1.5, 0.2)
-        return current
+    async def to_the_end(self, work: Awaitable[TurnResult]) -> TurnResult:
+        """A caller that hangs up must not leave a step half done, and shutdown waits for these tasks."""
+        task = asyncio.ensure_future(work)
+        self.running.add(task)
+        task.add_done_callback(self._forget)
+        return await asyncio.shield(task)
 
-
-Begin = Callable[[Entry, str, Turn | None], Turn]
-"""Starts a turn on an entry, given the pause in force on arrival, and an earlier try whose changes were stored."""
-
-
-class _Attempt:
-    """One try at a turn, until it is stored or loses a race."""
-
-    def __init__(self, driver: Driver, entry: Entry, guessed: bool) -> None:
-        self.driver, self.entry, self.is_guess = driver, entry, guessed
-        self.has_stored = False
-
-    async def finish(self, turn: Turn) -> Reply:
-        driver = self.driver
-        if self.entry.session.lease > driver.clock():
-            await self._save(turn)
-            return {}
-        if turn.session.lease:
-            # It has run out. Its holder may only be slow, and must find that it has lost it.
-            turn.session = replace(turn.session, lease=0)
-        if turn.session.attestations:
-            await self._save(turn)
-            await driver.ledger.file_attestations(turn.session)
-            turn.session = replace(turn.session, attestations=())
-        return await self._run(turn, turn.advance(), shielded=False)
-
-    async def verify(self) -> None:
-        if self.is_guess:
-            await self.driver.ledger.verify(self.entry)
-            self.is_guess = False
-
-    async def _run(self, turn: Turn, due: Effect | Reply, shielded: bool) -> Reply:
-        while isinstance(due, Effect):
-            if not due.step.pure and not shielded:
-                # A caller that hangs up must not leave a step half done, and shutdown waits for these tasks.
-                task = asyncio.create_task(self._run(turn, due, shielded=True))
-                self.driver.running.add(task)
-                task.add_done_callback(self._forget)
-                return await asyncio.shield(task)
-            await self._send(turn, due)
-            due = turn.advance()
-        await self._save(turn, final=True)
-        if turn.failure:
-            log.warning("flow %s: %s", turn.flow.id, turn.failure.message)
-        for observe in self.driver.observers:
-            observe(turn, due)
-        return due
-
-    def _forget(self, task: "asyncio.Task[Reply]") -> None:
-        self.driver.running.discard(task)
+    def _forget(self, task: "asyncio.Task[TurnResult]") -> None:
+        self.running.discard(task)
         if not task.cancelled():
             task.exception()
 
-    async def _send(self, turn: Turn, effect: Effect) -> None:
-        clock, pause = self.driver.clock, 0.0
-        # No request leaves on a guess. And which pause a yes arrived at must be known before a step takes its time.
-        if effect.step.pure and (isinstance(effect.step, Http) or turn.trusts_arrival):
-            await self.verify()
-        for attempt in range(effect.step.retries + 1):
-            turn.claim(effect, clock() + pause)
-            if not effect.step.pure or (self.has_stored and self.entry.session.lease):
-                await self._save(turn)
-            if pause:
-                await asyncio.sleep(pause)
-            outcome = await self.driver.perform(effect)
-            if not isinstance(outcome, Failed) or not outcome.passing or outcome.retry_after > _LONGEST_PAUSE:
-                break
-            effect = effect._replace(run=replace(effect.run, doubt=True))
-            backoff = min(_FIRST_PAUSE * 2**attempt * random.uniform(1, 1.5), _LONGEST_PAUSE)
-            pause = max(outcome.retry_after, backoff)
-        turn.record(effect, outcome, clock())
 
-    async def _save(self, turn: Turn, final: bool = False) -> None:
-        settled = turn.walk if final and not turn.failure else None
+class _Execution:
+    """One command, through all its tries."""
+
+    def __init__(self, executor: Executor, flow: Flow, loaded: Loaded, command: Command) -> None:
+        self.executor, self.flow, self.loaded, self.command = executor, flow, loaded, command
+        self.waits = isinstance(command, Request | Decision)
+        """An event never waits: the back end may post it from within the very request that holds the lease."""
+        self.may_be_stored = False
+
+    def is_blocked(self) -> bool:
+        return self.waits and self.loaded.session.lease > self.executor.clock()
+
+    async def reload(self) -> None:
+        self._go_on_from(await self.executor.sessions.load(self.loaded.session.id))
+
+    def _go_on_from(self, current: Loaded | None) -> None:
+        if current is None:
+            raise unknown_session()
+        if isinstance(self.command, Request) and (self.loaded.walk or self.loaded.revision is None):
+            # Only now has the call read the session.
+            self.command = self.command._replace(arrived_at=current.session.pause_id)
+        self.loaded = current
+
+    async def attempt(self) -> TurnResult | None:
+        """None if another call holds the lease, or has written first."""
+        if self.is_blocked():
+            return None
+        loaded = self.loaded
         try:
-            self.entry = await self.driver.ledger.save(self.entry, turn.session, settled)
-        except LostRace as race:
-            held = self.entry.session.lease if self.has_stored else 0
-            if not (held and race.current and race.current.session.lease == held):
+            try:
+                moved = step(self.flow, loaded.session, self.command, self.executor.clock(), loaded.walk)
+                return await self._carry(moved)
+            except CallError:
+                await self._verify()
                 raise
-            # Only an early event is stored under another's lease. Keep it with our outcome, and walk again.
-            events = turn.session.events | race.current.session.events
-            self.entry, turn.session = race.current, replace(turn.session, events=events)
-            await self._save(turn)
-            if final:
-                raise LostRace(self.entry) from None
-        self.has_stored, self.is_guess = True, False
+        except LostRace as race:
+            self._go_on_from(race.current)
+            return None
+
+    async def _carry(self, moved: Due | TurnResult) -> TurnResult:
+        while isinstance(moved, Due) and not moved.effect.step.has_effect:
+            if moved.needs_current_session:
+                await self._verify()
+            moved = step(self.flow, moved.session, await self._perform(moved), self.executor.clock())
+        if isinstance(moved, Due):
+            return await self.executor.to_the_end(self._send(moved))
+        await self._save(moved)
+        return self._done(moved)
+
+    async def _send(self, due: Due) -> TurnResult:
+        self.may_be_stored = True
+        moved: Due | TurnResult = due
+        await self._save(moved)
+        while isinstance(moved, Due) and moved.effect.step.has_effect:
+            moved = await self._record(await self._perform(moved))
+        return await self._carry(moved) if isinstance(moved, Due) else self._done(moved)
+
+    async def _perform(self, due: Due) -> Report:
+        if any(due.delay):
+            await asyncio.sleep(random.uniform(*due.delay))
+        return Report(due, await self.executor.perform(due.effect))
+
+    async def _record(self, report: Report) -> Due | TurnResult:
+        """Stores a side effect's outcome. An early event may have been stored meanwhile, under the same lease."""
+        claimed = report.due.session
+        while True:
+            moved = step(self.flow, self.loaded.session, report, self.executor.clock())
+            try:
+                await self._save(moved)
+                return moved
+            except LostRace as race:
+                current = race.current
+                if not current or (current.session.lease, current.session.version) != (claimed.lease, claimed.version):
+                    raise
+                self.loaded = current
+
+    async def _verify(self) -> None:
+        if self.loaded.walk:
+            await self.executor.sessions.verify(self.loaded)
+            self.loaded = self.loaded._replace(walk=None)
+
+    async def _save(self, moved: Due | TurnResult) -> None:
+        self.loaded = await self.executor.sessions.save(self.loaded, moved.session)
+        if isinstance(moved, Due):
+            self.command = self.command._replace(is_applied=True) if isinstance(self.command, Request) else Tick()
+
+    def _done(self, result: TurnResult) -> TurnResult:
+        self.executor.copies.keep(self.loaded, result)
+        if result.failure:
+            log.warning("flow %s: %s", self.flow.id, result.failure.message)
+        for observe in () if result.session.lease else self.executor.observers:
+            observe(result)
+        return result

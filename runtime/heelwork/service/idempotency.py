@@ -4,25 +4,24 @@ import os
 
 import msgspec
 
-from heelwork.engine.replies import Reply
+from heelwork.engine.output.replies import Reply
 from heelwork.errors import CallError, http_status
 from heelwork.payloads import digest, encode, token
 from heelwork.stores import REVISION_LENGTH, Record, Store
 
-MAX_PER_SESSION = 200
 _MAX_KEY = 255
 
 
-class Replay(msgspec.Struct, frozen=True):
+class KeyedCall(msgspec.Struct, frozen=True):
     body: str
     session_id: str
     """For a `start`: chosen before the session exists, so that every repeat makes the same one."""
     reply: Reply | None = None
+    is_applied: bool = False
+    """The session has taken the call's updates, though a step then failed."""
 
 
-class Replays:
-    """One key's record."""
-
+class IdempotencyKey:
     def __init__(self, store: Store, owner: str, key: str, ttl: float) -> None:
         if len(key) > _MAX_KEY:
             raise CallError("invalid_call", f"An Idempotency-Key is at most {_MAX_KEY} characters.")
@@ -30,21 +29,22 @@ class Replays:
         self._store, self._ttl = store, ttl
         self._revision: bytes | None = None
 
-    async def open(self, body: object, session_id: str) -> Replay:
-        mine = Replay(digest(body, 18), session_id)
-        self._replay = await self._swap(mine)
-        if self._replay.body != mine.body:
+    async def open(self, body: object, session_id: str) -> KeyedCall:
+        mine = KeyedCall(digest(body, 18), session_id)
+        self._call = await self._swap(mine)
+        if self._call.body != mine.body:
             raise CallError("conflict", "This Idempotency-Key was used for another call. Use a new key for a new call.")
-        return self._replay
+        return self._call
 
-    async def close(self, reply: Reply) -> Reply:
+    async def close(self, reply: Reply, is_applied: bool) -> Reply:
         """Of two repeats at once, both give the reply that was kept first."""
-        if http_status(reply) >= 500:
+        kept = reply if http_status(reply) < 500 else None
+        if not (kept or is_applied):
             return reply
-        return (await self._swap(msgspec.structs.replace(self._replay, reply=reply))).reply or reply
+        return (await self._swap(msgspec.structs.replace(self._call, reply=kept, is_applied=is_applied))).reply or reply
 
-    async def _swap(self, replay: Replay) -> Replay:
-        record = Record(os.urandom(REVISION_LENGTH), encode(replay))
+    async def _swap(self, call: KeyedCall) -> KeyedCall:
+        record = Record(os.urandom(REVISION_LENGTH), encode(call))
         current = await self._store.swap(self.name, self._revision, record, self._ttl) or record
         self._revision = current.revision
-        return msgspec.json.decode(current.data, type=Replay)
+        return msgspec.json.decode(current.data, type=KeyedCall)

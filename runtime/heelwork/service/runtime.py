@@ -1,33 +1,41 @@
 """Runs flows in a process. Every door (HTTP, MCP, the terminal) is a translation onto this class."""
 
 import asyncio
-import logging
 import re
 import time
-import traceback
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from copy import deepcopy
 from typing import TYPE_CHECKING, Self
 
 from heelwork.backends import Backends
-from heelwork.engine.replies import Reply
+from heelwork.engine.commands import Event
+from heelwork.engine.input.call import Call
+from heelwork.engine.output.replies import Reply, reply_to
+from heelwork.engine.output.result import TurnResult
+from heelwork.engine.session import Session
+from heelwork.engine.step import adopted, new_session, standing
 from heelwork.errors import CallError
 from heelwork.flow.model import Flow
-from heelwork.payloads import Json, Limits
-from heelwork.service.calls import Service
-from heelwork.service.executor import Perform
-from heelwork.service.inbox import Desk
-from heelwork.stores import Store, StoreUnavailable, open_store
+from heelwork.flow.paths import nest, without
+from heelwork.payloads import Json, Limits, check_size, copied
+from heelwork.service.calls import Calls
+from heelwork.service.executor import Executor, Perform
+from heelwork.service.failures import as_call_error
+from heelwork.service.inbox import Inbox
+from heelwork.service.sessions import Sessions, unknown_session
+from heelwork.stores import Store, open_store
+from heelwork.stores.memory import MemoryStore
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-log = logging.getLogger("heelwork")
+Host = Mapping[str, Json] | None
 _USUAL = Limits()
 _SESSION_ID = re.compile(r"[\w-]{22}", re.ASCII)
 
 
 class Runtime:
-    """Runs flows over a store. Whatever fails gives a reply with status `error`; no method raises."""
+    """Runs flows over a store. A method that gives a reply never raises: whatever fails has the status `error`."""
 
     def __init__(
         self,
@@ -43,55 +51,53 @@ class Runtime:
     ) -> None:
         """Raises FlowError if the environment lacks a name that a flow reads.
 
-        `signing_key` signs people's decisions. Without one, a key is made that lasts as long as this object.
+        `signing_key` signs people's decisions. Without one, a lasting store gets the key file of `heelwork serve`.
         """
-        flows, limits = list(flows), Limits(max_body, max_nesting, max_session)
-        self._backends = Backends(() if _perform else flows, limits)
-        store = open_store(store) if isinstance(store, str) else store
-        self._service = Service(flows, store, limits, _clock, _perform or self._backends)
-        self._desk = Desk(self._service, signing_key)
+        self.flows = {flow.id: flow for flow in flows}
+        self.limits = Limits(max_body, max_nesting, max_session)
+        self._backends = Backends(() if _perform else self.flows.values(), self.limits)
+        self.store = open_store(store) if isinstance(store, str) else store
+        self._sessions = Sessions(self.store, self.flows, max_session, _clock)
+        self._executor = Executor(self._sessions, _perform or self._backends, _clock)
+        self._calls = Calls(self._executor, self.limits)
+        self._inbox = Inbox(self._executor, lambda: signing_key or self._default_signing_key())
 
     async def call(
-        self,
-        flow: str,
-        arguments: Json,
-        *,
-        caller: str = "",
-        host: Mapping[str, Json] | None = None,
-        idempotency_key: str | None = None,
+        self, flow: str, arguments: Json, *, caller: str = "", host: Host = None, idempotency_key: str | None = None
     ) -> Reply:
         """One tool call. A session belongs to the `caller` that started it; `host` holds the `from: host` values."""
         continues = isinstance(arguments, dict) and arguments.get("action") != "start"
-        work = self._service.call(flow, arguments, caller, host, idempotency_key)
+        work = self._call(flow, arguments, caller, host, idempotency_key)
         return await replying(work, arguments.get("sessionId") if continues else None)
 
-    async def session(self, session_id: str, *, caller: str = "") -> Reply:
+    async def session(self, session_id: str, *, caller: str = "", host: Host = None) -> Reply:
         """`{sessionId, flow, state, reply}`. It runs no step and changes nothing."""
-        return await replying(self._service.read(session_id, caller), session_id)
+        return await replying(self._read(session_id, caller, host), session_id)
 
-    async def erase(self, session_id: str, *, caller: str = "") -> Reply:
+    async def erase(self, session_id: str, *, caller: str = "", host: Host = None) -> Reply:
         """Erases a session, and all that is stored about it but its attestations."""
-        return await replying(self._service.erase(session_id, caller), session_id)
+        return await replying(self._erase(session_id, caller, host), session_id)
 
     async def inbox(self, roles: Collection[str]) -> Reply:
         """`{items}`: what waits for a person in these roles, the oldest first."""
-        return await replying(self._desk.inbox(roles), None)
+        return await replying(self._inbox.items(roles), None)
 
     async def decide(
         self, session_id: str, pause_id: str, outcome: str, *, person: str, roles: Collection[str], record: Json = None
     ) -> Reply:
         """A person's decision. Your code vouches for who `person` is, and for their roles."""
-        return await replying(self._desk.decide(session_id, pause_id, outcome, person, roles, record), session_id)
+        return await replying(self._decide(session_id, pause_id, outcome, person, roles, record), session_id)
 
     async def post_event(self, session_id: str, event: str, data: Json = None) -> Reply:
         """Another system's event, for a `wait` step. The reply only acknowledges it: it holds none of the session."""
-        return await replying(self._desk.post_event(session_id, event, {} if data is None else data), session_id)
+        return await replying(self._post(session_id, event, {} if data is None else data), session_id)
 
     async def close(self) -> None:
         """Lets running steps finish, then closes connections."""
-        await asyncio.gather(*self._service.driver.running, return_exceptions=True)
+        while self._executor.running:
+            await asyncio.wait(self._executor.running)
         await self._backends.close()
-        await self._service.store.close()
+        await self.store.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -99,10 +105,68 @@ class Runtime:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    # For Heelwork's own doors and tools. These raise CallError, and may change between releases.
 
-def service_of(runtime: Runtime) -> Service:
-    """For Heelwork's own doors and tools, which need more than the promised methods."""
-    return runtime._service
+    def flow(self, id: str) -> Flow:
+        if id not in self.flows:
+            raise CallError("unknown_flow", "There is no such flow.")
+        return self.flows[id]
+
+    async def standing(self, session_id: str, caller: str | None, host: Host = None) -> TurnResult:
+        """Where a session stands, for its owner alone. Without a `caller` it is whoever's, and the door must judge."""
+        session = await self._owned(session_id, caller, host)
+        return standing(self._sessions.flow_of(session), session)
+
+    async def sheet(self, session_id: str, name: str, roles: Collection[str]) -> bytes:
+        """A table that an inbox item shows, as CSV."""
+        return await self._inbox.sheet(session_id, name, roles)
+
+    def check_host(self, flow: str, host: Host) -> None:
+        """Refuses the host's values if a `start` would."""
+        new_session(self.flow(flow), "", self._executor.clock(), Call("start"), host=host)
+
+    def observe(self, observer: Callable[[TurnResult], None]) -> None:
+        """The observer sees the result of every turn, once it is stored."""
+        self._executor.observers.append(observer)
+
+    async def _owned(self, id: str, caller: str | None, host: Host) -> Session:
+        loaded = await self._sessions.load(id)
+        if loaded is None or (caller is not None and loaded.session.owner != caller):
+            raise unknown_session()
+        return loaded.session if host is None else adopted(self._sessions.flow_of(loaded.session), loaded.session, host)
+
+    async def _call(self, flow: str, arguments: Json, caller: str, host: Host, key: str | None) -> Reply:
+        if key:
+            return await self._calls.call_once(self.flow(flow), arguments, caller, host, key)
+        return await self._calls.call(self.flow(flow), arguments, caller, host)
+
+    async def _read(self, id: str, caller: str, host: Host) -> Reply:
+        result = await self.standing(id, caller, host)
+        flow = result.walk.flow
+        state = without(flow.everything.pick(result.walk.state.values), flow.private)
+        return {"sessionId": id, "flow": flow.id, "state": copied(nest(state)), "reply": reply_to(result)}
+
+    async def _erase(self, id: str, caller: str, host: Host) -> Reply:
+        session = await self._owned(id, caller, host)
+        await self._sessions.erase(session)
+        self._executor.copies.take(id)
+        return {"sessionId": id, "erased": True}
+
+    async def _decide(
+        self, id: str, pause_id: str, outcome: str, person: str, roles: Collection[str], record: Json
+    ) -> Reply:
+        check_size(record, self.limits)
+        return await self._inbox.decide(id, pause_id, outcome, person, roles, deepcopy(record))
+
+    async def _post(self, id: str, event: str, data: Json) -> Reply:
+        check_size(data, self.limits)
+        await self._executor.execute_on(id, Event(event, deepcopy(data)))
+        return {"sessionId": id, "event": event, "received": True}
+
+    def _default_signing_key(self) -> "Ed25519PrivateKey":
+        from heelwork.service import signing  # Slow to import.
+
+        return signing.default_key(is_lasting=not isinstance(self.store, MemoryStore))
 
 
 async def replying(work: Awaitable[Reply], session_id: Json) -> Reply:
@@ -114,14 +178,3 @@ async def replying(work: Awaitable[Reply], session_id: Json) -> Reply:
         return reply
     is_id = isinstance(session_id, str) and _SESSION_ID.fullmatch(session_id)
     return reply | {"sessionId": session_id} if is_id else reply
-
-
-def as_call_error(error: Exception) -> CallError:
-    if isinstance(error, CallError):
-        return error
-    if isinstance(error, StoreUnavailable):
-        log.warning("the store is unavailable: %s", error)
-        return CallError("store_unavailable", "The session store is unavailable. Send the same call again shortly.")
-    # Its text may quote a user's answer, so only its type and place are logged.
-    log.error("a call raised %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-    return CallError("flow_failed", "The flow failed. Its operator can find the cause in the log.")

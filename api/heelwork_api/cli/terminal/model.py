@@ -10,7 +10,7 @@ from typing import Any
 
 import openai
 
-from heelwork.engine.replies import Reply
+from heelwork.engine.output.replies import Reply
 from heelwork.flow.model import Flow
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import Json, encode, unpacked

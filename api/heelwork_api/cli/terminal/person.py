@@ -4,14 +4,14 @@ import re
 from asyncio import Runner
 from collections.abc import Collection, Iterator, Mapping
 
-from heelwork.engine import replies
-from heelwork.engine.replies import Reply
+from heelwork.engine.output import replies
+from heelwork.engine.output.replies import Reply
 from heelwork.errors import CallError
 from heelwork.flow.model import LOCALE, Flow
 from heelwork.formats.controls import Control
 from heelwork.formats.view import View, view
 from heelwork.payloads import Json
-from heelwork.service.runtime import Runtime, service_of
+from heelwork.service.runtime import Runtime
 from heelwork.stores.memory import MemoryStore
 from heelwork_api.cli.terminal.console import Console
 from heelwork_api.cli.terminal.entry import Entry, Menu, WantsChange
@@ -39,7 +39,7 @@ class PersonChat:
         except EOFError:
             pass
         finally:
-            if self.view["kind"] != "complete" and not isinstance(service_of(self.runtime).store, MemoryStore):
+            if self.view["kind"] != "complete" and not isinstance(self.runtime.store, MemoryStore):
                 self.console.write()
                 self.console.note("To go on later, add: {option}", option=f"--session={self.view['sessionId']}")
 
@@ -68,9 +68,9 @@ class PersonChat:
         self._look(reply["sessionId"], reply)
 
     def _look(self, session_id: str, reply: Reply | None) -> None:
-        console, walk = self.console, self.runner.run(service_of(self.runtime).standing(session_id, ""))
-        is_first, reply = not self.view, reply or replies.current(walk)
-        self.view, self.wording = view(walk, reply), walk.state.wording
+        console, result = self.console, self.runner.run(self.runtime.standing(session_id, ""))
+        is_first, reply = not self.view, reply or replies.reply_to(result)
+        self.view, self.wording = view(result, reply), result.walk.state.wording
         console.language = self.wording.language
         if is_first:
             console.write(self.view["title"], bold=True, underline=True)

@@ -27,7 +27,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
     async def read_session(id: str, request: Request) -> Response:
         """The session's state and its current reply. It runs no step and changes nothing."""
         caller = await gate.admit_to_session(request, id)
-        response = respond(await runtime.session(id, caller=caller.id))
+        response = respond(await runtime.session(id, caller=caller.id, host=caller.host))
         response.headers["Cache-Control"] = "no-store"
         return response
 
@@ -35,7 +35,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
     async def erase_session(id: str, request: Request) -> Response:
         """Erases the session, its stored replies and its place in an inbox. Attestations of decisions remain."""
         caller = await gate.admit_to_session(request, id)
-        return respond(await runtime.erase(id, caller=caller.id))
+        return respond(await runtime.erase(id, caller=caller.id, host=caller.host))
 
     @app.post("/v1/sessions/{id}/events", tags=["calls"], **documented(Receipt, body=Event, key="service"))
     async def post_event(id: str, request: Request) -> Response:

@@ -74,7 +74,7 @@ class AgentManifest(Shape):
 
 
 def add_routes(app: FastAPI, server: Server) -> None:
-    flows, settings = server.service.flows, server.settings
+    flows, settings = server.runtime.flows, server.settings
     directory = Directory(flows.values(), settings.site, lambda flow: _needs_key(server, flow))
     manifest_of = cache(solver_manifest)
     agent_json = lru_cache(16)(lambda base: encode(directory.agent_manifest(base)))
@@ -101,7 +101,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
     @app.get("/v1/flows/{flow}/manifest", tags=["discovery"], **documented(SolverManifest))
     async def read_manifest(flow: str) -> Response:
         """The flow's SolverManifest."""
-        return respond(manifest_of(server.service.flow(flow)).model_dump(exclude_none=True))
+        return respond(manifest_of(server.runtime.flow(flow)).model_dump(exclude_none=True))
 
     @app.get("/.well-known/agent.json", tags=["discovery"], **documented(AgentManifest))
     async def read_agent_manifest(request: Request) -> Response:

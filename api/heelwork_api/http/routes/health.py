@@ -24,7 +24,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
     @app.get("/readyz", tags=["operating"], **documented(Health))
     async def readiness() -> Response:
         """Whether the store takes a write."""
-        await server.service.store.ping()
+        await server.runtime.store.ping()
         return respond({"status": "ok"})
 
     @app.get("/metrics", tags=["operating"], response_class=PlainTextResponse, openapi_extra=_SERVICE_KEY)

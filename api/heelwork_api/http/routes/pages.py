@@ -46,7 +46,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
 
     @app.get("/web/widgets/{flow}.js", include_in_schema=False)
     async def widgets(flow: str, request: Request) -> Response:
-        return asset(request, bundle.widgets_of(server.service.flow(flow).folder), "js")
+        return asset(request, bundle.widgets_of(server.runtime.flow(flow).folder), "js")
 
     @app.get("/web/{name}", include_in_schema=False)
     async def file(name: str, request: Request) -> Response:

@@ -9,7 +9,6 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from heelwork.errors import CallError
 from heelwork.payloads import Json
-from heelwork.service.inbox import sheet as read_sheet
 from heelwork_api.http.openapi import documented
 from heelwork_api.http.schemas import Reply, Shape
 from heelwork_api.http.server import Server, respond
@@ -80,7 +79,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
     async def sheet(id: str, name: str, request: Request) -> Response:
         """One of an inbox item's `sheets`, safe to open in a spreadsheet."""
         person = await gate.admit(request, "person")
-        content = await read_sheet(server.service, id, name, person.roles)
+        content = await runtime.sheet(id, name, person.roles)
         download = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}.csv"}
         return Response(content, media_type="text/csv", headers=download | _UNCACHED)
 

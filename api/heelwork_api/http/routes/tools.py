@@ -23,7 +23,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
     ) -> Response:
         """The flow as a tool, in the form that this vendor takes. It needs no key."""
         try:
-            return respond(tool_definition(server.service.flow(flow), format))
+            return respond(tool_definition(server.runtime.flow(flow), format))
         except ValueError as error:
             raise CallError("invalid_call", str(error)) from None
 

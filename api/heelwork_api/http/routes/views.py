@@ -7,8 +7,7 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, RootModel
 
-from heelwork.engine.facts import with_host
-from heelwork.engine.replies import Reply
+from heelwork.engine.output.replies import Reply
 from heelwork.errors import CallError
 from heelwork.flow.language import Language
 from heelwork.flow.model import Flow, Person
@@ -16,8 +15,8 @@ from heelwork.formats import a2ui
 from heelwork.formats import view as views
 from heelwork.formats.languages import catalogues, locales, own_name, tag, title, words
 from heelwork.payloads import Json
-from heelwork.service.calls import Service
-from heelwork.service.executor import unknown_session
+from heelwork.service.runtime import Runtime
+from heelwork.service.sessions import unknown_session
 from heelwork.values.reading import read_locale
 from heelwork_api.http.caller import Caller
 from heelwork_api.http.openapi import documented
@@ -61,20 +60,17 @@ class CallOrAction(RootModel[Call | ActionMessage]):
 
 
 def add_routes(app: FastAPI, server: Server) -> None:
-    runtime, service, gate = server.runtime, server.service, server.gate
+    runtime, gate = server.runtime, server.gate
 
     async def call(flow: str, request: Request, caller: Caller, arguments: Json) -> tuple[Reply, views.View | None]:
-        reply = await caller.call(runtime, flow, arguments, request.headers.get("idempotency-key"))
-        return reply, await views.view_after(service, reply, caller.id, flow)
+        reply = await _requiring_host(caller).call(runtime, flow, arguments, request.headers.get("idempotency-key"))
+        return reply, await views.view_after(runtime, reply, caller.id, flow)
 
     async def read(flow: str, id: str, caller: Caller) -> tuple[Reply, views.View]:
-        walked = await service.standing(id, caller.id)
-        if walked.flow.id != flow:
+        result = await runtime.standing(id, caller.id, _requiring_host(caller).host)
+        if result.session.flow != flow:
             raise unknown_session()
-        if caller.host:
-            # One key may serve all of a site's customers: this refuses another's session, as a call would.
-            with_host(walked.flow, walked.session, caller.host)
-        return {"sessionId": id}, views.view(walked)
+        return {"sessionId": id}, views.view(result)
 
     @app.post("/v1/views/{flow}", tags=["views"], **documented(Viewed, body=Call, key="agent", headers=CALL_HEADERS))
     async def call_flow_with_view(flow: str, request: Request) -> Response:
@@ -94,7 +90,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
         """A call, or an A2UI client's action as it came. The reply has A2UI v0.9 messages that draw it."""
         caller = await gate.admit(request, "agent", flow)
         body = await server.read_json(request)
-        press = a2ui.read_press(service.flow(flow), body)
+        press = a2ui.read_press(runtime.flow(flow), body)
         if press and not press.call:
             return _surfaced(*await read(flow, press.session_id, caller), press)
         return _surfaced(*await call(flow, request, caller, press.call if press else body), press)
@@ -115,8 +111,13 @@ def add_routes(app: FastAPI, server: Server) -> None:
     async def inbox(request: Request) -> Response:
         reply = await runtime.inbox((await gate.admit(request, "person")).roles)
         if "items" in reply:
-            reply = {"items": [each for item in reply["items"] if (each := await _with_view(service, item))]}
+            reply = {"items": [each for item in reply["items"] if (each := await _with_view(runtime, item))]}
         return uncached(reply)
+
+
+def _requiring_host(caller: Caller) -> Caller:
+    """One key may serve all of a site's customers, so a screen that names none reaches no customer's session."""
+    return caller._replace(host=caller.host or {}) if caller.id else caller
 
 
 def _viewed(reply: Reply, view: views.View | None) -> Response:
@@ -134,10 +135,10 @@ def uncached(reply: dict[str, Json]) -> Response:
     return response
 
 
-async def _with_view(service: Service, item: dict[str, Json]) -> dict[str, Json] | None:
+async def _with_view(runtime: Runtime, item: dict[str, Json]) -> dict[str, Json] | None:
     """None if it has moved on since it was listed: its next step may be another role's to see."""
     with suppress(CallError):
-        view = views.decision_view(await service.standing(item["sessionId"], None))
+        view = views.decision_view((await runtime.standing(item["sessionId"], None)).walk)
         if view and view["pauseId"] == item["pauseId"]:
             return item | {"view": view}
     return None
@@ -145,7 +146,7 @@ async def _with_view(service: Service, item: dict[str, Json]) -> dict[str, Json]
 
 def _front(server: Server, wanted: list[str]) -> dict[str, Json]:
     """What a page shows before it has a session, in the first of the wanted languages that there are words for."""
-    flows = list(server.service.flows.values())
+    flows = list(server.runtime.flows.values())
     languages = {code: Language(code, {}) for code in ("en", *catalogues())}
     language = languages[_first(wanted, list(languages)) or "en"]
     return {

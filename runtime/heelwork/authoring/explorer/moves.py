@@ -1,7 +1,9 @@
 """A state of a conversation, and everything that a user, a person or a back end could do next."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from heelwork.authoring.branches import Branch, taken
 from heelwork.authoring.explorer.combinations import Combinations, Picks
@@ -9,26 +11,29 @@ from heelwork.authoring.explorer.cones import Cones
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.pools import verdict
 from heelwork.authoring.transcript import Exchange, Ran
-from heelwork.engine import facts, outside
-from heelwork.engine.call import read_call
-from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
-from heelwork.engine.replies import Reply
+from heelwork.engine import step as engine
+from heelwork.engine.commands import Command, Decision, Event, Report, Request
+from heelwork.engine.effects import Done, Failed, Outcome, Refused
+from heelwork.engine.input.call import read_call
+from heelwork.engine.journal import Due
+from heelwork.engine.output.replies import reply_to
+from heelwork.engine.output.result import TurnResult
 from heelwork.engine.turn import Turn
-from heelwork.engine.walk import AGREED, Walk
+from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import Action, Ask, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
+from heelwork.flow.model import AGREED, Action, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
+from heelwork.flow.paths import without
 from heelwork.payloads import Json
 
 _SESSION = "explored"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class State:
     """At a reply, or in the middle of a turn, with a step due."""
 
-    turn: Turn
-    due: Effect | Reply
+    moved: Due | TurnResult
     host: Picks
     past: tuple[Exchange, ...]
     sent: dict[str, Json]
@@ -38,13 +43,19 @@ class State:
     jumps: frozenset[str] = frozenset()
     """The edges that have forgotten something in this turn, while it lasts. Taking one again fails the flow."""
 
-    def moved(self, turn: Turn, **changes: Json) -> "State":
-        due = turn.advance()
-        went = self.taken.union(*map(taken, turn.walks))
-        jumps = self.jumps.union(each.edge.id for each in turn.walks if each.edge)
-        return replace(
-            self, turn=turn, due=due, taken=went, jumps=jumps if isinstance(due, Effect) else frozenset(), **changes
-        )
+    @classmethod
+    def at(cls, moved: Due | TurnResult, host: Picks, sent: dict[str, Json]) -> "State":
+        return cls(moved, host, (), sent).after(moved)
+
+    def after(self, moved: Due | TurnResult, **changes: Json) -> "State":
+        state = replace(self, moved=moved, **changes)
+        known = len(self.turn.walks) if isinstance(self.moved, Due) and moved is not self.moved else 0
+        went = self.taken.union(*map(taken, state.turn.walks[known:]))
+        return replace(state, taken=went, jumps=frozenset(moved.turn.jumps if isinstance(moved, Due) else ()))
+
+    @property
+    def turn(self) -> Turn | TurnResult:
+        return self.moved.turn if isinstance(self.moved, Due) else self.moved
 
     @property
     def walk(self) -> Walk:
@@ -52,16 +63,15 @@ class State:
 
     @property
     def is_over(self) -> bool:
-        return not isinstance(self.due, Effect) and self.due["status"] in ("complete", "error")
+        return isinstance(self.moved, TurnResult) and self.moved.status in ("complete", "error")
 
-    @property
+    @cached_property
     def exchanges(self) -> tuple[Exchange, ...]:
-        if isinstance(self.due, Effect):
+        if isinstance(self.moved, Due):
             return self.past
-        # Nobody gets the reply to an event: a dialogue sees only where the session then stands.
-        unseen = ("cleared", "rejected") if "event" in self.sent else ()
-        reply = {key: value for key, value in self.due.items() if key not in unseen}
-        return (*self.past, Exchange(self.sent, reply, self.ran))
+        # The user gets no reply to an event or a decision: a dialogue sees only where the session then stands.
+        unseen = ("cleared", "rejected") if self.sent.keys() & {"event", "decide"} else ()
+        return (*self.past, Exchange(self.sent, without(reply_to(self.moved), unseen), self.ran))
 
 
 class Moves:
@@ -79,24 +89,21 @@ class Moves:
             for field in self.flow.lists:
                 given = self._items(field, given.pop(field.path, 0)) | given
             call = read_call({"action": "start", "stateUpdates": given})
-            try:
-                turn = Turn(self.flow, facts.new_session(self.flow, _SESSION, self.now, call, host=host), self.now)
-            except CallError:
-                continue
-            turn.take(call)
-            yield State(turn, {}, host, (), {"start": given}).moved(turn)
+            with suppress(CallError):
+                session = engine.new_session(self.flow, _SESSION, self.now, call, host=host)
+                yield State.at(engine.step(self.flow, session, Request(call), self.now), host, {"start": given})
 
     def after(self, state: State) -> Iterator[State]:
         """The first is the one that is most likely to lead on."""
-        if isinstance(state.due, Effect):
-            return (self._record(state, state.due, each) for each in self._outcomes(state.walk, state.due.step))
+        if isinstance(due := state.moved, Due):
+            return (self._record(state, due, each) for each in self._outcomes(state.walk, due.effect.step))
         turns = () if state.is_over else self._turns(state.walk, state.exchanges)
         return filter(None, (self._play(state, sent) for sent in turns))
 
     def _turns(self, walked: Walk, past: Sequence[Exchange]) -> Iterator[dict[str, Json]]:
         match step := walked.step:
-            case Ask():
-                yield from self._answers(walked, step, past)
+            case _ if walked.questions():
+                yield from self._answers(walked, past)
             case Widget():
                 yield from ({"continue": picks} for picks in self._picks(walked, step.sets, past))
             case Person():
@@ -112,16 +119,15 @@ class Moves:
                 if walked.edge_from(step, "timeout"):
                     yield {"later": step.timeout, "continue": {}}
 
-    def _answers(self, walked: Walk, step: Ask, past: Sequence[Exchange]) -> Iterator[dict[str, Json]]:
-        fields = [field for field in walked.open_fields(step) if not walked.is_exhausted(field)]
+    def _answers(self, walked: Walk, past: Sequence[Exchange]) -> Iterator[dict[str, Json]]:
+        fields = [field for field in walked.questions() if field.origin == "answer" and not walked.is_exhausted(field)]
         for picks in self._picks(walked, fields, past) if fields else ():
             skipped = [path for path, value in picks.items() if value is None]
             sent = {"continue": {path: value for path, value in picks.items() if value is not None}}
             yield sent | {"skip": skipped} if skipped else sent
-        for field in (field for field in fields if field.spec.attempts):
-            text, rules = f"wrong {walked.session.tally.get(field.path, 0) + 1}", walked.state.rules[field.path]
-            wrong = [value for value in (text, [[text]]) if verdict(field, rules, value) is False]
-            yield from ({"continue": {field.path: value}} for value in wrong[:1])
+        for field in fields:
+            if field.spec.attempts:
+                yield from _wrong_answers(walked, field)
 
     def _outcomes(self, walked: Walk, step: Action) -> Iterator[Outcome]:
         yield from map(Done, self._results(walked, step))
@@ -181,30 +187,37 @@ class Moves:
         return {f"{field.path}.{n}{leaf.name[len(field.path) :]}": value for n in range(count) for value in values}
 
     def _play(self, state: State, sent: dict[str, Json]) -> State | None:
-        session, step = state.turn.session, state.walk.step
-        turn = Turn(self.flow, session, state.turn.now + sent.get("later", 0), state.walk)
+        walked, now = state.walk, state.turn.now + sent.get("later", 0)
+        session = walked.session
+        command: Command
+        if "decide" in sent:
+            command = Decision(session.pause_id, sent["decide"], [walked.role], sent.get("record"))
+        elif "event" in sent:
+            command = Event(sent["event"], sent["with"])
+        else:
+            arguments = {"action": "continue", "sessionId": _SESSION, "stateUpdates": sent["continue"]}
+            call = read_call(arguments | {"skip": sent.get("skip")})
+            # The same words again would be taken for a retry, and a widget that no call brought for unseen.
+            if session.last_call == call.digest() or (session.pause and session.pause.is_unseen):
+                call, sent = call._replace(pause_id=session.pause_id), sent | {"pause": "current"}
+            command = Request(call, session.pause_id)
         try:
-            if isinstance(step, Person):
-                outside.decide(turn, [step.role], session.pause_id, sent["decide"], sent.get("record"))
-            elif "event" in sent:
-                outside.receive(turn, sent["event"], sent["with"])
-            else:
-                arguments = {"action": "continue", "sessionId": _SESSION, "stateUpdates": sent["continue"]}
-                call = read_call(arguments | {"skip": sent.get("skip")})
-                # The same words again would be taken for a retry, and a widget that no call brought for unseen.
-                if (session.last and session.last.digest == call.digest()) or (session.pause and session.pause.unsent):
-                    call, sent = call._replace(pause_id=session.pause_id), sent | {"pause": "current"}
-                turn.take(call)
+            moved = engine.step(self.flow, session, command, now, walked)
         except CallError:
             return None
-        return state.moved(turn, past=state.exchanges, sent=sent, ran=())
+        return state.after(moved, past=state.exchanges, sent=sent, ran=())
 
-    def _record(self, state: State, effect: Effect, outcome: Outcome) -> State:
-        turn = state.turn.fork()
-        turn.walks.clear()
-        turn.claim(effect, turn.now)
-        turn.record(effect, outcome, turn.now)
-        return state.moved(turn, ran=(*state.ran, Ran.of(effect, outcome)))
+    def _record(self, state: State, due: Due, outcome: Outcome) -> State:
+        """An outcome stands for all of a run's attempts, as a dialogue's stub does."""
+        last = outcome._replace(passing=False) if isinstance(outcome, Failed) else outcome
+        moved = engine.step(self.flow, due.session, Report(due, last), due.turn.now)
+        return state.after(moved, ran=(*state.ran, Ran.of(due.effect, outcome)))
+
+
+def _wrong_answers(walked: Walk, field: Field) -> Iterator[dict[str, Json]]:
+    text, rules = f"wrong {walked.session.tally.get(field.path, 0) + 1}", walked.state.rules[field.path]
+    wrong = [value for value in (text, [[text]]) if verdict(field, rules, value) is False]
+    yield from ({"continue": {field.path: value}} for value in wrong[:1])
 
 
 def _every_rule(field: Field) -> tuple[Rules, ...]:

@@ -10,7 +10,7 @@ from heelwork.authoring.explorer.cones import Cones, Names
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.hazards import hazards
 from heelwork.authoring.explorer.moves import Moves, State
-from heelwork.engine.effects import Effect
+from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Fault
 from heelwork.flow.model import Ask, Flow, Person, Receiving, Step, name_of
@@ -70,7 +70,7 @@ class Exploration:
 
     def finished(self, state: State) -> State:
         """At the end of the turn that it is in."""
-        while isinstance(state.due, Effect) and (onward := next(self.moves.after(state), None)):
+        while isinstance(state.moved, Due) and (onward := next(self.moves.after(state), None)):
             state = onward
         return state
 
@@ -89,7 +89,7 @@ class Exploration:
                 key, is_new = self._classify(state)
                 self._sources[key].add(source)
                 if is_new:
-                    (same_turn if isinstance(state.due, Effect) else queue).append((self.moves.after(state), key))
+                    (same_turn if isinstance(state.moved, Due) else queue).append((self.moves.after(state), key))
             queue.extendleft(reversed(same_turn))
         return True
 
@@ -101,7 +101,7 @@ class Exploration:
         if failure and failure.code == "flow_failed":
             step = state.walk.step or state.walk.trail[-1][0]
             self.faults.setdefault(Fault(step.place, f"a path has no end: {_clause(failure.message)}"), state)
-        for walked in [each for each in state.turn.walks if each.edge or each is state.walk]:
+        for walked in [each for each in state.turn.walks if each.edge] + [state.walk]:
             for fault in hazards(walked):
                 self.faults.setdefault(fault, state)
 
@@ -171,7 +171,7 @@ def _waits_for_a_correction(walked: Walk) -> bool:
 def _relives(walked: Walk) -> bool:
     """After a jump back, a later step's result is still recorded, and only an answer not tried would replace it."""
     steps = walked.flow.step
-    return any(walked.step and steps[id].index > walked.step.index for id in walked.session.journal if id in steps)
+    return any(walked.step and steps[id].index > walked.step.index for id in walked.session.runs if id in steps)
 
 
 def _clause(sentence: str) -> str:

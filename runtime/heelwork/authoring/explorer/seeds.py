@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from heelwork.authoring.dialogues import Dialogue
 from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.stubs import sequence
-from heelwork.engine.updates import Updates
+from heelwork.engine.input.updates import Updates
 from heelwork.flow.model import Field, Person, Receiving, name_of
 from heelwork.flow.paths import dig
 from heelwork.payloads import Json

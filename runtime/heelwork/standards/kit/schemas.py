@@ -2,8 +2,8 @@
 
 from jsonschema_rs import Draft202012Validator
 
-from heelwork.engine.walk import AGREED
 from heelwork.flow.keywords import misfits
+from heelwork.flow.model import AGREED
 from heelwork.flow.paths import dig, without
 from heelwork.flow.spec import Keywords
 from heelwork.payloads import Json

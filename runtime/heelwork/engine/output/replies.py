@@ -1,50 +1,48 @@
-"""The reply for each kind of pause."""
+"""The reply that a caller gets for a turn's result."""
 
-from collections.abc import Sequence
+from msgspec.structs import asdict
 
-from heelwork.engine.session import Ending, Pause, Rejection
+from heelwork.engine.output.result import TurnResult
+from heelwork.engine.session import Ending
 from heelwork.engine.walk import Walk
-from heelwork.errors import CallError
-from heelwork.flow.model import Ask, Confirm, Field, Person, Rules, Showing, Step, Wait, Widget
-from heelwork.payloads import Json
+from heelwork.flow.model import Confirm, Field, Person, Rules, Showing, Step, Widget
+from heelwork.payloads import Json, copied
 from heelwork.values.wording import Wording
 
 Reply = dict[str, Json]
 
 
-def paused(walk: Walk, step: Step, pause: Pause, rejected: Sequence[Rejection] = (), repeat: bool = False) -> Reply:
-    if isinstance(step, Ask):
-        reply = _interrupt(walk, step, rejected)
-    elif isinstance(step, Widget):
-        reply = _widget(walk, step, repeat)
+def reply_to(result: TurnResult) -> Reply:
+    """It shares no object with the session, so a caller may change it."""
+    session = result.session
+    if result.failure:
+        reply = result.failure.reply()
+    elif session.ending:
+        reply = _completed(result.walk.state.wording, session.ending)
     else:
-        reply = _waiting(walk.state.wording, step)
-    reply["pauseId"] = pause.id
-    if pause.notice:
-        reply["notice"] = pause.notice
-    return reply
+        reply = _paused(result) | {"pauseId": session.pause_id}
+        if session.pause and session.pause.notice:
+            reply["notice"] = session.pause.notice
+    reply["sessionId"] = session.id
+    if result.refused:
+        reply["rejected"] = list(map(asdict, result.refused))
+    if result.cleared:
+        reply["cleared"] = list(result.cleared)
+    return dict(copied(reply))
 
 
-def current(walk: Walk) -> Reply:
-    """The reply that a session stands at, without running a step."""
-    session, step = walk.session, walk.step
-    if session.ending:
-        reply = completed(walk.state.wording, session.ending)
-    elif walk.fault:
-        reply = CallError("flow_failed", walk.fault).reply()
-    elif isinstance(step, Ask) and not walk.edge:
-        reply = paused(walk, step, session.pause or Pause("", step.id))
-    elif step and session.pause and walk.is_shown():
-        reply = paused(walk, step, session.pause)
-    else:
-        reply = CallError("backend_failed", "The session has a step still to finish. A bare continue goes on.").reply()
-    return reply | {"sessionId": session.id}
+def _paused(result: TurnResult) -> Reply:
+    walked, step = result.walk, result.walk.step
+    assert step
+    if fields := walked.questions():
+        return _interrupt(result, fields)
+    return _widget(walked, step, result.is_repeat) if isinstance(step, Widget) else _waiting(walked, step)
 
 
-def completed(wording: Wording, ending: Ending) -> Reply:
+def _completed(wording: Wording, ending: Ending) -> Reply:
     reply: Reply = {"status": "complete", "outcome": ending.outcome, "result": ending.result}
     step = wording.flow.step.get(ending.step)
-    if ending.closed:
+    if ending.is_closed:
         reply["text"] = wording.language.say("This was not approved.")
     elif step and step.text:
         reply["text"] = wording.say(step.text)
@@ -72,34 +70,37 @@ def field_schema(wording: Wording, field: Field, rules: Rules) -> Reply:
     return described
 
 
-def _interrupt(walk: Walk, step: Ask, rejected: Sequence[Rejection]) -> Reply:
-    wording = walk.state.wording
+def _interrupt(result: TurnResult, fields: list[Field]) -> Reply:
+    state, session = result.walk.state, result.session
+    untold = session.facts.by_path({key: each.message for key, each in session.disputes.items() if not each.is_told})
+    asked_again = {session.pause.field: session.pause.reason} if session.pause else {}
+    reasons = asked_again | untold | {refusal.field: refusal.message for refusal in result.refused}
     next_step = "Ask the user, then call continue with their answers in stateUpdates; never answer for them."
     questions = []
-    for field in walk.open_fields(step):
-        rules = walk.state.rules[field.path]
-        question = {
-            "question": wording.question(field, rules),
-            "field": field.path,
-            **field_schema(wording, field, rules),
-        }
-        for rejection in rejected:
-            if rejection.field == field.path:
-                question["context"] = rejection.message
+    for field in fields:
+        question = _question(state.wording, field, state.rules[field.path])
+        if field.path in reasons:
+            question["context"] = reasons[field.path]
         if field.spec.optional:
             question["optional"] = True
             next_step = (
                 "Ask the user, then call continue with stateUpdates, and with skip for optional fields they decline."
             )
+        if field.origin == "list":
+            next_step = "Ask the user what to change, then call reset with an item's path, or the list as it is."
         if question["fieldSchema"].get("values") == []:
-            question["context"] = wording.one_of([])
+            question["context"] = state.wording.one_of([])
             next_step = "Nothing can be chosen: ask which earlier answer to change, then call reset with it."
         questions.append(question)
-    return {
-        "status": "interrupt",
-        **(questions[0] if len(questions) == 1 else {"questions": questions}),
-        "nextStep": next_step,
-    }
+    asked = questions[0] if len(questions) == 1 else {"questions": questions}
+    return {"status": "interrupt", **asked, "nextStep": next_step}
+
+
+def _question(wording: Wording, field: Field, rules: Rules) -> Reply:
+    if field.origin == "list":
+        question = wording.language.say("What would you like to change?")
+        return {"question": question, "field": field.path, "fieldSchema": {"type": "array"}}
+    return {"question": wording.question(field, rules), "field": field.path, **field_schema(wording, field, rules)}
 
 
 def _widget(walk: Walk, step: Widget, repeat: bool) -> Reply:
@@ -116,7 +117,7 @@ def _widget(walk: Walk, step: Widget, repeat: bool) -> Reply:
         rules = walk.state.rules.get(field.path, field.rules)
         reply |= {"field": field.path, **field_schema(wording, field, rules)}
         next_step = f"Show this to the user, then call continue with their {field.path}, and any change that they want."
-        if isinstance(step, Confirm) and step.id in walk.used_up:
+        if isinstance(step, Confirm) and step is walk.used_up:
             lines.append(wording.language.say("What would you like to change?"))
             next_step = "Ask the user what to change, then call reset with the new values."
         elif isinstance(step, Confirm):
@@ -131,10 +132,10 @@ def _widget(walk: Walk, step: Widget, repeat: bool) -> Reply:
     return reply | {"text": "\n".join(lines), "nextStep": next_step}
 
 
-def _waiting(wording: Wording, step: Step) -> Reply:
-    assert isinstance(step, (Person, Wait))
-    if isinstance(step, Person):
-        role, usual = step.role, wording.language.say("A person will look at this.")
+def _waiting(walk: Walk, step: Step) -> Reply:
+    wording = walk.state.wording
+    if walk.role:
+        role, usual = walk.role, wording.language.say("A person will look at this.")
     else:
         role, usual = "service", wording.language.say("We are waiting for an answer.")
     return {
@@ -151,3 +152,10 @@ def summary(wording: Wording, step: Showing) -> list[str]:
     return heading + [
         wording.language.say("{label}: {value}", label=row.label, value=row.text) for row in wording.rows(step.show)
     ]
+
+
+def changes(walk: Walk, step: Person) -> list[str]:
+    """A line for the person, if the case has come back because a value that their decision covered has changed."""
+    wording, fields = walk.state.wording, walk.flow.fields
+    labels = [wording.label(path, fields[path]) or path for path in walk.changed_since_decision(step)]
+    return [wording.language.say("Changed since the last decision: {names}", names=", ".join(labels))] if labels else []

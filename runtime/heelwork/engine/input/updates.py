@@ -9,15 +9,15 @@ from heelwork.flow.paths import dig, nearest
 from heelwork.payloads import Json, same, unpacked, unstated
 
 Keys = tuple[str, ...]
-Reject = Callable[..., None]
+Refuse = Callable[..., None]
 _MAX_UNKNOWN = 50
 
 
 class Updates:
     """A call's values by leaf path. `flow` is as loaded, so each list's item 0 stands for all."""
 
-    def __init__(self, flow: Flow, reject: Reject) -> None:
-        self.flow, self.reject = flow, reject
+    def __init__(self, flow: Flow, refuse: Refuse) -> None:
+        self.flow, self.refuse = flow, refuse
         self.pieces: dict[str, list[tuple[Keys, Json]]] = {}
         """Each spelling of a field's value, or of a part of it."""
         self.sizes: dict[str, int] = {}
@@ -35,7 +35,12 @@ class Updates:
         return self.flow.fields.get(self.shape(path))
 
     def shape(self, path: str) -> str:
-        return re.sub(r"\.[0-9]{1,4}(?=\.|$)", ".0", path, count=1) if self.flow.lists else path
+        """The path as the loaded flow has it. An index that is absurdly long is left to be unknown."""
+        if not self.flow.lists:
+            return path
+        return ".".join(
+            "0" if name.isascii() and name.isdecimal() and len(name) < 5 else name for name in path.split(".")
+        )
 
     def unknown(self, path: str) -> None:
         self._unknown += 1
@@ -43,7 +48,7 @@ class Updates:
             return
         known = [each.path for each in self.flow.fields.values() if each.writable]
         name = path[:80] if self.flow.spec.keep_intent else "?"
-        self.reject(name, "unknown_field", "There is no such field. The nearest is {name}.", name=nearest(path, known))
+        self.refuse(name, "unknown_field", "There is no such field. The nearest is {name}.", name=nearest(path, known))
 
     def _add(self, names: Keys, value: Json) -> None:
         if unstated(value):
@@ -66,7 +71,7 @@ class Updates:
         else:
             leaves = [self.flow.fields[leaf] for leaf in self.flow.groups[self.shape(path)]]
             names_within = ", ".join(leaf.path.rpartition(".")[2] for leaf in leaves if leaf.writable)
-            self.reject(path, "invalid", "Give its parts by name: {names}.", names=names_within)
+            self.refuse(path, "invalid", "Give its parts by name: {names}.", names=names_within)
 
 
 def split(key: str) -> Keys:

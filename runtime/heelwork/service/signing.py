@@ -1,5 +1,6 @@
 """The file with the key that signs people's decisions."""
 
+import logging
 import os
 import tempfile
 from contextlib import suppress
@@ -9,7 +10,19 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, load_pem_private_key
 
-from heelwork.flow.faults import Place, fault
+from heelwork.errors import CallError
+from heelwork.flow.faults import FlowError, Place, fault
+
+DEFAULT_FILE = Path(".heelwork/signing-key.pem")
+
+
+def default_key(is_lasting: bool) -> Ed25519PrivateKey:
+    """For a runtime that was given none. Decisions that outlast the process need a key that does too."""
+    try:
+        return signing_key(DEFAULT_FILE) if is_lasting else Ed25519PrivateKey.generate()
+    except FlowError as error:
+        logging.getLogger("heelwork").error("%s", error)
+        raise CallError("flow_failed", "Nothing was decided: this server has no key to sign with.") from None
 
 
 def signing_key(file: Path) -> Ed25519PrivateKey:
@@ -19,7 +32,8 @@ def signing_key(file: Path) -> Ed25519PrivateKey:
             _create(file)
     except OSError as error:
         raise fault(
-            Place(file), f"cannot be written: {error.strerror}: name another place with --signing-key"
+            Place(file),
+            f"cannot be written: {error.strerror}: name another place with --signing-key, or give `signing_key`",
         ) from None
     return read_signing_key(file)
 

@@ -1,0 +1,42 @@
+"""The digests that bind a result, a consent or an event to values. A rename with `was` changes none of them."""
+
+from collections.abc import Iterable
+
+from heelwork.engine.session import Session
+from heelwork.flow.expressions import UNDECIDED, Values
+from heelwork.flow.model import Step
+from heelwork.flow.paths import without_indexes
+from heelwork.payloads import digest
+
+
+def of_step(session: Session, step: Step, values: Values) -> str:
+    """A digest of what the step sends or shows."""
+    used = step.uses.pick(values)
+    if session.aliases:
+        used = {first_name(session.aliases, name): value for name, value in used.items()}
+    return digest(used)
+
+
+def of_each(session: Session, paths: Iterable[str], values: Values) -> dict[str, str]:
+    """A digest of each of these values that is decided, by key."""
+    return {session.facts.key(path): digest(values[path], 9) for path in paths if values[path] is not UNDECIDED}
+
+
+def changed(session: Session, digests: dict[str, str], values: Values) -> list[str]:
+    """The paths whose values are decided, and differ from what `of_each` saw."""
+    return [
+        path
+        for path, seen in session.facts.by_path(digests).items()
+        if values.get(path, UNDECIDED) is not UNDECIDED and digest(values[path], 9) != seen
+    ]
+
+
+def first_name(aliases: dict[str, str], name: str) -> str:
+    """The name that a session's digests use for a value, which may be an item's (`pets.0.name`) or marked (`url:`)."""
+    mark, colon, path = name.rpartition(":")
+    names = path.split(".")
+    depth = next((depth for depth, each in enumerate(names[:-1]) if each.isdecimal()), None)
+    if depth is None:
+        return mark + colon + aliases.get(path, path)
+    list_name, leaf = (aliases.get(each, each) for each in (".".join(names[:depth]), without_indexes(path)))
+    return f"{mark}{colon}{list_name}.{names[depth]}{leaf.removeprefix(list_name)}"

@@ -1,0 +1,63 @@
+"""A person's decision."""
+
+from heelwork.actions import Refuse
+from heelwork.engine import digests
+from heelwork.engine.commands import Decision
+from heelwork.engine.facts import Consent
+from heelwork.engine.input.results import UnfitResult, checked
+from heelwork.engine.turn import Turn
+from heelwork.engine.walk import Walk
+from heelwork.errors import CallError
+from heelwork.flow.model import AGREED, OUTCOMES, Person
+from heelwork.payloads import Json, unstated
+
+
+def waiting_person(walked: Walk) -> Person | None:
+    """The person's step that the session waits at, if what it would show is what its pause showed."""
+    step = walked.step
+    return step if isinstance(step, Person) and walked.is_shown() and walked.key(step) not in walked.consents else None
+
+
+def decide(turn: Turn, decision: Decision) -> None:
+    walked, session = turn.before, turn.session
+    step = _step_to_decide(walked, decision)
+    values = {step.sets[0].path: decision.outcome} | _record(walked, step, decision)
+    if decision.attest:
+        statement = {"flow": turn.flow.id, "version": turn.flow.version, "step": step.id, "role": step.role}
+        signed = decision.attest(statement | {"shown": walked.state.wording.data(step.show)})
+        turn.update(attestations=(signed,))
+    if decision.outcome != "held":
+        covers = digests.of_each(session, step.covers, walked.state_at_stop.values)
+        consent = Consent(walked.digest, session.facts.by_key(values), covers=covers)
+        turn.update_facts(consents=session.facts.consents | {walked.key(step): consent})
+        turn.update(pause=None)
+
+
+def _step_to_decide(walked: Walk, decision: Decision) -> Person:
+    step = waiting_person(walked)
+    if not any(isinstance(each, Person) and each.role in decision.roles for each in walked.flow.steps):
+        raise CallError("forbidden", "This key has no role in this flow.")
+    if step is None or decision.pause_id != walked.session.pause_id:
+        raise CallError("conflict", "This is no longer what waits for a decision. Read the inbox again.")
+    if step.role not in decision.roles:
+        raise CallError("forbidden", f"Only a person with the role '{step.role}' decides this.")
+    if decision.outcome not in OUTCOMES:
+        raise CallError("invalid_call", f"outcome must be one of {', '.join(OUTCOMES)}.")
+    return step
+
+
+def _record(walked: Walk, step: Person, decision: Decision) -> dict[str, Json]:
+    record = decision.record
+    if unstated(record) and (len(step.sets) == 1 or decision.outcome not in AGREED):
+        return {}
+    if len(step.sets) == 1:
+        raise CallError("invalid_call", "This step takes no record.")
+    field = step.sets[1]
+    try:
+        record = field.parse(record) if field.parse and record is not None else record
+        return checked({field: record}, walked.state, {step.sets[0].path: decision.outcome})
+    except Refuse as refusal:
+        reason = walked.state.wording.language.say(refusal.message, **refusal.values)
+    except UnfitResult as error:
+        reason = str(error)
+    raise CallError("invalid_call", f"The record was not taken. {reason}")

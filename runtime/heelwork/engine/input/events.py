@@ -1,0 +1,71 @@
+"""Another system's event, and its absence."""
+
+from heelwork.engine import digests
+from heelwork.engine.commands import Event
+from heelwork.engine.input.results import UnfitResult, read_results
+from heelwork.engine.lookahead import ahead
+from heelwork.engine.session import Failure, Received
+from heelwork.engine.turn import Turn
+from heelwork.engine.walk import Walk
+from heelwork.errors import CallError
+from heelwork.flow.model import Wait
+from heelwork.payloads import Json, digest
+
+_EVENTS_KEPT = 100
+
+
+def receive(turn: Turn, event: Event) -> None:
+    """Keeps an event for the side effect that it answers. It may come as soon as that has been sent."""
+    walked, session, whole = turn.before, turn.session, digest([event.name, event.data])
+    waits = [step for step in walked.flow.steps if isinstance(step, Wait) and step.event == event.name]
+    expecting = [wait for wait in _next_waits(walked, waits) if not walked.event_of(wait)]
+    heard = {wait: each for wait in waits if wait not in expecting and (each := session.events.get(walked.key(wait)))}
+    if any(each.digest == whole for each in heard.values()):
+        return
+    if whole in session.event_digests:
+        raise CallError("conflict", "This event has answered an earlier request. Give each event its own id.")
+    results = _read(walked, expecting or list(heard), event.data)
+    if expecting:
+        covers = {} if walked.cause else digests.of_each(session, walked.locks(), walked.state.values)
+        cause = walked.cause or walked.digest
+        received = {walked.key(wait): Received(cause, result, whole, covers) for wait, result in results.items()}
+        turn.update(events=session.events | received, event_digests=(*session.event_digests, whole)[-_EVENTS_KEPT:])
+    elif not any(result == heard[wait].result for wait, result in results.items()):
+        raise CallError("conflict", "This session is not expecting that event.")
+
+
+def _next_waits(walked: Walk, waits: list[Wait]) -> list[Wait]:
+    """The waits that may come before anything else is sent. The first that does come uses the event."""
+    stop = walked.step
+    if stop is None or walked.session.ending:
+        return []
+    if stop in waits or not walked.cause:
+        return [wait for wait in waits if wait is stop]
+    steps = ahead(walked.flow, stop, walked.state.values, lambda step: step.has_effect and step is not stop)
+    possible = [step for step, is_possible in steps if is_possible]
+    return [wait for wait in waits if wait in possible]
+
+
+def _read(walked: Walk, waits: list[Wait], data: Json) -> dict[Wait, dict[str, Json]]:
+    """The event's results for each of the waits that it fits, by key."""
+    results, problems = {}, []
+    for wait in waits:
+        try:
+            results[wait] = walked.session.facts.by_key(read_results(wait, data, walked.state))
+        except UnfitResult as error:
+            problems.append(error)
+    if problems and not results:
+        raise CallError("invalid_call", f"The event was not taken. {problems[0]}")
+    return results
+
+
+def time_out(turn: Turn, step: Wait) -> bool:
+    """Whether the wait's time is up. It then takes its edge, or fails the turn."""
+    walked, pause = turn.walk, turn.session.pause
+    if not (pause and walked.is_shown()) or turn.now < pause.since + step.timeout:
+        return False
+    if walked.edge_from(step, "timeout"):
+        turn.update(failures=turn.session.failures | {walked.key(step): Failure(walked.digest, edge="timeout")})
+    else:
+        turn.failure = CallError("backend_failed", f"The event '{step.event}' has not come in time. It may still come.")
+    return True

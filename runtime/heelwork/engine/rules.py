@@ -1,0 +1,240 @@
+"""The field rules: which values are in force, given the answers and what the walk has produced so far.
+
+A path's value is one of three things:
+- a value: an answer, a default or a result that is in force;
+- None: it is unset, and nothing that is still to come would set it;
+- UNDECIDED: it is still to be asked or produced, or it is held until a condition can be decided.
+
+An answer that the rules do not allow is unfit. It is never in force: it is refused if new, and else cleared.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from heelwork.engine import days
+from heelwork.engine.session import Refusal, Session
+from heelwork.flow.expressions import UNDECIDED, Values
+from heelwork.flow.model import LOCALE, Field, Flow, Rules
+from heelwork.flow.scope import SESSION_ID, TODAY
+from heelwork.payloads import Json, same
+from heelwork.values.fields import Unreadable, read_result, read_stored
+from heelwork.values.wording import Wording
+
+NOT_APPLICABLE = "This does not apply, given the other answers."
+_UNANSWERED = object()
+
+
+class Findings(NamedTuple):
+    """What a walk learns too late for the steps that it has passed, and so gives to another walk."""
+
+    skipped: frozenset[str] = frozenset()
+    """Fields that only skipped steps ask for."""
+    failed_checks: Mapping[str, Refusal] = MappingProxyType({})
+    failed_defaults: frozenset[str] = frozenset()
+    """Fields whose defaults break a check, so that they are asked after all."""
+
+
+class State:
+    def __init__(self, flow: Flow, session: Session, locks: Values, findings: Findings) -> None:
+        self.flow, self.findings = flow, findings
+        self.values: dict[str, Json] = {TODAY: session.today, SESSION_ID: session.id, **locks}
+        self.rules: dict[str, Rules] = {}
+        """Of the fields that apply, once all that their rules need is decided."""
+        self.unfit = dict(findings.failed_checks)
+        self.locked = set(locks)
+        self.skipped = set(findings.skipped)
+        self.reread: frozenset[str] = frozenset()
+        """Answers that are stored in another spelling than their value's."""
+        self._produced: dict[str, Json] = {}
+        self._take(session)
+        locale = flow.fields.get(LOCALE)
+        default = locale and locale.rules.default
+        earlier = session.change.before.facts.answers if session.change else self.answers
+        so_far = flow.language(earlier.get(LOCALE), flow.language(default))
+        self.wording = Wording(flow, self.values, flow.language(self.answers.get(LOCALE, default), so_far))
+        self.settle(flow.order)
+
+    def _take(self, session: Session) -> None:
+        self.session, facts = session, session.facts
+        self.answers, self.triggers = facts.by_path(facts.answers), facts.by_path(facts.triggers)
+        self.given: Collection[str] = facts.by_path(dict.fromkeys(session.change.answers)) if session.change else ()
+        """The answers that are new since the flow last paused."""
+
+    def on(self, session: Session) -> "State":
+        """The same values, with another session's answers."""
+        state = State.__new__(State)
+        state.__dict__ = self.__dict__.copy()
+        state._take(session)
+        return state
+
+    def copy(self, session: Session) -> "State":
+        """A state that can be changed. The fields whose answers differ in this session must be settled again."""
+        state = self.on(session)
+        state.values, state.rules, state.unfit = self.values.copy(), self.rules.copy(), self.unfit.copy()
+        state.locked, state.skipped, state._produced = self.locked.copy(), self.skipped.copy(), self._produced.copy()
+        state.wording = Wording(self.flow, state.values, self.wording.language)
+        return state
+
+    def in_force(self) -> dict[str, Json]:
+        values = self.values
+        return {
+            path: value for path in self.flow.fields if (value := values[path]) is not None and value is not UNDECIDED
+        }
+
+    def produce(self, field: Field, value: Json) -> None:
+        self._produced[field.path] = value
+        self.locked.discard(field.path)
+        self.settle(field.affects)
+
+    def close(self, field: Field) -> None:
+        """Notes that no step is left that could set this field."""
+        if field.path not in self._produced:
+            self._produced[field.path] = None
+            self.settle(field.affects)
+
+    def withdraw(self, field: Field) -> None:
+        if field.path in self._produced:
+            del self._produced[field.path]
+            self.settle(field.affects)
+
+    def skip(self, field: Field) -> None:
+        if field.path not in self.locked:
+            self.skipped.add(field.path)
+            self.settle(field.affects)
+
+    def is_answer(self, field: Field) -> bool:
+        """Whether the field's value, if it has one, is the caller's own."""
+        is_given = field.origin == "widget" or (field.writable and field.path in self.answers)
+        return is_given and field.path not in self.unfit and field.path not in self.skipped
+
+    def broken_check(self, field: Field) -> str | None:
+        """The message of the first check that the field's value breaks."""
+        value, rules = self.values[field.path], self.rules.get(field.path)
+        if value is None or value is UNDECIDED or not rules:
+            return None
+        return self.failed_check(rules, self.values | {TODAY: self._day(field)} if self.session.days else self.values)
+
+    def failed_check(self, rules: Rules, values: Values) -> str | None:
+        for check in rules.checks:
+            if check.that.evaluate(values) is False:
+                return self.wording.say(check.message)
+        return None
+
+    def trigger(self, path: str) -> Json:
+        """What `resets_with` compares: a held or hidden answer counts, and a result yet to come has not changed."""
+        value, field = self.values[path], self.flow.fields[path]
+        if value is not UNDECIDED and not (value is None and field.keep and path not in self.rules):
+            return value
+        # A choice's first answer may still be its label.
+        if field.setters or (field.choosing and path not in self.triggers):
+            return self.triggers.get(path)
+        return None if path in self.unfit else self.answers.get(path)
+
+    def is_reset(self, field: Field) -> bool:
+        old = self.triggers
+        return any(path in old and not same(old[path], self.trigger(path)) for path in field.resets_with)
+
+    def settle(self, fields: Iterable[Field]) -> None:
+        """Works out these fields' values. Each must come after those that it needs."""
+        values, today = self.values, self.values[TODAY]
+        for field in fields:
+            path = field.path
+            if path not in self.locked:
+                self.rules.pop(path, None)
+                if self.unfit and path not in self.findings.failed_checks:
+                    self.unfit.pop(path, None)
+                if self.session.days:
+                    values[TODAY] = self._day(field)
+                values[path] = self._value(field)
+        values[TODAY] = today
+
+    def _day(self, field: Field) -> str:
+        if field.path in self.given:
+            return self.session.today
+        return days.day(self.session, days.of_field(self.session, field, self.answers, self.values))
+
+    def _value(self, field: Field) -> Json:
+        path, values = field.path, self.values
+        applies = field.when.evaluate(values) if field.when else True
+        rules = self._rules(field) if applies is True else None
+        value = self._stated(field, applies, rules) if path in self.answers or field.setters else _UNANSWERED
+        if applies is False:
+            return None
+        if path in self.unfit and path in self.given:
+            # Its old value is about to come back, so nothing may be judged by its absence.
+            self.rules[path] = rules or field.rules
+            return UNDECIDED
+        if field.owner and type(values[field.owner]) is not int:
+            return UNDECIDED if values[field.owner] is UNDECIDED else None
+        if rules is None:
+            return None if path in self.skipped else UNDECIDED
+        self.rules[path] = rules
+        return self._unanswered(field, rules) if value is _UNANSWERED or path in self.skipped else value
+
+    def _stated(self, field: Field, applies: Json, rules: Rules | None) -> Json:
+        """The field's answer or result, unless the rules find it unfit."""
+        path = field.path
+        if field.setters:
+            value = self._produced.get(path)
+            if value is None or applies is False:
+                return _UNANSWERED
+            return value if field.origin == "result" else self._judged(field, rules, value)
+        is_given = path in self.given
+        if path in self.unfit:
+            return _UNANSWERED
+        if field.resets_with and not is_given and self.is_reset(field):
+            self.unfit[path] = Refusal(path, "reset")
+        elif applies is not False:
+            return self._judged(field, rules, self.answers[path])
+        elif is_given or not field.keep:
+            self.unfit[path] = Refusal(path, "not_applicable", self.wording.language.say(NOT_APPLICABLE))
+        return _UNANSWERED
+
+    def _judged(self, field: Field, rules: Rules | None, value: Json) -> Json:
+        if value is None or field.origin == "list":
+            return value
+        reading = read_stored(self.wording, field, rules or field.loose, value)
+        if isinstance(reading, Unreadable):
+            self.unfit[field.path] = Refusal(field.path, "invalid", reading.message)
+            return _UNANSWERED
+        if reading is not value and not field.setters:
+            self.reread |= {field.path}
+        return reading
+
+    def _unanswered(self, field: Field, rules: Rules) -> Json:
+        path = field.path
+        if field.origin == "result" and path not in self._produced:
+            return UNDECIDED
+        default = self._derived_default(field, rules) if rules.default_from or rules.choices else rules.default
+        if default is UNDECIDED:
+            del self.rules[path]  # It is not asked while its default is still to come.
+            return default
+        if default is not None and path not in self.findings.failed_defaults:
+            return default
+        if field.setters:
+            return None if path in self._produced else UNDECIDED
+        return UNDECIDED if field.askers and path not in self.skipped else None
+
+    def _derived_default(self, field: Field, rules: Rules) -> Json:
+        """The first of `default_from` and `default` that the rules allow."""
+        derived = rules.default_from.evaluate(self.values) if rules.default_from else None
+        if derived is UNDECIDED:
+            return derived
+        for default in (derived, rules.default):
+            if default is not None:
+                reading = read_result(self.wording, field, rules, default)
+                if not isinstance(reading, Unreadable):
+                    return reading
+        return None
+
+    def _rules(self, field: Field) -> Rules | None:
+        rules = field.rules
+        for case in field.cases:
+            holds = case.when.evaluate(self.values) if case.when else True
+            if holds is UNDECIDED:
+                return None
+            if holds:
+                rules = case
+                break
+        return None if rules.choices and rules.choices.evaluate(self.values) is UNDECIDED else rules

@@ -1,0 +1,169 @@
+"""The engine's one door: a command goes in, and a due effect or a result comes out.
+
+    moved = step(flow, session, Request(call), now)
+    while isinstance(moved, Due):       # store moved.session before a side effect
+        moved = step(flow, moved.session, Report(moved, perform(moved.effect)), now)
+    # store moved.session, then reply
+
+Invariants:
+- No effect is due while one of the call's values is unfit, or while a dispute holds it up.
+- The same arguments give the same answer, so a command that loses a race can be given again.
+"""
+
+from copy import copy
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from heelwork.engine import days, journal
+from heelwork.engine.changes import disputes, edits, refusals, reopening, versions
+from heelwork.engine.commands import Command, Decision, Event, Report, Request
+from heelwork.engine.input import decisions, events
+from heelwork.engine.input.call import Call
+from heelwork.engine.input.host import with_host
+from heelwork.engine.input.intake import read_edit
+from heelwork.engine.journal import Due
+from heelwork.engine.output import pauses
+from heelwork.engine.output.result import TurnResult, at_rest, keep_receipt, result_of
+from heelwork.engine.resuming import resumed
+from heelwork.engine.session import FORMAT, Receipt, Session
+from heelwork.engine.turn import Turn
+from heelwork.engine.walk import Walk, walk
+from heelwork.errors import CallError
+from heelwork.flow.expressions import Values
+from heelwork.flow.model import Action, Ask, Flow, Wait
+from heelwork.flow.paths import without
+
+MAX_CALL_KEYS = 200
+
+
+def step(flow: Flow, session: Session, command: Command, now: float, known: Walk | None = None) -> Due | TurnResult:
+    """Raises CallError for a command that is refused whole. `known` is the walk of the turn that left this session."""
+    if isinstance(command, Report):
+        turn = copy(command.due.turn)
+        turn.session = session
+        return journal.record(turn, command.due, command.outcome, now) or _advance(turn, now)
+    turn = _begin(flow, session, command, now, known)
+    match command:
+        case Request():
+            _take(turn, command)
+        case Decision():
+            decisions.decide(turn, command)
+        case Event():
+            events.receive(turn, command)
+    # Whoever holds the lease walks on. One that has run out is dropped, so that a slow holder finds it lost.
+    if session.lease > now:
+        return result_of(turn)
+    if session.lease:
+        turn.update(lease=0)
+    return _advance(turn, now)
+
+
+def new_session(flow: Flow, id: str, now: float, call: Call, owner: str = "", host: Values | None = None) -> Session:
+    intent, context = (call.intent, call.context) if flow.spec.keep_intent else ("", "")
+    session = Session(FORMAT, id, flow.id, flow.version, _day(flow, now), owner, intent, context)
+    session = with_host(flow, replace(session, aliases=versions.renames(flow)), host or {})
+    if missing := flow.lacks(session.facts.answers):
+        raise CallError("invalid_call", f"The host must give '{missing}' at start, outside the tool's arguments.")
+    return session
+
+
+def standing(flow: Flow, session: Session) -> TurnResult:
+    """Where a session stands, without a turn."""
+    return at_rest(_walk(flow, versions.adopt(flow, session)))
+
+
+def adopted(flow: Flow, session: Session, host: Values | None) -> Session:
+    """The session under this version of its flow. Raises CallError if `host` has other values than it."""
+    session = versions.adopt(flow, session)
+    return session if host is None else with_host(flow, session, host)
+
+
+def _walk(flow: Flow, session: Session, now: float | None = None, first: Walk | None = None) -> Walk:
+    walked = walk(flow, session, now, first)
+    while renamed := versions.with_inherited_run(walked):
+        walked = walk(flow, renamed, now)
+    return walked
+
+
+def _begin(flow: Flow, stored: Session, command: Command, now: float, known: Walk | None) -> Turn:
+    session = adopted(flow, stored, command.host if isinstance(command, Request) else None)
+    before = known if known and session is stored else _walk(flow, session)
+    if (today := _day(flow, now)) > session.today:
+        settled = _settled_days(before) if flow.reads_today else {}
+        before = _walk(flow, replace(before.session, today=today, days=settled))
+    session = replace(before.session, attestations=()) if session.attestations else before.session
+    return Turn(flow, session, now, before, before)
+
+
+def _day(flow: Flow, now: float) -> str:
+    return datetime.fromtimestamp(now, flow.zone).date().isoformat()
+
+
+def _settled_days(walked: Walk) -> dict[str, str]:
+    """The day of each answer, of each step that was reached, and of each default that such a step has read."""
+    session, state = walked.session, walked.state
+    steps = [each for each, move in walked.trail if not (move is False and isinstance(each, Ask))]
+    reached = steps[-1].index if steps else -1
+    fields = [each for each in walked.flow.order if each.path in state.answers or each.first_reader <= reached]
+    names = [days.of_field(session, field, state.answers, state.values) for field in fields]
+    names += [days.of_step(session, each, state.values) for each in steps]
+    return {name: days.day(session, name) for name in names}
+
+
+def _take(turn: Turn, request: Request) -> None:
+    session, call = turn.session, request.call
+    turn.call, turn.call_digest = call, call.digest() if call.has_updates else ""
+    turn.is_repeat = bool(turn.call_digest) and turn.call_digest == session.last_call
+    is_applied = request.is_applied or request.key in session.call_keys
+    if request.key and request.key not in session.call_keys:
+        turn.update(call_keys=(*session.call_keys, request.key)[-MAX_CALL_KEYS:])
+    if turn.is_repeat or is_applied:
+        turn.receipt = session.receipts.get(turn.call_digest, Receipt())
+        turn.refused = turn.receipt.refused
+        return
+    if not turn.call_digest:
+        # A call without updates cannot be told from its own retry, so it hears again what the last such call heard.
+        turn.refused = session.receipts.get("", Receipt()).refused
+    edit = read_edit(turn.flow, turn.before, call, call.pause_id or request.arrived_at, request.limits)
+    turn.trusts_arrival = edit.names_widget and not call.pause_id
+    disputes.settle(turn, edit)
+    edits.apply(turn, edit)
+    refusals.refuse(turn, edit.refused)
+
+
+def _advance(turn: Turn, now: float) -> Due | TurnResult:
+    """Walks on until an effect is due, or the flow pauses, ends or fails."""
+    while not (turn.failure or reopening.stays_completed(turn)):
+        flow, session = turn.flow, turn.session
+        turn.walk = walked = _walk(flow, session, turn.now, resumed(turn.walk, flow, session, turn.now))
+        turn.session, turn.walks = walked.session, (*turn.walks, walked)
+        if refusals.refuse_unfit(turn) or (turn.reopened and reopening.is_declined(turn)):
+            continue
+        if walked.fault or walked.step is None:
+            turn.fail(CallError("flow_failed", walked.fault))
+        elif walked.edge:
+            edits.jump(turn, walked.step, walked.edge)
+        elif question := disputes.question(walked):
+            pauses.ask_again(turn, *question)
+            break
+        elif isinstance(walked.step, Action):
+            if due := _due(turn, walked.step, now):
+                return due
+        elif not (isinstance(walked.step, Wait) and events.time_out(turn, walked.step)):
+            pauses.pause(turn, walked.step)
+            break
+    return result_of(turn)
+
+
+def _due(turn: Turn, action: Action, now: float) -> Due | None:
+    """None if the turn has failed, or must walk again: a new run is made by today, not by an earlier run's day."""
+    session, walked = turn.session, turn.walk
+    if session.days and not walked.run_of(action):
+        name = days.of_step(session, action, walked.state.values)
+        if name in session.days:
+            turn.update(days=without(session.days, {name}))
+            return None
+    if action.has_effect:
+        keep_receipt(turn)
+    return journal.claim(turn, action, now)

@@ -1,0 +1,127 @@
+"""Faults in the ways that a session can take through a flow: past an approval, or back over a `once` step."""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import product
+
+from heelwork.flow.expressions import UNDECIDED, Expression
+from heelwork.flow.faults import Faults
+from heelwork.flow.model import LOCALE, Action, Edge, Field, Flow, Group, Person, Step
+from heelwork.flow.scope import SESSION_ID, TODAY
+from heelwork.payloads import Json
+
+_MOST_COMBINATIONS = 1000
+
+
+def check_routes(flow: Flow, faults: Faults) -> None:
+    for step in flow.steps:
+        _check_needs(flow, step, faults)
+        if isinstance(step, Person):
+            _check_approval(flow, step, faults)
+        elif isinstance(step, Action) and step.once:
+            _check_loops(flow, step, faults)
+
+
+def _check_needs(flow: Flow, step: Step, faults: Faults) -> None:
+    for needed in filter(None, step.needs):
+        if not isinstance(flow.step[needed], Person):
+            faults.add(step.spec.at("needs"), f"'{needed}' is not a `person` step")
+        elif _is_reached_without(flow, step, flow.step[needed]):
+            fix = "put it first, under the same `when`, and let no jump pass it"
+            faults.add(step.spec.at("needs"), f"a path reaches this step without '{needed}' agreeing: {fix}")
+
+
+def _is_reached_without(flow: Flow, goal: Step, person: Step) -> bool:
+    """A condition that the goal stands under cannot be false on the way to it, unless a jump enters its group."""
+    guards = [goal] if any(_enters_group(flow, step, goal) for step in flow.steps) else _around(flow, goal)
+    holding = {step.when.source for step in guards if step.when}
+
+    def following(step: Step) -> list[int]:
+        skipping = [step.after] if step.when and step.when.source not in holding else []
+        return _jumps(step) + skipping + ([step.index + 1] if step.falls_through and step is not person else [])
+
+    return goal.index in _reached(flow, 0, following)
+
+
+def _enters_group(flow: Flow, step: Step, goal: Step) -> bool:
+    groups = [group for group in flow.steps[step.index + 1 : goal.index] if isinstance(group, Group)]
+    return any(
+        group.index < edge.target <= goal.index < group.after for edge in step.edges.values() for group in groups
+    )
+
+
+def _check_approval(flow: Flow, person: Person, faults: Faults) -> None:
+    """While its condition is undecided the step is skipped, so the side effect would be sent with nobody asked."""
+    effect = next((step for step in flow.steps[person.index :] if step.has_effect), None)
+    if effect is None:
+        return
+    known = {field.path for step in flow.steps[: effect.index] for field in step.asks + step.sets}
+    for step in _around(flow, person):
+        for path in sorted(flow.behind(step.when.reads if step.when else ()) - known):
+            field = flow.fields[path]
+            if (field.askers or field.setters) and field.rules.default is None and not field.rules.default_from:
+                problem = (
+                    f"'{person.name}' depends on '{field.name}', which is known only after '{effect.name}' is sent"
+                )
+                faults.add(step.spec.at("when"), f"{problem}: get it before that step")
+
+
+def _check_loops(flow: Flow, once: Action, faults: Faults) -> None:
+    later = [flow.steps[index] for index in sorted(_reached(flow, once.index + 1, _following))]
+    loops = [(step, edge) for step in later for edge in step.edges.values() if edge.back]
+    for step, edge in loops:
+        if (locked := _locked_by(flow, once, edge)) and not _exclude_each_other(flow, once, step):
+            problem = f"this jump leads back to forget '{locked}', which the `once` step '{once.name}' has locked"
+            faults.add(edge.place, f"{problem}: to send it for several values, make them a list and use `each`")
+
+
+def _locked_by(flow: Flow, once: Action, edge: Edge) -> str | None:
+    """One of the things that the edge forgets, and that sending this step has fixed."""
+    way = [step for step in flow.steps[: once.index + 1] if once.index in _reached(flow, step.index, _following)]
+    read = {field.path for step in way for field in step.asks + step.sets}
+    read = flow.behind(read.union(*(step.reads for step in way), *(step.when.reads for step in way if step.when)))
+    names = [flow.fields[path].name for path in edge.paths if path in read and path != LOCALE]
+    return next(iter(names + [step.name for step in way if step.id in edge.steps]), None)
+
+
+def _exclude_each_other(flow: Flow, *steps: Step) -> bool:
+    """Whether the steps' conditions cannot all hold, judging by the fields that have few values."""
+    conditions = [each.when for step in steps for each in _around(flow, step) if each.when]
+    paths = sorted(frozenset().union(*(each.reads for each in conditions)))
+    domains = [_domain(flow.fields[path]) for path in paths]
+    if math.prod(map(len, domains)) > _MOST_COMBINATIONS:
+        return False
+    return not any(_may_hold(conditions, dict(zip(paths, values, strict=True))) for values in product(*domains))
+
+
+def _may_hold(conditions: list[Expression], values: dict[str, Json]) -> bool:
+    values |= {TODAY: UNDECIDED, SESSION_ID: UNDECIDED}
+    return all(each.evaluate(values) is not False for each in conditions)
+
+
+def _domain(field: Field) -> list[Json]:
+    kind = field.rules.schema.get("type")
+    values = [True, False] if kind == "boolean" else field.values
+    return [*values, None] if values and kind != "array" else [UNDECIDED]
+
+
+def _around(flow: Flow, step: Step) -> list[Step]:
+    """The step, after the groups that it stands in."""
+    return [each for each in flow.steps[: step.index + 1] if each.after > step.index]
+
+
+def _jumps(step: Step) -> list[int]:
+    return [edge.target for edge in step.edges.values() if not edge.back]
+
+
+def _following(step: Step) -> list[int]:
+    return _jumps(step) + ([step.after] if step.when else []) + ([step.index + 1] if step.falls_through else [])
+
+
+def _reached(flow: Flow, start: int, following: Callable[[Step], Iterable[int]]) -> set[int]:
+    """The indexes of the steps that can come from `start` on. Every move here leads forward, so one pass finds all."""
+    reached = {start}
+    for step in flow.steps[start:]:
+        if step.index in reached:
+            reached.update(following(step))
+    return {index for index in reached if index < len(flow.steps)}

@@ -1,0 +1,97 @@
+"""A sample of `python -m bench.simulate`, which judges the promises by what the back end and the user are left with."""
+
+import itertools
+import logging
+from collections import Counter
+
+import pytest
+from bench.simulate.judge import breaches, losses, requests
+from bench.simulate.world import World
+
+from heelwork.stores.memory import MemoryStore
+
+SAMPLE = range(0, 1200, 3)
+SITUATIONS = [
+    "a refusal",
+    "a refusal some calls later",
+    "a refusal in a manager's turn",
+    "a yes beside a wish",
+    "a yes beside a mistyped name",
+    "a yes before the summary",
+    "an item added",
+    "an item removed",
+    "an event inside the request",
+    "an event between turns",
+    "a new version",
+    "a change of language",
+    "two tabs at once",
+    "a call sent twice at once",
+    "a correction that races with another's turn",
+    "a first answer replayed",
+    "a 409 while the key runs",
+    "a 429",
+    "a Retry-After",
+    "no connection",
+    "a declined payment",
+    "a time-out after the work",
+    "a store outage",
+    "a stall past the lease",
+    "a crash",
+]
+
+
+@pytest.fixture(autouse=True)
+def quiet(caplog):
+    caplog.set_level(logging.ERROR, "heelwork")
+
+
+def is_ever_found(message, worlds):
+    return any(breach.message == message for world in worlds for breach in breaches(world.play()))
+
+
+def test_no_seed_of_a_sample_breaks_a_promise():
+    met, sold = Counter(), 0
+    for seed in SAMPLE:
+        world = World(seed).play()
+        assert not breaches(world), str(world)
+        met.update(world.record.situations.keys())
+        sold += world.record.calls[-1].reply.get("outcome") == "sold"
+    assert [situation for situation in SITUATIONS if met[situation] < 2] == []
+    assert sold > 0.85 * len(SAMPLE)
+
+
+@pytest.mark.parametrize("seed", [0, 350, 700])
+def test_a_crash_at_any_boundary_breaks_no_promise(seed):
+    for boundary in range(1, World(seed, crash_at=0).play().boundaries + 1):
+        world = World(seed, crash_at=boundary).play()
+        assert world.record.situations["a crash"] == 1
+        assert not breaches(world), str(world)
+
+
+def test_a_seed_always_plays_the_same():
+    def story(seed):
+        record = World(seed).play().record
+        return [(each.moment, each.time, each.step, each.body) for each in record.requests], record.situations
+
+    assert all(story(seed) == story(seed) for seed in range(10))
+
+
+def test_the_simulation_fails_without_the_compare_and_set():
+    class LastWriteWins(MemoryStore):
+        async def swap(self, key, expected, record, ttl):
+            held = expected and await self.load(key)
+            return await super().swap(key, held.revision if held else expected, record, ttl)
+
+    assert is_ever_found(losses.LOST_ANSWER, (World(seed, store=LastWriteWins) for seed in range(1000)))
+
+
+def test_the_simulation_fails_without_the_lease():
+    class Hurried(World):
+        """Every lease has run out by the time that anyone looks."""
+
+        readings = itertools.count(step=10)
+
+        def clock(self):
+            return super().clock() + next(self.readings)
+
+    assert is_ever_found(requests.OVERLAP, map(Hurried, range(1000)))
