@@ -59,7 +59,7 @@ class Scenario:
     def deploy(self, flow):
         """Takes a flow, or its folder."""
         (self.flow,) = [flow] if isinstance(flow, Flow) else load_flows(flow)
-        self.runtime = Runtime([self.flow], self.store, _clock=lambda: self.now, _perform=self._perform)
+        self.runtime = Runtime([self.flow], self.store, clock=lambda: self.now, _perform=self._perform)
 
     async def _perform(self, effect):
         name = effect.step.id.partition("@")[0]

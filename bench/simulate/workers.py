@@ -34,7 +34,7 @@ class Worker:
     def __init__(self, world: "World") -> None:
         self.world, self.is_dead = world, False
         flows = [world.version.flow]
-        self.runtime = Runtime(flows, self, signing_key=SIGNING_KEY, _clock=world.clock, _perform=self._perform)
+        self.runtime = Runtime(flows, self, signing_key=SIGNING_KEY, clock=world.clock, _perform=self._perform)
 
     def __getattr__(self, name: str) -> Callable[..., Awaitable[Any]]:
         method = getattr(self.world.store, name)

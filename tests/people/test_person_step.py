@@ -53,7 +53,7 @@ class Office:
         (self.flow,) = load_flows(write_flow(self.folder, text, ACTIONS))
         self.paid = self.flow.step["pay"].function.__globals__["paid"]
         self.here, self.there = (
-            Runtime([self.flow], store, signing_key=self.key, _clock=lambda: time.time() + self.skew)
+            Runtime([self.flow], store, signing_key=self.key, clock=lambda: time.time() + self.skew)
             for store in self.stores
         )
 

@@ -39,7 +39,7 @@ class Site:
         self.keys = folder / "keys.yaml"
         self.manager = add_key(self.keys, "Ada", "person", "manager")
         flows = [*load_flows(HERE / "flows"), *load_flows(FLOWS / "pet_insurance_quote")]
-        self.runtime = Runtime(flows, MemoryStore(self.now), _clock=self.now)
+        self.runtime = Runtime(flows, MemoryStore(self.now), clock=self.now)
         self.tools = FlowServer(self.runtime).sdk
 
     def now(self):

@@ -128,7 +128,7 @@ class Conversation(Talk):
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._backends: Backends | None = None
         self._unserved: dict[Place, str] = {}
-        self._runtime = Runtime([flow], MemoryStore(self._clock), _clock=self._clock, _perform=self._perform)
+        self._runtime = Runtime([flow], MemoryStore(self._clock), clock=self._clock, _perform=self._perform)
         self._runtime.observe(lambda turn: self.walks.extend(turn.walks))
         self.stub(stubs or {})
 

@@ -46,19 +46,20 @@ class Runtime:
         max_body: int = _USUAL.body,
         max_nesting: int = _USUAL.nesting,
         max_session: int = _USUAL.session,
-        _clock: Callable[[], float] = time.time,
+        clock: Callable[[], float] = time.time,
         _perform: Perform | None = None,
     ) -> None:
         """Raises FlowError if the environment lacks a name that a flow reads.
 
         `signing_key` signs people's decisions. Without one, a lasting store gets the key file of `heelwork serve`.
+        `clock` gives the time in seconds, also to a SQLite or memory store that is named by its URL.
         """
         self.flows = {flow.id: flow for flow in flows}
         self.limits = Limits(max_body, max_nesting, max_session)
         self._backends = Backends(() if _perform else self.flows.values(), self.limits)
-        self.store = open_store(store) if isinstance(store, str) else store
-        self._sessions = Sessions(self.store, self.flows, max_session, _clock)
-        self._executor = Executor(self._sessions, _perform or self._backends, _clock)
+        self.store = open_store(store, clock) if isinstance(store, str) else store
+        self._sessions = Sessions(self.store, self.flows, max_session, clock)
+        self._executor = Executor(self._sessions, _perform or self._backends, clock)
         self._calls = Calls(self._executor, self.limits)
         self._inbox = Inbox(self._executor, lambda: signing_key or self._default_signing_key())
 
