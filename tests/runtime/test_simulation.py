@@ -5,9 +5,12 @@ import logging
 from collections import Counter
 
 import pytest
-from bench.simulate.judge import breaches, losses, requests
+from bench.simulate.judge import breaches, consent, losses, requests
 from bench.simulate.world import World
+from msgspec.structs import replace
 
+from heelwork.engine.changes import disputes, refusals
+from heelwork.engine.walk import Walk
 from heelwork.stores.memory import MemoryStore
 
 SAMPLE = range(0, 1200, 3)
@@ -95,3 +98,30 @@ def test_the_simulation_fails_without_the_lease():
             return super().clock() + next(self.readings)
 
     assert is_ever_found(requests.OVERLAP, map(Hurried, range(1000)))
+
+
+def test_the_simulation_fails_if_a_refusal_rolls_the_journal_back(monkeypatch):
+    take_back = refusals.take_back
+
+    def rolling_back(turn, step, refused):
+        turn.update(runs=turn.session.runs | turn.before.session.runs)
+        return take_back(turn, step, refused)
+
+    monkeypatch.setattr(refusals, "take_back", rolling_back)
+    assert is_ever_found(consent.STALE, map(World, range(1000)))
+
+
+def test_the_simulation_fails_if_a_yes_counts_beside_a_refusal(monkeypatch):
+    monkeypatch.setattr(refusals, "_void_consents", lambda turn: None)
+    assert is_ever_found(consent.VOID_YES, map(World, range(1000)))
+
+
+def test_the_simulation_fails_if_a_dispute_holds_up_no_side_effect(monkeypatch):
+    monkeypatch.setattr(disputes, "_holds_up", lambda *_: False)
+    assert is_ever_found(consent.REPLACED, map(World, range(1000)))
+
+
+def test_the_simulation_fails_if_a_body_is_not_kept_with_its_claim(monkeypatch):
+    run_of = Walk.run_of
+    monkeypatch.setattr(Walk, "run_of", lambda *each: (run := run_of(*each)) and replace(run, body=None))
+    assert is_ever_found(requests.TWO_BODIES, map(World, range(1000)))

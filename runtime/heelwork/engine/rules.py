@@ -166,7 +166,7 @@ class State:
             self.rules[path] = rules or field.rules
             return UNDECIDED
         if field.owner and type(values[field.owner]) is not int:
-            return UNDECIDED if values[field.owner] is UNDECIDED else None
+            return _without_list(values[field.owner])
         if rules is None:
             return None if path in self.skipped else UNDECIDED
         self.rules[path] = rules
@@ -238,3 +238,8 @@ class State:
                 rules = case
                 break
         return None if rules.choices and rules.choices.evaluate(self.values) is UNDECIDED else rules
+
+
+def _without_list(length: Json) -> Json:
+    """The value of an item's field while its list has no length."""
+    return UNDECIDED if length is UNDECIDED else None

@@ -25,28 +25,25 @@ def apply(turn: Turn, edit: Edit) -> None:
         # What an earlier, failed call left open is the old value that this one corrects.
         commit(turn)
     session, old = turn.session, turn.session.facts
+    if edit.forgotten:
+        forgotten = set(map(old.key, edit.forgotten))
+        turn.update(checkpoints=without(session.checkpoints, forgotten))
+        turn.update_facts(answers=without(old.answers, forgotten))
     change = session.change or Change(Checkpoint(old, session.serial))
-    forgotten = set(map(old.key, edit.forgotten))
-    answers = (
-        without(old.answers, forgotten) | old.by_key(edit.answers)
-        if forgotten
-        else old.answers | old.by_key(edit.answers)
-    )
-    consents = {key: consent for key, consent in (old.consents | edit.consents).items() if consent}
+    consents = {key: each for key, each in (old.consents | edit.consents).items() if each}
     turn.reopened = session.ending
     turn.update(
-        facts=Facts(answers, consents, old.triggers, old.removed),
+        facts=Facts(turn.session.facts.answers | old.by_key(edit.answers), consents, old.triggers, old.removed),
         change=Change(
             change.before,
-            (*change.answers, *map(old.key, dict.fromkeys([*edit.answers, *edit.removed]))),
+            (*change.answers, *map(old.key, edit.answers | edit.removed)),
             (*change.corrections, *map(old.key, corrected)),
             (*change.consents, *edit.consents),
         ),
-        checkpoints=without(session.checkpoints, forgotten) if forgotten else session.checkpoints,
         ending=None,
     )
     for path, places in edit.removed.items():
-        _remove_items(turn, path, [old.key(f"{path}.{place}") for place in places])
+        _remove_items(turn, path, places)
 
 
 def _corrects(edit: Edit, path: str) -> bool:
@@ -59,10 +56,11 @@ def _corrects(edit: Edit, path: str) -> bool:
     return not is_asked and any(each.startswith(f"{path}.") for each in state.answers)
 
 
-def _remove_items(turn: Turn, path: str, items: list[str]) -> None:
-    if not items:
+def _remove_items(turn: Turn, path: str, places: set[int]) -> None:
+    if not places:
         return
     facts, least = turn.session.facts, turn.flow.fields[path].rules.default
+    items = [facts.key(f"{path}.{place}") for place in places]
     key, ids = facts.key(path), [int(item.rpartition(".")[2]) for item in items]
     answers = {each: value for each, value in facts.answers.items() if not any(is_within(each, item) for item in items)}
     answers[key] = max(max(answers.get(key) or 0, least) - len(ids), least)

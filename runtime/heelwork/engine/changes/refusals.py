@@ -25,11 +25,15 @@ def refuse(turn: Turn, refusals: Collection[Refusal], serial: int | None = None)
         return
     _count(turn, refusals)
     disputes.open(turn, refusals, turn.session.serial if serial is None else serial)
+    if any(refusal.code != "not_shown" for refusal in refusals):
+        _void_consents(turn)
+
+
+def _void_consents(turn: Turn) -> None:
+    """A yes that comes with a wish is no yes to things as they are. A no still counts as one."""
     change, consents = turn.session.change, turn.session.facts.consents
-    # "Yes, but change this" is no yes to things as they are.
-    if change and any(refusal.code != "not_shown" for refusal in refusals):
-        answered = [key for key in change.consents if key in consents and consents[key].values]
-        turn.update_facts(consents=consents | {key: replace(consents[key], shown="") for key in answered})
+    answered = [key for key in change.consents if key in consents and consents[key].values] if change else []
+    turn.update_facts(consents=consents | {key: replace(consents[key], shown="") for key in answered})
 
 
 def _count(turn: Turn, refusals: Collection[Refusal]) -> None:
@@ -46,12 +50,7 @@ def refuse_unfit(turn: Turn) -> bool:
     if not (state.unfit and change):
         return False
     answers = [path for path in state.unfit if path in state.given]
-    consents = {
-        key: path
-        for key in change.consents
-        for path in (facts.by_path(facts.consents[key].values) if key in facts.consents else ())
-        if path in state.unfit
-    }
+    consents = _unfit_consents(turn, change)
     if not (answers or consents):
         return False
     turn.unfit = turn.unfit | {state.unfit[path]: state.answers[path] for path in answers}
@@ -61,6 +60,13 @@ def refuse_unfit(turn: Turn) -> bool:
     turn.update(change=_without_consents(turn.session.change, consents))
     refuse(turn, [state.unfit[path] for path in (*answers, *consents.values())])
     return True
+
+
+def _unfit_consents(turn: Turn, change: Change) -> dict[str, str]:
+    """The path of each new answer to a widget that does not fit its field, by the widget's key."""
+    facts, unfit = turn.session.facts, turn.walk.state.unfit
+    given = {key: facts.by_path(facts.consents[key].values) for key in change.consents if key in facts.consents}
+    return {key: path for key, values in given.items() for path in values if path in unfit}
 
 
 def _without_consents(change: Change | None, keys: Collection[str]) -> Change | None:
@@ -96,34 +102,34 @@ def _named(turn: Turn, refused: Refused, fields: Iterable[Field]) -> list[Refusa
 
 def take_back(turn: Turn, step: Action, refused: Refused) -> bool:
     """Takes back the answers that a step refused, the newest change first. False if there is none to take back."""
-    walked, session = turn.walk, turn.session
-    named = [
-        each
-        for each in walked.flow.meant(step, refused.field)
-        if each.writable and each.path not in walked.state.locked
-    ]
+    flow, locked, key = turn.walk.flow, turn.walk.state.locked, turn.session.facts.key
+    named = [field for field in flow.meant(step, refused.field) if field.writable and field.path not in locked]
     lists = [field for field in named if field.origin == "list"]
     # A list cannot go back while one of its items is locked.
-    free = {
-        session.facts.key(each.path): each for each in named if walked.state.locked.isdisjoint(walked.flow.reach(each))
-    }
-    change = session.change
-    new = [free[key] for key in (change.corrections if lists else change.answers) if key in free] if change else []
-    corrected = [key for key in free if key in session.checkpoints]
-    if change and new:
-        _drop_passed_consents(turn)
-        turn.session = undo.take_back_new(turn.session, new)
-        _reconsider(turn, new)
-        refuse(turn, _named(turn, refused, lists if set(lists) & set(new) else new), change.before.serial)
-    elif corrected:
-        _take_back_corrections(turn, refused, [free[key] for key in corrected])
+    free = {key(field.path): field for field in named if locked.isdisjoint(flow.reach(field))}
+    if _take_back_new(turn, refused, free, lists):
+        return True
+    if corrected := [field for key, field in free.items() if key in turn.session.checkpoints]:
+        _take_back_corrections(turn, refused, corrected)
     elif lists:
         # A list has no value to fall back to, and an empty one would pass for an answer.
         _drop_passed_consents(turn)
         refuse(turn, _named(turn, refused, lists))
         disputes.make_urgent(turn, lists)
-    else:
-        return _forget(turn, refused, named)
+    return bool(corrected or lists) or _forget(turn, refused, named)
+
+
+def _take_back_new(turn: Turn, refused: Refused, fields: dict[str, Field], lists: list[Field]) -> bool:
+    """Of a list, only corrections are taken back: its first answers stay, for the user to change."""
+    change = turn.session.change
+    if not change or not (
+        new := [fields[key] for key in (change.corrections if lists else change.answers) if key in fields]
+    ):
+        return False
+    _drop_passed_consents(turn)
+    turn.session = undo.take_back_new(turn.session, new)
+    _reconsider(turn, new)
+    refuse(turn, _named(turn, refused, lists if set(lists) & set(new) else new), change.before.serial)
     return True
 
 

@@ -1,5 +1,7 @@
 """Another system's event, and its absence."""
 
+from itertools import filterfalse
+
 from heelwork.engine import digests
 from heelwork.engine.commands import Event
 from heelwork.engine.input.results import UnfitResult, read_results
@@ -18,7 +20,7 @@ def receive(turn: Turn, event: Event) -> None:
     """Keeps an event for the side effect that it answers. It may come as soon as that has been sent."""
     walked, session, whole = turn.before, turn.session, digest([event.name, event.data])
     waits = [step for step in walked.flow.steps if isinstance(step, Wait) and step.event == event.name]
-    expecting = [wait for wait in _next_waits(walked, waits) if not walked.event_of(wait)]
+    expecting = list(filterfalse(walked.event_of, _next_waits(walked, waits)))
     heard = {wait: each for wait in waits if wait not in expecting and (each := session.events.get(walked.key(wait)))}
     if any(each.digest == whole for each in heard.values()):
         return
@@ -26,12 +28,17 @@ def receive(turn: Turn, event: Event) -> None:
         raise CallError("conflict", "This event has answered an earlier request. Give each event its own id.")
     results = _read(walked, expecting or list(heard), event.data)
     if expecting:
-        covers = {} if walked.cause else digests.of_each(session, walked.locks(), walked.state.values)
-        cause = walked.cause or walked.digest
-        received = {walked.key(wait): Received(cause, result, whole, covers) for wait, result in results.items()}
-        turn.update(events=session.events | received, event_digests=(*session.event_digests, whole)[-_EVENTS_KEPT:])
-    elif not any(result == heard[wait].result for wait, result in results.items()):
+        _keep(turn, results, whole)
+    elif not any(results[wait] == heard[wait].result for wait in results):
         raise CallError("conflict", "This session is not expecting that event.")
+
+
+def _keep(turn: Turn, results: dict[Wait, dict[str, Json]], whole: str) -> None:
+    walked, session = turn.before, turn.session
+    covers = {} if walked.cause else digests.of_each(session, walked.locks(), walked.state.values)
+    cause = walked.cause or walked.digest
+    received = {walked.key(wait): Received(cause, result, whole, covers) for wait, result in results.items()}
+    turn.update(events=session.events | received, event_digests=(*session.event_digests, whole)[-_EVENTS_KEPT:])
 
 
 def _next_waits(walked: Walk, waits: list[Wait]) -> list[Wait]:

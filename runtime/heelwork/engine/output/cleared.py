@@ -3,7 +3,7 @@
 from heelwork.engine.rules import State
 from heelwork.engine.turn import Turn
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field
+from heelwork.flow.model import Field, Flow
 from heelwork.payloads import Json, same
 
 REMOVED, WITHDRAWN = "removed", "withdrawn"
@@ -23,8 +23,11 @@ def cleared(turn: Turn, after: State) -> dict[str, str]:
             found[path] = REMOVED
         elif _is_lost(field, before, after, now):
             found[now] = turn.erased.get(old.key(path), WITHDRAWN)
-    order = {path: place for place, path in enumerate(before.flow.fields)} if found else {}
-    return {path: found[path] for path in sorted(found, key=lambda path: order.get(path, len(order)))}
+    return _in_order(found, before.flow) if len(found) > 1 else found
+
+
+def _in_order(found: dict[str, str], flow: Flow) -> dict[str, str]:
+    return {path: found[path] for path in flow.fields if path in found} | found
 
 
 def _suspects(before: State, after: State) -> set[str]:
