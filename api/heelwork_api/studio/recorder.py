@@ -55,12 +55,13 @@ class Recorder(Runtime):
         arguments: Json,
         *,
         caller: str = "",
+        subject: str | None = None,
         host: Mapping[str, Json] | None = None,
         idempotency_key: str | None = None,
     ) -> Reply:
         if host is None and isinstance(arguments, dict) and arguments.get("action") == "start":
             host = self._notebook.hosts.get(flow)
-        work = super().call(flow, arguments, caller=caller, host=host, idempotency_key=idempotency_key)
+        work = super().call(flow, arguments, caller=caller, subject=subject, host=host, idempotency_key=idempotency_key)
         return await self._noted(work, arguments=arguments)
 
     async def decide(
@@ -73,8 +74,10 @@ class Recorder(Runtime):
         work = super().post_event(session_id, event, data)
         return await self._noted(work, {"event": event} | ({"with": data} if data else {}))
 
-    async def erase(self, session_id: str, *, caller: str = "", host: Mapping[str, Json] | None = None) -> Reply:
-        reply = await super().erase(session_id, caller=caller, host=host)
+    async def erase(
+        self, session_id: str, *, caller: str = "", subject: str | None = None, host: Mapping[str, Json] | None = None
+    ) -> Reply:
+        reply = await super().erase(session_id, caller=caller, subject=subject, host=host)
         if reply.get("erased"):
             self._notebook.sessions.pop(session_id, None)
         return reply

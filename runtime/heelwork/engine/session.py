@@ -146,6 +146,10 @@ class Session(Stored, frozen=True):
     owner: str = ""
     intent: str = ""
     context: str = ""
+    subject: str | None = None
+    """Which of the owner's users it belongs to."""
+    started: float = 0
+    """Only with a subject: it orders the subject's sessions."""
     hosted: tuple[str, ...] = ()
     """The paths that the host has fixed, with a value or without."""
 

@@ -59,9 +59,13 @@ def step(flow: Flow, session: Session, command: Command, now: float, known: Walk
     return _advance(turn, now)
 
 
-def new_session(flow: Flow, id: str, now: float, call: Call, owner: str = "", host: Values | None = None) -> Session:
+def new_session(
+    flow: Flow, id: str, now: float, call: Call, owner: str = "", host: Values | None = None, subject: str | None = None
+) -> Session:
     intent, context = (call.intent, call.context) if flow.spec.keep_intent else ("", "")
-    session = Session(FORMAT, id, flow.id, flow.version, _day(flow, now), owner, intent, context)
+    session = Session(
+        FORMAT, id, flow.id, flow.version, _day(flow, now), owner, intent, context, subject, now if subject else 0
+    )
     session = with_host(flow, replace(session, aliases=versions.renames(flow)), host or {})
     if missing := flow.lacks(session.facts.answers):
         raise CallError("invalid_call", f"The host must give '{missing}' at start, outside the tool's arguments.")

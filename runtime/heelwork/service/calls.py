@@ -5,37 +5,41 @@ import secrets
 from heelwork.engine.commands import Request
 from heelwork.engine.input.call import Call, read_call
 from heelwork.engine.output.replies import Reply, reply_to
+from heelwork.engine.session import Session
 from heelwork.engine.step import new_session
 from heelwork.errors import CallError
-from heelwork.flow.expressions import Values
 from heelwork.flow.model import Flow
-from heelwork.payloads import Json, Limits, check_size
+from heelwork.payloads import Json, Limits
 from heelwork.service.executor import Executor
 from heelwork.service.failures import after_storing
 from heelwork.service.idempotency import IdempotencyKey
+from heelwork.service.identity import Identity
 from heelwork.service.sessions import Loaded, unknown_session
+from heelwork.service.subjects import Subjects
 from heelwork.stores import StoreUnavailable
 
 
 class Calls:
-    def __init__(self, executor: Executor, limits: Limits) -> None:
-        self._executor, self._limits = executor, limits
+    def __init__(self, executor: Executor, subjects: Subjects, limits: Limits) -> None:
+        self._executor, self._subjects, self._limits = executor, subjects, limits
 
-    async def call(self, flow: Flow, arguments: Json, caller: str, host: Values | None) -> Reply:
+    async def call(self, flow: Flow, arguments: Json, who: Identity) -> Reply:
         call = read_call(arguments, self._limits)
-        return await self._execute(flow, call, call.session_id or _new_id(), caller, host)
+        return await self._execute(flow, call, call.session_id or await self._session_id(flow, call, who), who)
 
-    async def call_once(self, flow: Flow, arguments: Json, caller: str, host: Values | None, key: str) -> Reply:
+    async def call_once(self, flow: Flow, arguments: Json, who: Identity, key: str) -> Reply:
         """A call with an idempotency key."""
-        check_size(arguments, self._limits)
-        record = IdempotencyKey(self._executor.sessions.store, caller, key, flow.spec.ttl)
-        first = await record.open([flow.id, arguments, host], _new_id())
+        call = read_call(arguments, self._limits)
+        record = IdempotencyKey(self._executor.sessions.store, who, key, flow.spec.ttl)
+        if who.subject:
+            await self._subjects.keep(who, record.name, flow.spec.ttl)
+        id = call.session_id or await self._session_id(flow, call, who)
+        first = await record.open([flow.id, arguments, who.host], id)
         if first.reply is not None:
             return first.reply
+        id = call.session_id or first.session_id
         try:
-            call = read_call(arguments, self._limits)
-            id = call.session_id or first.session_id
-            reply = await self._execute(flow, call, id, caller, host, record.name, first.is_applied)
+            reply = await self._execute(flow, call, id, who, record.name, first.is_applied)
         except CallError as error:
             # No session lists this record, so erasing one would not remove it: it is kept only without a session's id.
             return error.reply() if error.more else await record.close(error.reply(), is_applied=False)
@@ -44,19 +48,37 @@ class Calls:
         except StoreUnavailable as error:
             raise after_storing(error, id) from None
 
+    async def _session_id(self, flow: Flow, call: Call, who: Identity) -> str:
+        """The session of a call that names none: a new one, or the subject's newest open one, if any."""
+        if call.action == "start":
+            return secrets.token_urlsafe(16)
+        if not who.subject:
+            raise CallError(
+                "invalid_call", f"{call.action} needs the sessionId of the last reply. Without one, call start."
+            )
+        newest = None
+        async for session in self._subjects.sessions(who, flow.id):
+            if not session.ending:
+                return session.id
+            newest = newest or session
+        # Told to start again, the retry of a call that completed its session would send everything a second time.
+        return newest.id if newest and newest.last_call == call._replace(session_id=newest.id).digest() else ""
+
     async def _execute(
-        self, flow: Flow, call: Call, id: str, caller: str, host: Values | None, key: str = "", is_applied: bool = False
+        self, flow: Flow, call: Call, id: str, who: Identity, key: str = "", is_applied: bool = False
     ) -> Reply:
         executor = self._executor
+        if call.action != "start" and not call.session_id:
+            call = call._replace(session_id=id)
         if call.action == "start" and not is_applied:
-            loaded: Loaded | None = Loaded(None, new_session(flow, id, executor.clock(), call, caller, host))
+            loaded: Loaded | None = Loaded(None, await self._new_session(flow, id, call, who))
         else:
             loaded = executor.copies.take(id, call.pause_id) or await executor.sessions.load(id)
-        if loaded is None or (loaded.session.flow, loaded.session.owner) != (flow.id, caller):
+        if loaded is None or loaded.session.flow != flow.id or not who.owns(loaded.session):
             raise unknown_session()
-        request = Request(call, loaded.session.pause_id, host, key, is_applied, self._limits)
+        request = Request(call, loaded.session.pause_id, who.host, key, is_applied, self._limits)
         return reply_to(await executor.execute(flow, loaded, request))
 
-
-def _new_id() -> str:
-    return secrets.token_urlsafe(16)
+    async def _new_session(self, flow: Flow, id: str, call: Call, who: Identity) -> Session:
+        now = await self._subjects.start_time(who, flow) if who.subject else self._executor.clock()
+        return new_session(flow, id, now, call, who.caller, who.host, who.subject)

@@ -7,6 +7,7 @@ import msgspec
 from heelwork.engine.output.replies import Reply
 from heelwork.errors import CallError, http_status
 from heelwork.payloads import digest, encode, token
+from heelwork.service.identity import Identity
 from heelwork.stores import REVISION_LENGTH, Record, Store
 
 _MAX_KEY = 255
@@ -15,16 +16,17 @@ _MAX_KEY = 255
 class KeyedCall(msgspec.Struct, frozen=True):
     body: str
     session_id: str
-    """For a `start`: chosen before the session exists, so that every repeat makes the same one."""
+    """Chosen once, so that every repeat of a call that names no session means the same one."""
     reply: Reply | None = None
     is_applied: bool = False
     """The session has taken the call's updates, though a step then failed."""
 
 
 class IdempotencyKey:
-    def __init__(self, store: Store, owner: str, key: str, ttl: float) -> None:
+    def __init__(self, store: Store, who: Identity, key: str, ttl: float) -> None:
         if len(key) > _MAX_KEY:
             raise CallError("invalid_call", f"An Idempotency-Key is at most {_MAX_KEY} characters.")
+        owner = [who.caller, who.subject] if who.subject else who.caller
         self.name = f"replay:{token([owner, key], 16)}"
         self._store, self._ttl = store, ttl
         self._revision: bytes | None = None

@@ -1,9 +1,10 @@
-"""The store's indexes of waiting cases and of attestations, both ranked by time."""
+"""The store's indexes of waiting cases, of attestations and of what is kept about a subject, all ranked by time."""
 
 import json
 from collections.abc import AsyncIterator, Callable
 from datetime import datetime
 
+from heelwork.payloads import token
 from heelwork.stores import Member, Store, members
 
 ATTESTATIONS = "attestations-by-time"
@@ -11,6 +12,11 @@ ATTESTATIONS = "attestations-by-time"
 
 def inbox_name(role: str) -> str:
     return f"inbox-by-time:{role}"
+
+
+def subject_index(kind: str, caller: str, subject: str | None) -> str:
+    """Named by a digest, since a store's keys show in its own logs and tools."""
+    return f"subject-{kind}:{token([caller, subject], 16)}"
 
 
 def waiting_since(case: str) -> float:

@@ -21,8 +21,10 @@ from heelwork.payloads import Json, Limits, check_size, copied
 from heelwork.service.calls import Calls
 from heelwork.service.executor import Executor, Perform
 from heelwork.service.failures import as_call_error
+from heelwork.service.identity import Identity
 from heelwork.service.inbox import Inbox
 from heelwork.service.sessions import Sessions, unknown_session
+from heelwork.service.subjects import Subjects
 from heelwork.stores import Store, open_store
 from heelwork.stores.memory import MemoryStore
 
@@ -60,24 +62,42 @@ class Runtime:
         self.store = open_store(store, clock) if isinstance(store, str) else store
         self._sessions = Sessions(self.store, self.flows, max_session, clock)
         self._executor = Executor(self._sessions, _perform or self._backends, clock)
-        self._calls = Calls(self._executor, self.limits)
+        self.subjects = Subjects(self._sessions, clock)
+        self._calls = Calls(self._executor, self.subjects, self.limits)
         self._inbox = Inbox(self._executor, lambda: signing_key or self._default_signing_key())
 
     async def call(
-        self, flow: str, arguments: Json, *, caller: str = "", host: Host = None, idempotency_key: str | None = None
+        self,
+        flow: str,
+        arguments: Json,
+        *,
+        caller: str = "",
+        subject: str | None = None,
+        host: Host = None,
+        idempotency_key: str | None = None,
     ) -> Reply:
-        """One tool call. A session belongs to the `caller` that started it; `host` holds the `from: host` values."""
+        """One tool call. A session belongs to its `caller` and `subject`; `host` holds the `from: host` values."""
         continues = isinstance(arguments, dict) and arguments.get("action") != "start"
-        work = self._call(flow, arguments, caller, host, idempotency_key)
+        work = self._call(flow, arguments, Identity(caller, subject, host), idempotency_key)
         return await replying(work, arguments.get("sessionId") if continues else None)
 
-    async def session(self, session_id: str, *, caller: str = "", host: Host = None) -> Reply:
+    async def session(
+        self, session_id: str, *, caller: str = "", subject: str | None = None, host: Host = None
+    ) -> Reply:
         """`{sessionId, flow, state, reply}`. It runs no step and changes nothing."""
-        return await replying(self._read(session_id, caller, host), session_id)
+        return await replying(self._read(session_id, Identity(caller, subject, host)), session_id)
 
-    async def erase(self, session_id: str, *, caller: str = "", host: Host = None) -> Reply:
+    async def erase(self, session_id: str, *, caller: str = "", subject: str | None = None, host: Host = None) -> Reply:
         """Erases a session, and all that is stored about it but its attestations."""
-        return await replying(self._erase(session_id, caller, host), session_id)
+        return await replying(self._erase(session_id, Identity(caller, subject, host)), session_id)
+
+    async def sessions(self, *, subject: str | None, caller: str = "") -> Reply:
+        """`{sessions: [{sessionId, flow, status}]}`: the subject's, the newest first."""
+        return await replying(self._list(Identity(caller, subject)), None)
+
+    async def erase_subject(self, *, subject: str | None, caller: str = "") -> Reply:
+        """Erases the subject's sessions, and all else that is stored about it but attestations."""
+        return await replying(self._erase_subject(Identity(caller, subject)), None)
 
     async def inbox(self, roles: Collection[str]) -> Reply:
         """`{items}`: what waits for a person in these roles, the oldest first."""
@@ -113,9 +133,11 @@ class Runtime:
             raise CallError("unknown_flow", "There is no such flow.")
         return self.flows[id]
 
-    async def standing(self, session_id: str, caller: str | None, host: Host = None) -> TurnResult:
+    async def standing(
+        self, session_id: str, caller: str | None, host: Host = None, subject: str | None = None
+    ) -> TurnResult:
         """Where a session stands, for its owner alone. Without a `caller` it is whoever's, and the door must judge."""
-        session = await self._owned(session_id, caller, host)
+        session = await self._owned(session_id, None if caller is None else Identity(caller, subject, host))
         return standing(self._sessions.flow_of(session), session)
 
     async def sheet(self, session_id: str, name: str, roles: Collection[str]) -> bytes:
@@ -130,28 +152,44 @@ class Runtime:
         """The observer sees the result of every turn, once it is stored."""
         self._executor.observers.append(observer)
 
-    async def _owned(self, id: str, caller: str | None, host: Host) -> Session:
+    async def _owned(self, id: str, who: Identity | None) -> Session:
         loaded = await self._sessions.load(id)
-        if loaded is None or (caller is not None and loaded.session.owner != caller):
+        if loaded is None or (who and not who.checked().owns(loaded.session)):
             raise unknown_session()
-        return loaded.session if host is None else adopted(self._sessions.flow_of(loaded.session), loaded.session, host)
+        if who is None or who.host is None:
+            return loaded.session
+        return adopted(self._sessions.flow_of(loaded.session), loaded.session, who.host)
 
-    async def _call(self, flow: str, arguments: Json, caller: str, host: Host, key: str | None) -> Reply:
+    async def _call(self, flow: str, arguments: Json, who: Identity, key: str | None) -> Reply:
         if key:
-            return await self._calls.call_once(self.flow(flow), arguments, caller, host, key)
-        return await self._calls.call(self.flow(flow), arguments, caller, host)
+            return await self._calls.call_once(self.flow(flow), arguments, who.checked(), key)
+        return await self._calls.call(self.flow(flow), arguments, who.checked())
 
-    async def _read(self, id: str, caller: str, host: Host) -> Reply:
-        result = await self.standing(id, caller, host)
+    async def _read(self, id: str, who: Identity) -> Reply:
+        result = await self.standing(id, who.caller, who.host, who.subject)
         flow = result.walk.flow
         state = without(flow.everything.pick(result.walk.state.values), flow.private)
         return {"sessionId": id, "flow": flow.id, "state": copied(nest(state)), "reply": reply_to(result)}
 
-    async def _erase(self, id: str, caller: str, host: Host) -> Reply:
-        session = await self._owned(id, caller, host)
+    async def _erase(self, id: str, who: Identity) -> Reply:
+        session = await self._owned(id, who)
         await self._sessions.erase(session)
         self._executor.copies.take(id)
         return {"sessionId": id, "erased": True}
+
+    async def _list(self, who: Identity) -> Reply:
+        listed = [
+            {"sessionId": each.id, "flow": each.flow, "status": standing(self.flows[each.flow], each).status}
+            async for each in self.subjects.sessions(who)
+            if each.flow in self.flows
+        ]
+        return {"sessions": listed}
+
+    async def _erase_subject(self, who: Identity) -> Reply:
+        erased = await self.subjects.erase(who)
+        for id in erased:
+            self._executor.copies.take(id)
+        return {"erased": True, "sessionIds": erased}
 
     async def _decide(
         self, id: str, pause_id: str, outcome: str, person: str, roles: Collection[str], record: Json

@@ -12,7 +12,7 @@ from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.model import Flow
 from heelwork.payloads import encode
-from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, waiting_since
+from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, subject_index, waiting_since
 from heelwork.service.upgrade import from_format_1
 from heelwork.stores import REVISION_LENGTH, Record, Store, members
 
@@ -75,6 +75,8 @@ class Sessions:
         # Listed first and unlisted last: a crash can leave an entry too many, but never one too few.
         if listed:
             await self.store.add(*listed, waiting_since(listed[1]), ttl)
+        if session.subject:
+            await self.store.add(*_subject_entry(session), -session.started, ttl + 60)
         if old.session.call_keys and old.session.call_keys[0] != session.call_keys[0]:
             await self.store.add(_older_calls(session), old.session.call_keys[0], 0, ttl)
         if old.session.attestations != session.attestations:
@@ -97,6 +99,8 @@ class Sessions:
             await self.store.delete(key)
             await self.store.remove(_older_calls(session), key)
         await self.store.delete(*session.call_keys, _key(session.id))
+        if session.subject:
+            await self.store.remove(*_subject_entry(session))
 
     async def file_attestations(self, session: Session) -> None:
         for attestation in session.attestations:
@@ -114,6 +118,10 @@ class Sessions:
 def inbox_entry(session: Session) -> tuple[str, str] | None:
     pause = session.pause
     return (inbox_name(pause.role), f"{session.id} {pause.id} {pause.since}") if pause and pause.role else None
+
+
+def _subject_entry(session: Session) -> tuple[str, str]:
+    return subject_index("sessions", session.owner, session.subject), f"{session.id} {session.flow}"
 
 
 def _key(id: str) -> str:

@@ -46,8 +46,6 @@ def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008
         _note(arguments.get("intent")) if action == "start" else "",
         _note(arguments.get("context")) if action == "start" else "",
     )
-    if action != "start" and not call.session_id:
-        raise CallError("invalid_call", f"{action} needs the sessionId of the last reply. Without one, call start.")
     if action == "reset" and not call.has_updates:
         raise CallError("invalid_call", "reset needs stateUpdates or forget. To begin again, call start.")
     return call

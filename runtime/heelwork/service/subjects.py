@@ -1,0 +1,72 @@
+"""All that is kept about a subject: its sessions, and the records that other features note with `keep`."""
+
+import math
+from collections.abc import AsyncIterator, Callable
+
+from heelwork.engine.session import Session
+from heelwork.errors import CallError
+from heelwork.flow.model import Flow
+from heelwork.service.identity import Identity
+from heelwork.service.indexes import subject_index
+from heelwork.service.sessions import Sessions
+from heelwork.stores import Member, members
+
+_LISTING_GRACE = 3600
+_SWEEP = 4
+"""Old entries looked at for each new one, so that those of expired records cannot pile up."""
+
+
+class Subjects:
+    def __init__(self, sessions: Sessions, clock: Callable[[], float]) -> None:
+        self._sessions, self._store, self._clock = sessions, sessions.store, clock
+
+    async def sessions(self, who: Identity, flow: str | None = None) -> AsyncIterator[Session]:
+        """The subject's sessions, of one flow or of all, the newest first."""
+        index = _index("sessions", who)
+        async for entry in members(self._store, index):
+            if flow in (None, entry.name.partition(" ")[2]) and (session := await self._verified(who, index, entry)):
+                yield session
+
+    async def start_time(self, who: Identity, flow: Flow) -> float:
+        """When a new session starts: now, but after every other of the subject's, whatever the workers' clocks say."""
+        index, now = _index("sessions", who), self._clock()
+        newest = await self._store.page(index, limit=1)
+        if not newest:
+            return now
+        for entry in await self._store.page(index, Member(flow.spec.ttl - now, ""), limit=_SWEEP):
+            await self._verified(who, index, entry)
+        return max(now, math.nextafter(-newest[0].rank, math.inf))
+
+    async def keep(self, who: Identity, key: str, ttl: float) -> None:
+        """Notes that a record is about the subject, so that it is erased with it. Call it before each write."""
+        index, now = _index("records", who), self._clock()
+        await self._store.add(index, key, now + ttl, ttl + _LISTING_GRACE)
+        for expired in await self._store.page(index, up_to=now - _LISTING_GRACE, limit=_SWEEP):
+            await self._store.remove(index, expired.name)
+
+    async def erase(self, who: Identity) -> list[str]:
+        """Gives the ids of the sessions that it erased. Entries go last, so a second try finishes a failed one."""
+        erased = []
+        async for session in self.sessions(who):
+            await self._sessions.erase(session)
+            erased.append(session.id)
+        index = _index("records", who)
+        async for _, key in members(self._store, index):
+            await self._store.delete(key)
+            await self._store.remove(index, key)
+        return erased
+
+    async def _verified(self, who: Identity, index: str, entry: Member) -> Session | None:
+        loaded = await self._sessions.load(entry.name.partition(" ")[0])
+        if loaded and who.owns(loaded.session):
+            return loaded.session
+        # Its session has expired, or was never stored, unless it is being written just now.
+        if self._clock() > -entry.rank + _LISTING_GRACE:
+            await self._store.remove(index, entry.name)
+        return None
+
+
+def _index(kind: str, who: Identity) -> str:
+    if who.checked().subject is None:
+        raise CallError("invalid_call", "This needs a subject: over HTTP, name one in Heelwork-Subject.")
+    return subject_index(kind, who.caller, who.subject)
