@@ -335,3 +335,83 @@ def test_a_completed_session_stays_completed(chat, version, new):
     chat.deploy(version(new))
     assert chat.say() == chat.say({"stars": 5}) == chat.current == done
     assert (done["outcome"], chat.state, ran(chat)) == ("paid", state, ["rate", "pay"])
+
+
+HOLD = """
+    fields: {seat: {}, name: {}}
+    steps: [ask: seat, {http: "POST ${URL}/holds", with: [seat]}, {person: ok, role: clerk}, ask: name, end: done]
+"""
+
+
+@pytest.mark.parametrize("new", [edited("/holds", "/v2/holds", HOLD), edited("{http:", "{id: hold, http:", HOLD)])
+def test_a_side_effect_is_not_repeated_for_want_of_a_was_or_an_id(scenario, version, new):
+    chat = scenario(HOLD, **{"POST ${URL}/holds": {}, "POST ${URL}/v2/holds": {}, "hold": {}})
+    chat.start({"seat": "4C"})
+    chat.deploy(version(new))
+    assert (chat.decide("done", "clerk")["status"], len(chat.sent)) == ("interrupt", 1)
+    chat.reset({"seat": "5D"})
+    assert len(chat.sent) == 2
+
+
+def test_a_step_that_is_added_beside_a_renamed_one_does_not_take_its_run(scenario, version):
+    chat = scenario(HOLD, **{"POST ${URL}/holds": {}, "hold": {}, "log": {}})
+    chat.start({"seat": "4C"})
+    chat.deploy(version(edited("{http:", '{id: log, http: "POST ${URL}/log", with: [seat]}, {id: hold, http:', HOLD)))
+    chat.say()
+    assert ran(chat) == ["POST ${URL}/holds", "log"]
+
+
+PRICED = """
+    fields: {price: {type: integer}, vat: {type: integer}, ok: {}}
+    steps: [{call: rate, sets: [price], pure: true}, {confirm: ok, show: [price, vat], text: No refunds.}, end: done]
+"""
+RATE = "def rate(): return {'price': 40, 'vat': 10}"
+
+
+@pytest.mark.parametrize(
+    "flow, code, data",
+    [
+        (PRICED, RATE.replace("40", "45"), {"price": 45}),
+        (edited("sets: [price]", "sets: [price, vat]", PRICED), RATE, {"price": 40, "vat": 10}),
+        (edited("No refunds.", "A fee of 50 applies.", PRICED), RATE, {"price": 40}),
+    ],
+    ids=["new code", "a new result", "a new text"],
+)
+def test_a_yes_does_not_count_for_what_a_new_version_shows_instead(scenario, tmp_path, flow, code, data):
+    chat = scenario(PRICED, RATE)
+    chat.start()
+    chat.deploy(write_flow(tmp_path / "new", flow, code))
+    assert (chat.say({"ok": True})["data"], rejected(chat.reply)) == (data, {"ok": "stale"})
+
+
+def test_a_pure_step_does_not_run_again_for_a_change_elsewhere(scenario, tmp_path):
+    chat = scenario(PRICED, RATE)
+    chat.start()
+    chat.deploy(write_flow(tmp_path / "new", edited("end: done", "end: finished", PRICED), RATE))
+    assert (chat.say({"ok": True})["outcome"], ran(chat)) == ("finished", ["rate"])
+
+
+PLAIN = "fields: {pets: {items: {}}, last: {}}\nsteps: [ask: pets, ask: last, {end: done, result: [pets]}]"
+LISTED = """
+    fields: {pets: {type: array, minItems: 1, maxItems: 3, fields: {name: {}}}, last: {}}
+    steps: [{each: pets, steps: [ask: pets.name]}, ask: last, {end: done, result: [pets]}]
+"""
+
+
+@pytest.mark.parametrize(
+    "old, answer, new, question",
+    [(PLAIN, ["Bo"], LISTED, "pets.0.name"), (LISTED, [{"name": "Bo"}], PLAIN, "pets")],
+)
+def test_an_answer_whose_field_has_changed_its_shape_is_asked_again(scenario, version, old, answer, new, question):
+    chat = scenario(old)
+    chat.start({"pets": answer})
+    chat.deploy(version(new))
+    assert asked(chat.current) == asked(chat.say({"last": "x"})) == [question]
+
+
+def test_a_list_that_has_become_too_long_keeps_its_items_until_the_user_chooses(scenario, version):
+    chat = scenario(LISTED)
+    chat.start({"pets": [{"name": "Bo"}, {"name": "Cy"}]})
+    chat.deploy(version(edited("maxItems: 3", "maxItems: 1", LISTED)))
+    assert (asked(chat.say({"last": "x"})), chat.reply["context"]) == (["pets"], "Give at most 1.")
+    assert chat.reset(forget=["pets.0"])["result"] == {"pets": [{"name": "Cy"}]}

@@ -9,7 +9,7 @@ from heelwork.engine.effects import Failed
 from heelwork.stores import Record
 from scenario import DOG, PET, asked, rejected, shown, write_flow
 
-FORMAT_1 = json.loads(Path(__file__).with_name("format_1.json").read_text("utf-8"))
+FORMAT_1 = json.loads(Path(__file__).with_name("format_1").joinpath("order.json").read_text("utf-8"))
 ORDER = """
     fields:
       item: {enum: [tea, coffee]}

@@ -77,3 +77,14 @@ def test_a_version_that_needs_a_new_one_sends_nothing_without_it(scenario, tmp_p
     chat.deploy(scenario(FLOW).flow.folder)
     chat.say({"topic": "late"})
     assert chat.inputs("file") == []
+
+
+@pytest.mark.parametrize("other", [{}, {"tier": "gold"}, {"customer": "c-1"}, {"customer": "c-2", "tier": "gold"}])
+def test_a_later_call_a_reading_and_an_erasure_need_all_the_same_values(chat, other):
+    chat.start(host=(own := HOST | {"tier": "gold"}))
+    replies = [
+        chat.say(host=other),
+        *(chat.run(ask(chat.id, host=other)) for ask in (chat.runtime.session, chat.runtime.erase)),
+    ]
+    assert [reply["code"] for reply in replies] == ["forbidden"] * 3
+    assert chat.run(chat.runtime.erase(chat.id, host=own))["erased"]

@@ -192,3 +192,16 @@ def test_a_list_that_stops_applying_is_erased(scenario):
     chat.start({"drives": True, "drivers": [ANN, BO], "more": False})
     assert chat.reset({"drives": False})["data"] == {}
     assert asked(chat.reset({"drives": True})) == ["drivers.0.name", "drivers.0.age"]
+
+
+def test_no_step_runs_for_the_items_of_a_list_that_does_not_apply(scenario):
+    flow = DRIVERS.replace("type: array", "type: array\n        when: drives").replace(
+        "more: {}", "more: {}\n      drives: {type: boolean}"
+    )
+    chat = scenario(flow.replace("- each: drivers", "- ask: drives\n      - each: drivers"), enrol=badge)
+    assert (shown(chat.start({"drives": False})), chat.sent) == ("ok", [])
+
+
+def test_a_step_may_name_the_current_item_as_the_flow_does(scenario):
+    chat = scenario(DRIVERS, enrol=[{"badge": "A"}, Refused("drivers.age", "Too young for us.")])
+    assert rejected(chat.start({"drivers": [ANN, BO]})) == {"drivers.1.age": "invalid"}

@@ -240,3 +240,46 @@ def test_a_duplicate_that_differs_only_in_its_envelope_does_nothing(scenario):
     chat.post("settled", PAID | {"delivery": 1})
     assert chat.post("settled", PAID | {"delivery": 2}).get("received")
     assert len(chat.inputs("tell")) == 1
+
+
+BRANCHES = """
+    fields: {express: {type: boolean}, wrapped: {type: boolean}}
+    steps:
+      - {id: send, http: "POST ${URL}", once: true}
+      - ask: [express, wrapped]
+      - {id: wrap, http: "POST ${URL}", when: wrapped}
+      - {id: soon, wait: settled, when: express, timeout: 1h}
+      - {id: later, wait: settled, when: not express, timeout: 9d}
+      - end: done
+"""
+
+
+@pytest.mark.parametrize("express", [True, False])
+def test_an_early_event_answers_whichever_wait_comes_to_apply(scenario, express):
+    chat = scenario(BRANCHES, send={})
+    chat.start()
+    assert chat.post("settled")["received"]
+    assert chat.say({"express": express, "wrapped": False})["outcome"] == "done"
+
+
+def test_one_early_event_answers_only_one_of_two_waits(scenario):
+    chat = scenario(BRANCHES.replace("when: not express, ", ""), send={})
+    chat.start()
+    chat.post("settled", {"id": 1})
+    assert chat.say({"express": True, "wrapped": False})["step"] == "later"
+
+
+def test_an_event_is_not_expected_before_a_side_effect_that_is_certain_to_come(scenario):
+    chat = scenario(BRANCHES, send={})
+    chat.start({"wrapped": True})
+    assert chat.post("settled")["code"] == "conflict"
+
+
+@pytest.mark.parametrize("sent", ["", '{id: send, http: "POST ${URL}"},'], ids=["no side effect", "a side effect"])
+def test_a_taken_event_outlives_steps_that_a_new_version_adds_above_its_wait(scenario, sent):
+    flow = "fields: {a: {}, b: {}, c: {}}\nsteps: [ask: a, %s {wait: settled, timeout: 1h}, ask: c, end: done]"
+    chat = scenario(flow % sent, send={}, log={})
+    chat.start({"a": "x"})
+    chat.post("settled")
+    chat.deploy(scenario(flow % (sent + 'ask: b, {id: log, http: "POST ${URL}/log"},')).flow)
+    assert chat.say({"b": "x", "c": "x"})["outcome"] == "done"

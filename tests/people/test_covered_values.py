@@ -1,0 +1,51 @@
+"""A decision covers what the steps that need it will send, shown or not."""
+
+import pytest
+
+from heelwork import FlowError
+from scenario import asked
+
+PAYOUT = """
+    fields: {hours: {type: integer, label: Hours worked}, tip: {type: integer}, memo: {}, iban: {}, pay: {}}
+    steps:
+      - ask: hours
+      - {person: ok, role: boss, show: []}
+      - ask: iban
+      - {id: work_out, http: "POST ${URL}", with: [hours], sets: [pay], pure: true}
+      - {id: transfer, http: "POST ${URL}", with: [pay, tip, iban], once: true, needs: ok}
+      - end: paid
+"""
+
+
+@pytest.fixture
+def approved(scenario):
+    talk = scenario(PAYOUT, work_out=lambda hours: {"pay": f"{hours}0 EUR"}, transfer={})
+    talk.start({"hours": 3})
+    talk.decide("done", "boss")
+    return talk
+
+
+@pytest.mark.parametrize("path, label", [("hours", "Hours worked"), ("tip", "Tip")], ids=["a source", "unset"])
+def test_a_change_returns_the_case_to_the_inbox_and_is_named(approved, path, label):
+    assert (approved.say({path: 900, "iban": "X"})["status"], approved.inputs("transfer")) == ("waiting", [])
+    (item,) = approved.run(approved.runtime.inbox(["boss"]))["items"]
+    assert (item["changed"], item["text"]) == ([path], f"Changed since the last decision: {label}")
+    assert approved.decide("done", "boss")["outcome"] == "paid"
+
+
+def test_what_is_not_sent_or_was_not_yet_known_is_not_covered(approved):
+    assert approved.say({"memo": "Thanks", "iban": "X"})["outcome"] == "paid"
+
+
+def test_a_decision_outlasts_a_question_that_is_asked_again_above_it(approved):
+    assert asked(approved.reset(forget=["hours"])) == ["hours"]
+    assert approved.say({"hours": 3, "iban": "X"})["outcome"] == "paid"
+
+
+@pytest.mark.parametrize(
+    "approval", ["{person: ok, role: boss, when: sum > 9}", "{when: sum > 9, steps: [{person: ok, role: boss}]}"]
+)
+def test_an_approval_that_hangs_on_what_comes_after_a_side_effect_does_not_load(scenario, approval):
+    steps = f'[{approval}, {{id: pay, http: "POST ${{URL}}"}}, ask: sum, end: paid]'
+    with pytest.raises(FlowError, match="'sum', which is known only after 'pay'"):
+        scenario(f"fields: {{sum: {{type: integer}}}}\nsteps: {steps}")
