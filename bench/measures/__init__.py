@@ -8,6 +8,7 @@ MEASURES = (
     "throughput",
     "crowd",
     "growth",
+    "tenfold",
     "export",
     "slow_back_end",
     "commands",

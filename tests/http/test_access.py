@@ -164,6 +164,20 @@ async def test_values_from_the_host_come_with_a_key(keyed, keys):
     assert session.json()["state"] == {"customer": "Åsa-1"}
 
 
+@pytest.mark.parametrize("host", ['{"customer": "Bo"}', "{}", None])
+async def test_another_customer_of_the_same_key_reaches_a_session_by_no_route(keyed, keys, host):
+    own = {"Heelwork-Host": '{"customer": "Ann"}'}
+    id = (await keyed.call("booking", "start", key=keys["agent"], headers=own))["sessionId"]
+    options = {"headers": bearer(keys["agent"]) | ({"Heelwork-Host": host} if host else {})}
+    call = {"action": "continue", "sessionId": id}
+    tries = [await keyed.get(f"/v1/{door}/booking/{id}", **options) for door in ("views", "a2ui")]
+    tries += [await keyed.post(f"/v1/{door}/booking", json=call, **options) for door in ("views", "a2ui")]
+    if host:
+        tries += [await ask(f"/v1/sessions/{id}", **options) for ask in (keyed.get, keyed.delete)]
+    assert {(each.status_code, "Ann" in each.text) for each in tries} == {(403, False)}
+    assert (await keyed.get(f"/v1/views/booking/{id}", headers=bearer(keys["agent"]) | own)).status_code == 200
+
+
 async def test_values_from_the_host_never_come_from_an_anonymous_caller(serve, opened):
     for http in (await serve(origin=[SHOP["Origin"]]), opened):
         reply = await http.call("booking", "start", headers=SHOP | {"Heelwork-Host": '{"customer": "C-1"}'})

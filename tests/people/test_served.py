@@ -132,6 +132,12 @@ def test_no_cell_of_a_sheet_is_a_formula(text):
     assert cells(content) == [[f"'{text}", "list", "n"], [f"'{text}", f"'{text}; b", "-1"]]
 
 
+def test_keys_past_the_last_column_share_one():
+    rows = [{f"k{n}": n} for n in range(60)]
+    head, first, *_, last = cells(Sheet([key for row in rows for key in row], rows).csv())
+    assert (len(head), head[-1], first[-1], last[-1]) == (51, "others", "", '{"k59": 59}')
+
+
 @pytest.mark.parametrize(
     "body", [[], {}, {"pauseId": 1, "outcome": "done"}, {"pauseId": "p", "outcome": STORY, STORY: 1}]
 )

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from heelwork.engine.walk import Walk
 from heelwork.flow.model import Person
-from heelwork.flow.paths import dig
+from heelwork.flow.paths import dig, without
 from heelwork.payloads import Json
+
+MAX_COLUMNS = 50
 
 
 class Sheet(NamedTuple):
@@ -20,8 +22,11 @@ class Sheet(NamedTuple):
         text = io.StringIO()
         # Every cell is quoted, so that a spreadsheet which splits at semicolons finds no cell within a cell.
         writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-        writer.writerow(map(_cell, self.columns))
-        writer.writerows([_cell(row.get(column)) for column in self.columns] for row in self.rows)
+        # Rows with keys of their own would otherwise make a table that grows with the square of their number.
+        columns, is_cut = dict.fromkeys(self.columns[:MAX_COLUMNS]), len(self.columns) > MAX_COLUMNS
+        writer.writerow(map(_cell, [*columns, *["others"] * is_cut]))
+        for row in self.rows:
+            writer.writerow(map(_cell, [*map(row.get, columns), *[without(row, columns) or None] * is_cut]))
         return text.getvalue().encode("utf-8-sig")  # Excel reads UTF-8 only after a byte order mark.
 
 
