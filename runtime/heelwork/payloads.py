@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from heelwork.errors import CallError
 
 Json: TypeAlias = Any
+Reply = dict[str, Json]
 
 canonical = msgspec.json.Encoder(order="sorted").encode
 encode = msgspec.json.Encoder().encode

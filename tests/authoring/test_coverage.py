@@ -79,7 +79,7 @@ def test_what_a_random_conversation_takes_the_explorer_finds_and_generates(autho
     (flow,), went = load_flows(made.write(author.folder)), set()
     for _ in range(10):
         talk = scenario(flow, **made.stubs)
-        talk.runtime.observe(lambda turn: went.update(*map(taken, turn.walks)))
+        talk.runtime.observe(lambda turn: went.update(*map(taken, turn.result.walks)))
         reply = talk.start(host=HOST)
         for _ in range(20):
             paths = [each["field"] for each in questions(reply)] + [rng.choice(list(made.values))] * (

@@ -98,7 +98,7 @@ def connect(runtime):
 @REVISIONS
 async def test_a_client_that_can_ask_its_user_does_the_confirming(connect, runtime, mode):
     user, sessions = User(YES), set()
-    runtime.observe(lambda turn: sessions.add(turn.session.id))
+    runtime.observe(lambda turn: sessions.add(turn.session_id))
     async with connect(mode=mode, elicitation_callback=user) as client:
         reply = await call(client, "start", updates=DOG | {"confirmed": True})
     assert shown(reply) == "pricingAction" and sessions == {reply["sessionId"]}

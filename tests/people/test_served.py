@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from docs import ROOT, blocks
 from heelwork import FlowError, load_flows, tool_definition
+from heelwork.presentation.sheets import Sheet
 from heelwork.service import attestations
-from heelwork.service.sheets import Sheet
 from heelwork.standards.directory import COLUMNS
 from servers import Serving, bearer, heelwork
 

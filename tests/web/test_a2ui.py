@@ -18,11 +18,12 @@ from heelwork import Runtime, load_flows
 from heelwork.authoring import conversation
 from heelwork.authoring.dialogues import load_dialogues
 from heelwork.authoring.runner import play
-from heelwork.engine.output.replies import reply_to
 from heelwork.engine.step import standing
 from heelwork.flow.bundled import FLOWS
 from heelwork.formats import a2ui
 from heelwork.formats.view import view
+from heelwork.presentation.replies import reply_to
+from heelwork.presentation.standing import Standing
 from heelwork_api import create_app
 from scenario import write_flow
 from web.other_site import HERE
@@ -117,8 +118,9 @@ async def client(app):
 def test_every_pause_of_the_bundled_dialogues_is_a_valid_surface(name, monkeypatch):
     (flow,), views = load_flows(FLOWS / name), {}
 
-    def note(result):
-        drawn = view(standing(flow, result.session), reply_to(result))
+    def note(turn):
+        result = turn.result
+        drawn = view(Standing(standing(flow, result.session)), reply_to(turn))
         views[result.walk.step and result.walk.step.id, drawn["kind"], bool(drawn["refusals"])] = drawn
 
     def observed(*arguments, **options):

@@ -52,7 +52,7 @@ def notebook(monkeypatch):
 
 
 def standing(talk):
-    return talk.run(talk.runtime.standing(talk.id, "")).walk
+    return talk.run(talk.runtime.standing(talk.id, "")).result.walk
 
 
 def report(talk, notebook):
@@ -68,7 +68,7 @@ def test_each_bundled_dialogue_has_an_unbroken_path_and_can_be_saved(name, tmp_p
 
     def recorder(*arguments, **options):
         runtime = Recorder(notebook, *arguments, **options)
-        runtime.observe(turns.append)
+        runtime.observe(lambda turn: turns.append(turn.result))
         return runtime
 
     for dialogue in dialogues:

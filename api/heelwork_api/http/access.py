@@ -49,7 +49,7 @@ class Gate:
         if not self._settings.open or self._key(request.headers):
             return await self.admit(request, "agent")
         visitor = await self._admit_visitor(request)
-        if not self.is_open((await self._runtime.standing(session_id, None)).session.flow):
+        if not self.is_open((await self._runtime.standing(session_id, None)).flow.id):
             raise unknown_session()
         return visitor
 

@@ -6,10 +6,7 @@ from functools import cache
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from heelwork.engine.output.result import TurnResult
-from heelwork.engine.session import Session
-from heelwork.engine.walk import Walk
-from heelwork.flow.model import name_of
+from heelwork.presentation.standing import Standing
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
@@ -36,13 +33,13 @@ class Metrics:
         self.latency, self._turns, self._refusals = cache(latency.labels), cache(turns.labels), cache(refusals.labels)
         self._arrivals, self._departures = cache(arrivals.labels), cache(departures.labels)
 
-    def observe(self, turn: TurnResult) -> None:
-        flow = turn.session.flow
+    def observe(self, turn: Standing) -> None:
+        flow = turn.flow.id
         self._turns(flow, turn.failure.code if turn.failure else turn.status).inc()
         for refusal in turn.refused:
-            field = turn.walk.flow.fields.get(refusal.field)
+            field = turn.flow.fields.get(refusal.field)
             self._refusals(flow, field.name if field else "(other)", refusal.code).inc()
-        left, reached = _position(turn.before.session, turn.before), _position(turn.session, turn.walk)
+        left, reached = turn.move
         if left != reached:
             if left:
                 self._departures(flow, left).inc()
@@ -56,10 +53,3 @@ class Metrics:
         registry = CollectorRegistry()
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return generate_latest(registry)
-
-
-def _position(session: Session, walked: Walk) -> str:
-    """The step that a session rests at, the same for every item of a list. Empty for one that has yet to begin."""
-    if rest := session.ending or session.pause:
-        return name_of(rest.step)
-    return name_of(walked.step) if session.serial and walked.step else ""

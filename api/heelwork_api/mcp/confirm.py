@@ -8,12 +8,11 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.request_state import InvalidRequestState, RequestStateCodec
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from heelwork.engine.input.call import read_call
 from heelwork.engine.input.updates import Updates
-from heelwork.engine.output.replies import Reply
 from heelwork.errors import CallError
 from heelwork.flow.steps import SUMMARY_TOOL
-from heelwork.payloads import Json
+from heelwork.payloads import Json, Reply
+from heelwork.service.arguments import read_call
 from heelwork.service.runtime import Runtime
 from heelwork.stores.base import Store, StoreUnavailable
 from heelwork.values.reading import read

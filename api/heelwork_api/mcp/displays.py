@@ -2,9 +2,8 @@
 
 import re
 
-from heelwork.engine.output.replies import Reply
 from heelwork.flow.model import Widget
-from heelwork.payloads import Json
+from heelwork.payloads import Json, Reply
 from heelwork.service.runtime import Runtime
 from heelwork_api.http.caller import Caller
 

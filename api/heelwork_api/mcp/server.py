@@ -14,9 +14,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
-from heelwork.engine.output.replies import Reply
 from heelwork.formats.tools import tool_definition
-from heelwork.payloads import Json, encode, unpacked
+from heelwork.payloads import Json, Reply, encode, unpacked
 from heelwork.service.runtime import Runtime
 from heelwork_api.http.caller import Caller
 from heelwork_api.http.server import read_body

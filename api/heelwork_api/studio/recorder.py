@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from heelwork.authoring.transcript import Exchange, Ran
-from heelwork.engine.output import replies
-from heelwork.engine.output.replies import Reply
 from heelwork.engine.output.result import TurnResult
-from heelwork.payloads import Json
+from heelwork.payloads import Json, Reply
+from heelwork.presentation import replies
 from heelwork.service.runtime import Runtime
 from heelwork_api.studio import explain
 
@@ -47,7 +46,7 @@ class Recorder(Runtime):
     def __init__(self, notebook: Notebook, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._notebook = notebook
-        self.observe(lambda turn: _turns.get([]).append(turn))
+        self.observe(lambda turn: _turns.get([]).append(turn.result))
 
     async def call(
         self,

@@ -100,7 +100,7 @@ async def _admit(request: Request) -> None:
 
 async def _standing(server: Server, flow: str, session_id: str) -> Walk:
     """The studio has no key, so it reads what a visitor could."""
-    walked = (await server.runtime.standing(session_id, "")).walk
+    walked = (await server.runtime.standing(session_id, "")).result.walk
     if walked.flow.id != flow or not server.gate.is_open(flow):
         raise unknown_session()
     return walked

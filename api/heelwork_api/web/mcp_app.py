@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from heelwork.engine.output.replies import Reply
 from heelwork.flow.model import Flow
 from heelwork.formats.view import view_after
-from heelwork.payloads import Json
+from heelwork.payloads import Json, Reply
 from heelwork.service.runtime import Runtime
 from heelwork_api.web import bundle
 

@@ -12,11 +12,10 @@ from heelwork.authoring.transcript import Exchange, Ran
 from heelwork.backends import Backends
 from heelwork.engine.effects import Effect, Failed, Outcome
 from heelwork.engine.input.call import ACTIONS
-from heelwork.engine.output.replies import Reply
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import FlowError, Place
 from heelwork.flow.model import Call, Flow, Person, name_of
-from heelwork.payloads import Json, Limits
+from heelwork.payloads import Json, Limits, Reply
 from heelwork.service.runtime import Runtime
 from heelwork.stores.memory import MemoryStore
 
@@ -129,7 +128,7 @@ class Conversation(Talk):
         self._backends: Backends | None = None
         self._unserved: dict[Place, str] = {}
         self._runtime = Runtime([flow], MemoryStore(self._clock), clock=self._clock, _perform=self._perform)
-        self._runtime.observe(lambda turn: self.walks.extend(turn.walks))
+        self._runtime.observe(lambda turn: self.walks.extend(turn.result.walks))
         self.stub(stubs or {})
 
     def stub(self, stubs: Mapping[str, Json]) -> None:

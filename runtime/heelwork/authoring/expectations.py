@@ -8,11 +8,10 @@ from heelwork.authoring.conversation import Talk
 from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.transcript import Exchange, one_line, questions, standing
 from heelwork.engine.input.updates import split
-from heelwork.engine.output.replies import Reply
 from heelwork.flow.language import Language
 from heelwork.flow.model import name_of
 from heelwork.flow.paths import dig
-from heelwork.payloads import Json, same
+from heelwork.payloads import Json, Reply, same
 from heelwork.values.reading import read
 
 _ENGLISH = Language("en", {})

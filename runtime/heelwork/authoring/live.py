@@ -15,9 +15,8 @@ from heelwork.authoring.runner import Played, play_turn
 from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.engine.effects import Done
-from heelwork.engine.output.replies import Reply
 from heelwork.flow.model import name_of
-from heelwork.payloads import Json
+from heelwork.payloads import Json, Reply
 
 _NEEDED = {"decide": "person", "event": "service"}
 

@@ -12,11 +12,10 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from heelwork.authoring.stubs import stub_of
 from heelwork.engine.effects import Effect, Outcome
-from heelwork.engine.input.call import read_call
-from heelwork.engine.output.replies import Reply
 from heelwork.flow.model import name_of
 from heelwork.flow.paths import nest
-from heelwork.payloads import Json
+from heelwork.payloads import Json, Reply
+from heelwork.service.arguments import read_call
 
 
 class Ran(NamedTuple):

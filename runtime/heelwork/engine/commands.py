@@ -3,9 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from heelwork.engine.effects import Outcome
 from heelwork.engine.input.call import Call
-from heelwork.engine.journal import Due
 from heelwork.flow.expressions import Values
 from heelwork.payloads import Json, Limits
 
@@ -44,11 +42,4 @@ class Tick(NamedTuple):
     """Nothing new: the session does whatever it has left to do."""
 
 
-class Report(NamedTuple):
-    """What came of an effect."""
-
-    due: Due
-    outcome: Outcome
-
-
-Command = Request | Decision | Event | Tick | Report
+Command = Request | Decision | Event | Tick

@@ -12,12 +12,14 @@ Invariants:
 
 from copy import copy
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from heelwork.engine import days, journal
 from heelwork.engine.changes import disputes, edits, refusals, reopening, versions
-from heelwork.engine.commands import Command, Decision, Event, Report, Request
+from heelwork.engine.commands import Command, Decision, Event, Request
+from heelwork.engine.effects import Outcome
 from heelwork.engine.input import decisions, events
 from heelwork.engine.input.call import Call
 from heelwork.engine.input.host import with_host
@@ -37,7 +39,16 @@ from heelwork.flow.paths import without
 MAX_CALL_KEYS = 200
 
 
-def step(flow: Flow, session: Session, command: Command, now: float, known: Walk | None = None) -> Due | TurnResult:
+class Report(NamedTuple):
+    """What came of an effect."""
+
+    due: Due
+    outcome: Outcome
+
+
+def step(
+    flow: Flow, session: Session, command: Command | Report, now: float, known: Walk | None = None
+) -> Due | TurnResult:
     """Raises CallError for a command that is refused whole. `known` is the walk of the turn that left this session."""
     if isinstance(command, Report):
         turn = copy(command.due.turn)
@@ -97,7 +108,7 @@ def _begin(flow: Flow, stored: Session, command: Command, now: float, known: Wal
         settled = _settled_days(before) if flow.reads_today else {}
         before = _walk(flow, replace(before.session, today=today, days=settled))
     session = replace(before.session, attestations=()) if session.attestations else before.session
-    return Turn(flow, session, now, before, before)
+    return Turn(flow, session, now, before, before, command, is_new_version=stored.version != flow.version)
 
 
 def _day(flow: Flow, now: float) -> str:

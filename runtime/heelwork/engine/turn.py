@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from heelwork.engine.commands import Command
 from heelwork.engine.effects import Effect, Outcome
 from heelwork.engine.input.call import Call
 from heelwork.engine.session import Ending, Receipt, Refusal, Session
@@ -33,7 +34,10 @@ class Turn:
     """When it began. Results expire by this time, so that a slow step cannot make it loop."""
     before: Walk
     walk: Walk
+    command: Command
     walks: tuple[Walk, ...] = ()
+    is_new_version: bool = False
+    """The session was last stored under another version of its flow."""
     call: Call | None = None
     """None in a turn that the user did not make."""
     call_digest: str = ""

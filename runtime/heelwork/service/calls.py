@@ -3,13 +3,15 @@
 import secrets
 
 from heelwork.engine.commands import Request
-from heelwork.engine.input.call import Call, read_call
-from heelwork.engine.output.replies import Reply, reply_to
+from heelwork.engine.input.call import Call
 from heelwork.engine.session import Session
 from heelwork.engine.step import new_session
 from heelwork.errors import CallError
 from heelwork.flow.model import Flow
-from heelwork.payloads import Json, Limits
+from heelwork.payloads import Json, Limits, Reply
+from heelwork.presentation.replies import reply_to
+from heelwork.presentation.standing import Standing
+from heelwork.service.arguments import read_call
 from heelwork.service.executor import Executor
 from heelwork.service.failures import after_storing
 from heelwork.service.idempotency import IdempotencyKey
@@ -77,7 +79,7 @@ class Calls:
         if loaded is None or loaded.session.flow != flow.id or not who.owns(loaded.session):
             raise unknown_session()
         request = Request(call, loaded.session.pause_id, who.host, key, is_applied, self._limits)
-        return reply_to(await executor.execute(flow, loaded, request))
+        return reply_to(Standing(await executor.execute(flow, loaded, request)))
 
     async def _new_session(self, flow: Flow, id: str, call: Call, who: Identity) -> Session:
         now = await self._subjects.start_time(who, flow) if who.subject else self._executor.clock()

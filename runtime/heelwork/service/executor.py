@@ -14,11 +14,11 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from weakref import WeakValueDictionary
 
-from heelwork.engine.commands import Command, Decision, Report, Request, Tick
+from heelwork.engine.commands import Command, Decision, Request, Tick
 from heelwork.engine.effects import Effect, Outcome
 from heelwork.engine.journal import Due
 from heelwork.engine.output.result import TurnResult
-from heelwork.engine.step import standing, step
+from heelwork.engine.step import Report, standing, step
 from heelwork.errors import CallError
 from heelwork.flow.model import Flow
 from heelwork.service.copies import Copies

@@ -4,9 +4,8 @@ import os
 
 import msgspec
 
-from heelwork.engine.output.replies import Reply
 from heelwork.errors import CallError, http_status
-from heelwork.payloads import digest, encode, token
+from heelwork.payloads import Reply, digest, encode, token
 from heelwork.service.identity import Identity
 from heelwork.stores import REVISION_LENGTH, Record, Store
 

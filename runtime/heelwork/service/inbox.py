@@ -9,18 +9,17 @@ from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from heelwork.engine.commands import Decision
-from heelwork.engine.input.decisions import waiting_person
-from heelwork.engine.output.replies import Reply, changes, reply_to, summary
 from heelwork.engine.output.result import TurnResult
 from heelwork.engine.step import standing
-from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.payloads import Json, copied
+from heelwork.payloads import Json, Reply, copied
+from heelwork.presentation.cases import Case
+from heelwork.presentation.replies import lines, reply_to
+from heelwork.presentation.standing import Standing
 from heelwork.service.executor import Executor
 from heelwork.service.failures import as_call_error
 from heelwork.service.indexes import cases, inbox_name
 from heelwork.service.sessions import inbox_entry
-from heelwork.service.sheets import sheets
 from heelwork.stores import StoreUnavailable
 
 if TYPE_CHECKING:
@@ -49,8 +48,8 @@ class Inbox:
     async def _item(self, role: str, member: str) -> Reply | None:
         """One case that cannot be read must not hide the others."""
         try:
-            walked = await self._case(role, member)
-            return _described(walked, self._executor.clock()) if walked else None
+            case = await self._case(role, member)
+            return _described(case, self._executor.clock()) if case else None
         except StoreUnavailable:
             raise
         except Exception as error:
@@ -58,7 +57,7 @@ class Inbox:
                 log.error("a case is left out of the inbox of '%s': %s", role, failure.message)
             return None
 
-    async def _case(self, role: str, member: str) -> Walk | None:
+    async def _case(self, role: str, member: str) -> Case | None:
         id, _, since = member.split()
         loaded = await self._sessions.load(id)
         if loaded:
@@ -69,7 +68,7 @@ class Inbox:
                 await self._sessions.store.remove(inbox_name(role), member)
             return None
         flow = self._sessions.flow_of(loaded.session)
-        return standing(flow, (await self._executor.up_to_date(flow, loaded)).session).walk
+        return Case.of(Standing(standing(flow, (await self._executor.up_to_date(flow, loaded)).session)))
 
     async def decide(
         self, id: str, pause_id: str, outcome: str, person: str, roles: Collection[str], record: Json
@@ -86,39 +85,36 @@ class Inbox:
     async def sheet(self, id: str, name: str, roles: Collection[str]) -> bytes:
         """A table that an inbox item shows, as CSV."""
         flow, loaded = await self._sessions.find(id)
-        walked = standing(flow, loaded.session).walk
-        step = waiting_person(walked)
-        if step is None or step.role not in roles:
+        case = Case.of(Standing(standing(flow, loaded.session)))
+        if case is None or case.step.role not in roles:
             raise CallError("forbidden", "This session is not waiting for a person in this key's roles.")
-        if name not in (shown := sheets(walked, step)):
+        if name not in (shown := case.sheets):
             raise CallError("invalid_call", f"There is no such sheet. This step shows: {', '.join(shown) or 'none'}.")
         return shown[name].csv()
 
 
-def _described(walked: Walk, now: float) -> Reply | None:
-    step, session, wording = waiting_person(walked), walked.session, walked.state.wording
-    if step is None or session.pause is None:
-        return None
-    changed = walked.changed_since_decision(step)
+def _described(case: Case, now: float) -> Reply:
+    step, found = case.step, case.standing
     item = {
-        "sessionId": session.id,
-        "flow": session.flow,
+        "sessionId": found.session_id,
+        "flow": found.flow.id,
         "step": step.id,
         "role": step.role,
-        "pauseId": session.pause.id,
-        "data": wording.data(step.show),
-        "text": "\n".join(summary(wording, step) + changes(walked, step)),
-        "since": datetime.fromtimestamp(session.pause.since, UTC).isoformat(),
-        "overdue": bool(step.deadline and now > session.pause.since + step.deadline),
-        "sheets": list(sheets(walked, step)),
+        "pauseId": found.pause_id,
+        "data": case.data,
+        "text": "\n".join(filter(None, (case.text, *lines(found.wording, step.show), case.notice))),
+        "since": datetime.fromtimestamp(case.since, UTC).isoformat(),
+        "overdue": bool(step.deadline and now > case.since + step.deadline),
+        "sheets": list(case.sheets),
     }
-    item |= {"changed": changed} if changed else {}
-    return dict(copied(item | {"recordSchema": step.sets[1].rules.schema} if len(step.sets) > 1 else item))
+    item |= {"changed": case.changed} if case.changed else {}
+    item |= {"recordSchema": case.inputs[0].rules.schema} if case.inputs else {}
+    return dict(copied(item))
 
 
 def _told_to_a_person(result: TurnResult) -> Reply:
     """Where the session stands, without any of its values."""
-    reply = reply_to(result)
+    reply = reply_to(Standing(result))
     told = {key: reply[key] for key in _TOLD_TO_A_PERSON if key in reply}
     if result.failure:
         return told | {"error": result.failure.message, "nextStep": "The decision is recorded. Do not send it again."}

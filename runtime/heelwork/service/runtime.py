@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Self
 from heelwork.backends import Backends
 from heelwork.engine.commands import Event
 from heelwork.engine.input.call import Call
-from heelwork.engine.output.replies import Reply, reply_to
-from heelwork.engine.output.result import TurnResult
 from heelwork.engine.session import Session
 from heelwork.engine.step import adopted, new_session, standing
 from heelwork.errors import CallError
 from heelwork.flow.model import Flow
-from heelwork.flow.paths import nest, without
-from heelwork.payloads import Json, Limits, check_size, copied
+from heelwork.payloads import Json, Limits, Reply, check_size
+from heelwork.presentation.replies import reply_to
+from heelwork.presentation.standing import Standing
 from heelwork.service.calls import Calls
 from heelwork.service.executor import Executor, Perform
 from heelwork.service.failures import as_call_error
@@ -135,10 +134,10 @@ class Runtime:
 
     async def standing(
         self, session_id: str, caller: str | None, host: Host = None, subject: str | None = None
-    ) -> TurnResult:
+    ) -> Standing:
         """Where a session stands, for its owner alone. Without a `caller` it is whoever's, and the door must judge."""
         session = await self._owned(session_id, None if caller is None else Identity(caller, subject, host))
-        return standing(self._sessions.flow_of(session), session)
+        return Standing(standing(self._sessions.flow_of(session), session))
 
     async def sheet(self, session_id: str, name: str, roles: Collection[str]) -> bytes:
         """A table that an inbox item shows, as CSV."""
@@ -148,9 +147,9 @@ class Runtime:
         """Refuses the host's values if a `start` would."""
         new_session(self.flow(flow), "", self._executor.clock(), Call("start"), host=host)
 
-    def observe(self, observer: Callable[[TurnResult], None]) -> None:
-        """The observer sees the result of every turn, once it is stored."""
-        self._executor.observers.append(observer)
+    def observe(self, observer: Callable[[Standing], None]) -> None:
+        """The observer sees every turn, once it is stored."""
+        self._executor.observers.append(lambda result: observer(Standing(result)))
 
     async def _owned(self, id: str, who: Identity | None) -> Session:
         loaded = await self._sessions.load(id)
@@ -166,10 +165,8 @@ class Runtime:
         return await self._calls.call(self.flow(flow), arguments, who.checked())
 
     async def _read(self, id: str, who: Identity) -> Reply:
-        result = await self.standing(id, who.caller, who.host, who.subject)
-        flow = result.walk.flow
-        state = without(flow.everything.pick(result.walk.state.values), flow.private)
-        return {"sessionId": id, "flow": flow.id, "state": copied(nest(state)), "reply": reply_to(result)}
+        found = await self.standing(id, who.caller, who.host, who.subject)
+        return {"sessionId": id, "flow": found.flow.id, "state": found.state, "reply": reply_to(found)}
 
     async def _erase(self, id: str, who: Identity) -> Reply:
         session = await self._owned(id, who)

@@ -6,9 +6,9 @@ from decimal import Decimal
 from itertools import count, islice, product
 from string import ascii_lowercase
 
-from heelwork.formats.controls import Control
 from heelwork.formats.tools.prose import spelled
 from heelwork.payloads import Json
+from heelwork.presentation.controls import Control
 from heelwork.values.reading import read
 from heelwork_api.cli.terminal.console import Console
 

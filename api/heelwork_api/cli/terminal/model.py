@@ -10,10 +10,9 @@ from typing import Any
 
 import openai
 
-from heelwork.engine.output.replies import Reply
 from heelwork.flow.model import Flow
 from heelwork.formats.tools import tool_definition
-from heelwork.payloads import Json, encode, unpacked
+from heelwork.payloads import Json, Reply, encode, unpacked
 from heelwork.service.runtime import Runtime
 from heelwork_api.cli.terminal.console import Console, printable
 

@@ -4,13 +4,12 @@ import re
 from asyncio import Runner
 from collections.abc import Collection, Iterator, Mapping
 
-from heelwork.engine.output import replies
-from heelwork.engine.output.replies import Reply
 from heelwork.errors import CallError
 from heelwork.flow.model import LOCALE, Flow
-from heelwork.formats.controls import Control
 from heelwork.formats.view import View, view
-from heelwork.payloads import Json
+from heelwork.payloads import Json, Reply
+from heelwork.presentation.controls import Control
+from heelwork.presentation.replies import reply_to
 from heelwork.service.runtime import Runtime
 from heelwork.stores.memory import MemoryStore
 from heelwork_api.cli.terminal.console import Console
@@ -68,9 +67,9 @@ class PersonChat:
         self._look(reply["sessionId"], reply)
 
     def _look(self, session_id: str, reply: Reply | None) -> None:
-        console, result = self.console, self.runner.run(self.runtime.standing(session_id, ""))
-        is_first, reply = not self.view, reply or replies.reply_to(result)
-        self.view, self.wording = view(result, reply), result.walk.state.wording
+        console, standing = self.console, self.runner.run(self.runtime.standing(session_id, ""))
+        is_first, reply = not self.view, reply or reply_to(standing)
+        self.view, self.wording = view(standing, reply), standing.wording
         console.language = self.wording.language
         if is_first:
             console.write(self.view["title"], bold=True, underline=True)

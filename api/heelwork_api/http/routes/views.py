@@ -7,14 +7,13 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, RootModel
 
-from heelwork.engine.output.replies import Reply
 from heelwork.errors import CallError
 from heelwork.flow.language import Language
 from heelwork.flow.model import Flow, Person
 from heelwork.formats import a2ui
 from heelwork.formats import view as views
 from heelwork.formats.languages import catalogues, locales, own_name, tag, title, words
-from heelwork.payloads import Json
+from heelwork.payloads import Json, Reply
 from heelwork.service.runtime import Runtime
 from heelwork.service.sessions import unknown_session
 from heelwork.values.reading import read_locale
@@ -67,10 +66,10 @@ def add_routes(app: FastAPI, server: Server) -> None:
         return reply, await views.view_after(runtime, reply, caller.id, flow)
 
     async def read(flow: str, id: str, caller: Caller) -> tuple[Reply, views.View]:
-        result = await runtime.standing(id, caller.id, _requiring_host(caller).host)
-        if result.session.flow != flow:
+        standing = await runtime.standing(id, caller.id, _requiring_host(caller).host)
+        if standing.flow.id != flow:
             raise unknown_session()
-        return {"sessionId": id}, views.view(result)
+        return {"sessionId": id}, views.view(standing)
 
     @app.post("/v1/views/{flow}", tags=["views"], **documented(Viewed, body=Call, key="agent", headers=CALL_HEADERS))
     async def call_flow_with_view(flow: str, request: Request) -> Response:
@@ -138,7 +137,7 @@ def uncached(reply: dict[str, Json]) -> Response:
 async def _with_view(runtime: Runtime, item: dict[str, Json]) -> dict[str, Json] | None:
     """None if it has moved on since it was listed: its next step may be another role's to see."""
     with suppress(CallError):
-        view = views.decision_view((await runtime.standing(item["sessionId"], None)).walk)
+        view = views.decision_view(await runtime.standing(item["sessionId"], None))
         if view and view["pauseId"] == item["pauseId"]:
             return item | {"view": view}
     return None

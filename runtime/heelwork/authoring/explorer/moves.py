@@ -12,12 +12,11 @@ from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.pools import verdict
 from heelwork.authoring.transcript import Exchange, Ran
 from heelwork.engine import step as engine
-from heelwork.engine.commands import Command, Decision, Event, Report, Request
+from heelwork.engine.commands import Command, Decision, Event, Request
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
-from heelwork.engine.input.call import read_call
 from heelwork.engine.journal import Due
-from heelwork.engine.output.replies import reply_to
 from heelwork.engine.output.result import TurnResult
+from heelwork.engine.step import Report
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
@@ -25,6 +24,9 @@ from heelwork.flow.expressions import Values
 from heelwork.flow.model import AGREED, Action, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
 from heelwork.flow.paths import without
 from heelwork.payloads import Json
+from heelwork.presentation.replies import reply_to
+from heelwork.presentation.standing import Standing
+from heelwork.service.arguments import read_call
 
 _SESSION = "explored"
 
@@ -71,7 +73,7 @@ class State:
             return self.past
         # The user gets no reply to an event or a decision: a dialogue sees only where the session then stands.
         unseen = ("cleared", "rejected") if self.sent.keys() & {"event", "decide"} else ()
-        return (*self.past, Exchange(self.sent, without(reply_to(self.moved), unseen), self.ran))
+        return (*self.past, Exchange(self.sent, without(reply_to(Standing(self.moved)), unseen), self.ran))
 
 
 class Moves:

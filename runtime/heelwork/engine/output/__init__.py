@@ -1,1 +1,1 @@
-"""What a turn leaves: the pause, the typed result, and the reply that is made from it."""
+"""What a turn leaves: the pause and the typed result."""

@@ -1,10 +1,11 @@
-"""The typed result of a turn. Replies, views, metrics and tools are all made from it."""
+"""The typed result of a turn. `presentation` words it for replies, views, metrics and tools."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
 from heelwork.engine.changes import disputes
+from heelwork.engine.commands import Command
 from heelwork.engine.output.cleared import cleared
 from heelwork.engine.session import Receipt, Refusal, Session
 from heelwork.engine.turn import Ran, Turn
@@ -29,6 +30,9 @@ class TurnResult(NamedTuple):
     """Every walk that the turn made."""
     is_repeat: bool = False
     now: float = 0
+    command: Command | None = None
+    """What it answers. None for a session that was only read."""
+    is_new_version: bool = False
 
     @property
     def session(self) -> Session:
@@ -49,7 +53,19 @@ def result_of(turn: Turn) -> TurnResult:
     lost = keep_receipt(turn)
     refused = tuple(dict.fromkeys(turn.refused))
     walked = turn.walk.on(turn.session)
-    return TurnResult(walked, turn.before, turn.failure, refused, lost, turn.runs, turn.walks, turn.is_repeat, turn.now)
+    return TurnResult(
+        walked,
+        turn.before,
+        turn.failure,
+        refused,
+        lost,
+        turn.runs,
+        turn.walks,
+        turn.is_repeat,
+        turn.now,
+        turn.command,
+        turn.is_new_version,
+    )
 
 
 def keep_receipt(turn: Turn) -> dict[str, str]:

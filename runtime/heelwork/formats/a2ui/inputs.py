@@ -8,8 +8,8 @@ from typing import NamedTuple
 from babel import numbers
 
 from heelwork.flow.paths import dig
-from heelwork.formats.controls import Control
 from heelwork.payloads import Json
+from heelwork.presentation.controls import Control
 
 _MOST_CHIPS = 24
 _ONE_A_LINE = ("text", "email", "url", "date")

@@ -6,8 +6,7 @@ import json
 import unicodedata
 from typing import NamedTuple
 
-from heelwork.engine.walk import Walk
-from heelwork.flow.model import Person
+from heelwork.flow.model import Flow, Selection
 from heelwork.flow.paths import dig, without
 from heelwork.payloads import Json
 
@@ -30,13 +29,13 @@ class Sheet(NamedTuple):
         return text.getvalue().encode("utf-8-sig")  # Excel reads UTF-8 only after a byte order mark.
 
 
-def sheets(walked: Walk, step: Person) -> dict[str, Sheet]:
-    """Each list of objects that the step shows. Its columns are those that the field declares, then any others."""
-    data, found = walked.state.wording.data(step.show), {}
-    for part in step.show:
+def sheets(flow: Flow, shown: Selection, data: dict[str, Json]) -> dict[str, Sheet]:
+    """Each list of objects that is shown. Its columns are those that the field declares, then any others."""
+    found = {}
+    for part in shown:
         rows = dig(data, part.name.split("."))
         if isinstance(rows, list) and all(isinstance(row, dict) for row in rows):
-            schema = walked.flow.fields[part.path].rules.schema if part.path else {}
+            schema = flow.fields[part.path].rules.schema if part.path else {}
             declared = dig(schema, ["items", "properties"]) or ()
             if columns := list(dict.fromkeys([*declared, *(key for row in rows for key in row)])):
                 found[part.name] = Sheet(columns, rows)

@@ -1,0 +1,55 @@
+"""A session that waits for a person, as that person is shown it. It is not for the session's caller."""
+
+from typing import Self
+
+from heelwork.engine.input.decisions import waiting_person
+from heelwork.flow.model import Person
+from heelwork.payloads import Json
+from heelwork.presentation.inputs import Input
+from heelwork.presentation.sheets import Sheet, sheets
+from heelwork.presentation.standing import Standing
+
+
+class Case:
+    def __init__(self, standing: Standing, step: Person, since: int) -> None:
+        self.standing, self.step, self.since = standing, step, since
+
+    @classmethod
+    def of(cls, standing: Standing) -> Self | None:
+        """None unless the session waits for a person."""
+        step, pause = waiting_person(standing.result.walk), standing.result.session.pause
+        return cls(standing, step, pause.since) if step and pause else None
+
+    @property
+    def heading(self) -> str:
+        wording, outcome = self.standing.wording, self.step.sets[0]
+        return wording.label(outcome.name, outcome) or wording.label(self.step.id, None)
+
+    @property
+    def text(self) -> str:
+        return self.standing.wording.say(self.step.text) if self.step.text else ""
+
+    @property
+    def data(self) -> dict[str, Json]:
+        return self.standing.wording.data(self.step.show)
+
+    @property
+    def sheets(self) -> dict[str, Sheet]:
+        return sheets(self.standing.flow, self.step.show, self.data)
+
+    @property
+    def inputs(self) -> list[Input]:
+        """The record, if the step takes one."""
+        return list(map(self.standing.input, self.step.sets[1:]))
+
+    @property
+    def changed(self) -> list[str]:
+        """If the case has come back: the paths that the last decision covered, and that have changed since."""
+        return self.standing.result.walk.changed_since_decision(self.step)
+
+    @property
+    def notice(self) -> str:
+        """The same, as a line for the person."""
+        wording, fields = self.standing.wording, self.standing.flow.fields
+        names = ", ".join(wording.label(path, fields[path]) or path for path in self.changed)
+        return names and wording.language.say("Changed since the last decision: {names}", names=names)

@@ -1,0 +1,199 @@
+"""Where a session stands, and what the turn that left it there did.
+
+Each part is worked out when it is read, so a turn pays only for what its door shows.
+"""
+
+from typing import Literal
+
+from heelwork.engine.commands import Command
+from heelwork.engine.output.result import TurnResult
+from heelwork.engine.session import Refusal
+from heelwork.engine.turn import Ran
+from heelwork.engine.walk import Walk
+from heelwork.errors import CallError
+from heelwork.flow.model import Confirm, Field, Selection, Showing, Step, Widget
+from heelwork.flow.paths import nest, without
+from heelwork.payloads import Json, copied
+from heelwork.presentation.causes import Cleared, explain
+from heelwork.presentation.inputs import Input
+from heelwork.values.wording import Row
+
+Kind = Literal["questions", "summary", "widget", "waiting", "complete", "stalled"]
+
+
+class Standing:
+    __slots__ = ("_session", "_walk", "flow", "result", "session_id", "wording")
+
+    def __init__(self, result: TurnResult) -> None:
+        self.result = result
+        """The engine's own account. It is for the library: a door reads the rest."""
+        self._walk = walk = result.walk
+        self._session, self.session_id = walk.session, walk.session.id
+        self.flow, self.wording = walk.flow, walk.state.wording
+
+    # The pause, or the ending.
+
+    @property
+    def kind(self) -> Kind:
+        if self._session.ending:
+            return "complete"
+        if self.result.failure:
+            return "stalled"
+        if self._walk.questions():
+            return "questions"
+        if isinstance(self._walk.step, Widget):
+            return "summary" if isinstance(self._walk.step, Confirm) else "widget"
+        return "waiting"
+
+    @property
+    def status(self) -> str:
+        """As a reply has it."""
+        return self.result.status
+
+    @property
+    def failure(self) -> CallError | None:
+        return self.result.failure
+
+    @property
+    def pause_id(self) -> str:
+        return self._session.pause_id
+
+    @property
+    def step(self) -> Step | None:
+        """The step that it rests at. None if that has left the flow, or if a person's refusal has ended it."""
+        if ending := self._session.ending:
+            return None if ending.is_closed else self.flow.step.get(ending.step)
+        return self._walk.step
+
+    @property
+    def outcome(self) -> str:
+        return self._session.ending.outcome if self._session.ending else ""
+
+    @property
+    def role(self) -> str:
+        """Whom it waits for: a person's role, or `service`."""
+        return (self._walk.role or "service") if self.kind == "waiting" else ""
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1."""
+        step = self._walk.step
+        return 1 if self._session.ending or not step else round(step.index / len(self.flow.steps), 2)
+
+    @property
+    def text(self) -> str:
+        """What the step says, above any rows."""
+        kind, step, say = self.kind, self.step, self.wording.language.say
+        if self._session.ending and self._session.ending.is_closed:
+            return say("This was not approved.")
+        if step and step.text and kind not in ("questions", "stalled"):
+            return self.wording.say(step.text)
+        if kind == "waiting":
+            return say("A person will look at this.") if self._walk.role else say("We are waiting for an answer.")
+        return ""
+
+    @property
+    def notice(self) -> str:
+        """What the edges said that led here."""
+        rest = self._session.ending or self._session.pause
+        return rest.notice if rest and not self.failure else ""
+
+    @property
+    def reason(self) -> str:
+        """Why a field that has a value is asked again."""
+        return self._session.pause.reason if self._session.pause else ""
+
+    @property
+    def shown(self) -> Selection:
+        """What a widget or an ending shows to the session's caller."""
+        step = self.step
+        return (
+            step.show if isinstance(step, Showing) and self.kind in ("summary", "widget", "complete") else Selection()
+        )
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.wording.rows(self.shown)
+
+    @property
+    def inputs(self) -> list[Input]:
+        """What the pause asks for: its questions, or its widget's answer."""
+        walk = self._walk
+        if self._session.ending or self.result.failure:
+            return []
+        fields = walk.questions() or (walk.step.sets if isinstance(walk.step, Widget) else ())
+        return [Input(walk, field) for field in fields]
+
+    @property
+    def is_declined(self) -> bool:
+        """Whether the widget has an answer that does not let the flow go on, such as a no to a summary."""
+        return self._walk.used_up is not None and self._walk.used_up is self._walk.step
+
+    def settles(self, answer: Json) -> bool:
+        """Whether this answer to the widget would let the flow go on."""
+        return isinstance(self._walk.step, Widget) and self._walk.settles(self._walk.step, answer)
+
+    @property
+    def objections(self) -> dict[str, str]:
+        """By path, why a value was not taken, where the user has yet to hear it or to answer again."""
+        session = self._session
+        untold = {key: each.message for key, each in session.disputes.items() if not each.is_told}
+        asked_again = {session.pause.field: session.pause.reason} if session.pause and session.pause.field else {}
+        return asked_again | session.facts.by_path(untold) | {each.field: each.message for each in self.refused}
+
+    # The answers.
+
+    def input(self, field: Field) -> Input:
+        return Input(self._walk, field)
+
+    @property
+    def answers(self) -> list[Input]:
+        """The conversation so far, as today's answers imply it."""
+        asked = dict.fromkeys(field for step in self.flow.steps for field in step.asks if field.origin != "list")
+        return [each for each in map(self.input, asked) if each.is_answered and each.path not in self.flow.another]
+
+    @property
+    def correctable(self) -> list[Input]:
+        """Every field that a call could give a value now: answered, at its default, or still to be asked."""
+        return [each for each in map(self.input, self.flow.fields.values()) if each.can_correct]
+
+    @property
+    def given(self) -> dict[str, Json]:
+        """The answers as they are stored, in force or held, but for the private ones. None is a skipped question."""
+        return without(self._walk.state.answers, self.flow.private)
+
+    @property
+    def state(self) -> dict[str, Json]:
+        """The values in force, nested, but for the private ones."""
+        return dict(copied(nest(without(self.flow.everything.pick(self._walk.state.values), self.flow.private))))
+
+    # The turn. A session that was only read has had none.
+
+    @property
+    def command(self) -> Command | None:
+        return self.result.command
+
+    @property
+    def runs(self) -> tuple[Ran, ...]:
+        return self.result.runs
+
+    @property
+    def refused(self) -> tuple[Refusal, ...]:
+        """Each one's `code` is its cause."""
+        return self.result.refused
+
+    @property
+    def cleared(self) -> list[Cleared]:
+        return [explain(self.result, path) for path in self.result.cleared]
+
+    @property
+    def move(self) -> tuple[str, str]:
+        """The names of the steps that it rested at before the turn, and after. A new session was at none."""
+        before, after = self.result.before, self._walk
+        return _resting_at(before), _resting_at(after)
+
+
+def _resting_at(walk: Walk) -> str:
+    if rest := walk.session.ending or walk.session.pause:
+        return rest.step.partition("@")[0]
+    return walk.step.name if walk.session.serial and walk.step else ""
