@@ -9,7 +9,9 @@ from docs import ROOT
 from heelwork.flow.catalogues import read_catalogue
 from heelwork.flow.language import PLACEHOLDER
 
-SOURCES = [file for name in ("engine", "values") for file in (ROOT / "runtime/heelwork" / name).rglob("*.py")]
+SOURCES = [
+    file for name in ("engine", "presentation", "values") for file in (ROOT / "runtime/heelwork" / name).rglob("*.py")
+]
 SAYS = re.compile(r"(say|\.refuse|Refuse|_KEYWORDS\.get)$")
 
 
