@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from heelwork.flow import bundled
 from heelwork.flow.faults import Faults
-from heelwork.flow.model import Flow, Http
+from heelwork.flow.model import Flow
 from heelwork.flow.steps import ENVIRONMENT
 
 
@@ -13,7 +13,7 @@ def refuse_example_fallbacks(flows: Iterable[Flow]) -> None:
     """Raises FlowError for each step that falls back to `example://`. The bundled flows are examples themselves."""
     faults = Faults()
     own = [flow for flow in flows if flow.folder.resolve().parent != bundled.FLOWS.resolve()]
-    for step in (step for flow in own for step in flow.steps if isinstance(step, Http)):
+    for step in (step for flow in own for step in flow.requests):
         for name, fallback in ENVIRONMENT.findall(step.url.source):
             if fallback.lower().startswith("example:") and not os.environ.get(name, "").strip():
                 faults.add(

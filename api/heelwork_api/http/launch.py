@@ -18,7 +18,7 @@ from uvicorn.supervisors import Multiprocess
 
 from heelwork.flow.faults import FlowError
 from heelwork.flow.load import load_flows
-from heelwork.flow.model import Flow, Person, Wait
+from heelwork.flow.model import Flow
 from heelwork.service.runtime import Runtime
 from heelwork.service.signing import signing_key
 from heelwork.stores import Store, StoreUnavailable, StoreUnfit, open_store
@@ -121,10 +121,9 @@ async def _try_store(url: str) -> str | None:
 
 
 def _keys_for_this_run(flows: list[Flow]) -> list[tuple[str, Key]]:
-    steps = [step for flow in flows for step in flow.steps]
-    roles = tuple(sorted({step.role for step in steps if isinstance(step, Person)}))
+    roles = tuple(sorted({role for flow in flows for role in flow.roles}))
     keys = [new_key("local person", "person", roles)]
-    if any(isinstance(step, Wait) for step in steps):
+    if any(flow.waits for flow in flows):
         keys.append(new_key("local service", "service"))
     if any(flow.hosted for flow in flows):
         keys.append(new_key("local agent", "agent"))
@@ -132,7 +131,7 @@ def _keys_for_this_run(flows: list[Flow]) -> list[tuple[str, Key]]:
 
 
 def _runtime(settings: Settings, flows: list[Flow], store: str | Store, make: Callable[..., Runtime]) -> Runtime:
-    signs = any(isinstance(step, Person) for flow in flows for step in flow.steps)
+    signs = any(flow.roles for flow in flows)
     return make(
         flows,
         store,

@@ -2,7 +2,6 @@
 
 import re
 
-from heelwork.flow.model import Widget
 from heelwork.payloads import Json, Reply
 from heelwork.service.runtime import Runtime
 from heelwork_api.http.caller import Caller
@@ -14,7 +13,7 @@ class Displays:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         flows = runtime.flows
-        named = {step.tool for flow in flows.values() for step in flow.steps if isinstance(step, Widget)}
+        named = {step.tool for flow in flows.values() for step in flow.widgets}
         self._names = named - flows.keys()
 
     def __contains__(self, name: str) -> bool:

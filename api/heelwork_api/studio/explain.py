@@ -9,7 +9,7 @@ from heelwork.engine.output.result import TurnResult
 from heelwork.engine.turn import Ran
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field, Flow, Person, Showing, Wait, Widget, name_of
+from heelwork.flow.model import Field, Flow, Person, Showing, Wait, Widget
 from heelwork.flow.paths import dig, nest, of_first_item
 from heelwork.payloads import Json, same
 from heelwork.values.wording import MASK
@@ -122,14 +122,12 @@ def _why_cleared(turn: TurnResult, path: str, reason: str) -> str:
         return "its rules no longer allow the value"
     for step in field.setters:
         if changed := _changed(turn, step.uses.reads):
-            return (
-                f"{changed} changed, and step {name_of(step)} {'showed' if isinstance(step, Showing) else 'used'} that"
-            )
+            return f"{changed} changed, and step {step.name} {'showed' if isinstance(step, Showing) else 'used'} that"
     for edge in (each.edge for each in turn.walks if each.edge):
         if path in edge.paths or any(step.id in edge.steps for step in field.setters):
             return f"a jump forgot it, at line {edge.place.line}"
     if field.setters:
-        return f"the flow is no longer past {name_of(field.setters[0])}"
+        return f"the flow is no longer past {field.setters[0].name}"
     if path in walked.state.skipped:
         return "only skipped steps ask for it"
     if any(each.field == path for each in turn.refused):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from heelwork.authoring.graph import Graph, graph
 from heelwork.engine.walk import Move, Walk, walk
-from heelwork.flow.model import Edge, Flow, Step, name_of
+from heelwork.flow.model import Edge, Flow, Step
 from heelwork.payloads import Json
 
 
@@ -27,7 +27,7 @@ def _visits(drawn: Graph, walked: Walk) -> Iterator[tuple[str, str]]:
     conditions = {node.step: node.id for node in drawn.nodes if node.kind == "when"}
     steps = {node.step: node.id for node in drawn.nodes if node.kind != "when"}
     for step, move in _trail(walked):
-        name = name_of(step)
+        name = step.name
         if name in conditions:
             yield conditions[name], "no" if move is None else "yes"
         # A full list's "another?" is skipped, but is drawn without a condition before it.

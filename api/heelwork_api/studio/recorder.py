@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from heelwork.authoring.transcript import Exchange, Ran
+from heelwork.authoring.transcript import Exchange, Sending
 from heelwork.engine.output.result import TurnResult
 from heelwork.payloads import Json, Reply
 from heelwork.presentation import replies
@@ -92,7 +92,7 @@ class Recorder(Runtime):
         if not turns:
             return reply
         turn = turns[-1]
-        id, ran = turn.session.id, tuple(Ran.of(run.effect, run.outcome) for run in turn.runs)
+        id, ran = turn.session.id, tuple(Sending.of(run.effect, run.outcome) for run in turn.runs)
         earlier = [note.exchange for note in self._notebook.sessions.get(id, ())]
         if sent is None:
             exchange = _call_exchange(arguments, reply, ran, earlier)
@@ -105,7 +105,7 @@ class Recorder(Runtime):
         return reply
 
 
-def _call_exchange(arguments: Json, reply: Reply, ran: tuple[Ran, ...], earlier: list[Exchange]) -> Exchange:
+def _call_exchange(arguments: Json, reply: Reply, ran: tuple[Sending, ...], earlier: list[Exchange]) -> Exchange:
     """Every button sends a pause's id. A dialogue names it only where that changes what the call means."""
     exchange = Exchange.of_call(arguments, reply, ran)
     if exchange.sent.pop("pause", None) and earlier:

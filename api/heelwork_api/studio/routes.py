@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.faults import Fault
-from heelwork.flow.model import Action, Flow, Person, Wait
+from heelwork.flow.model import Action, Flow, Wait
 from heelwork.payloads import Json
 from heelwork.service.sessions import unknown_session
 from heelwork_api.http.routes import pages, views
@@ -85,7 +85,7 @@ class Studio:
             "turns": turns,
             "host": {each.path: "" if each.private else host.get(each.path, "") for each in flow.hosted},
             "hasPrivate": bool(flow.private),
-            "role": step.role if isinstance(step, Person) else "",
+            "role": step.role if step else "",
             "event": step.event if isinstance(step, Wait) else "",
             "stepIsDue": isinstance(step, Action),
         }

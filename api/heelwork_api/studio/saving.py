@@ -13,7 +13,7 @@ from heelwork.authoring.transcript import Exchange, as_dialogue
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.faults import FlowError
-from heelwork.flow.model import Action, Flow, Wait
+from heelwork.flow.model import Flow
 from heelwork.payloads import Json
 from heelwork_api.studio.recorder import Note
 
@@ -43,8 +43,8 @@ def save(flow: Flow, walked: Walk, notes: Sequence[Note], name: Json) -> Path:
 
 def _exchanges(flow: Flow, notes: Sequence[Note]) -> list[Exchange]:
     """A dialogue's clock stands still, so a turn that came after a time limit had run out says how much later."""
-    limits = [step.timeout for step in flow.steps if isinstance(step, Wait)]
-    limits += [step.expires for step in flow.steps if isinstance(step, Action) and step.expires]
+    limits = [step.timeout for step in flow.waits]
+    limits += [step.expires for step in flow.steps if step.expires]
     if not limits or notes[-1].at - notes[0].at < min(limits):
         return [note.exchange for note in notes]
     times = [int(note.at) for note in notes]

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Ask, Check, Confirm, Edge, Field, Flow, Goto, Rules, Step, Widget, name_of
+from heelwork.flow.model import Ask, Check, Edge, Field, Flow, Goto, Rules, Step
 from heelwork.flow.spec import EachSpec, FieldSpec
 
 Kind = Literal["step", "passed", "true", "false", "case", "edge", "max", "again", "check"]
@@ -46,7 +46,7 @@ def taken(walked: Walk) -> Iterator[Branch]:
 
 def _taken_at_steps(walked: Walk) -> Iterator[Branch]:
     for step, move in walked.trail:
-        name = name_of(step)
+        name = step.name
         if step.when:
             yield Branch("false" if move is None else "true", name)
         if move is not None:
@@ -84,7 +84,7 @@ def _refusing(walked: Walk, path: str) -> Check | None:
 
 
 def _of_step(step: Step) -> Iterator[tuple[Branch, Described]]:
-    name, spec = name_of(step), step.spec
+    name, spec = step.name, step.spec
     if isinstance(step, Ask) and isinstance(spec, EachSpec):
         yield Branch("step", name), Described(spec.at("another"), f"step '{name}' is reached")
         return
@@ -97,7 +97,7 @@ def _of_step(step: Step) -> Iterator[tuple[Branch, Described]]:
             yield Branch("edge", name, label), Described(edge.place, f"'{name}' takes its `{label}` edge")
         elif edge.max:
             yield Branch("max", name), Described(spec.at("max"), "the jump's `max` is used up")
-    if isinstance(step, Widget) and step.until and not isinstance(step, Confirm):
+    if step.until and step.verb != "confirm":
         yield Branch("again", name), Described(spec.at("until"), f"`{step.until.source}` is false")
 
 

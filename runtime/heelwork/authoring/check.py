@@ -7,11 +7,12 @@ from typing import NamedTuple
 from heelwork.authoring.branches import Branch, Described, branches
 from heelwork.authoring.catalogues import translation_faults
 from heelwork.authoring.dialogues import Dialogue
-from heelwork.authoring.explorer.moves import State
+from heelwork.authoring.explorer.moves import Position
 from heelwork.authoring.explorer.search import Exploration
 from heelwork.authoring.transcript import as_dialogue
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Flow, Step, name_of
+from heelwork.flow.model import Flow, Step
+from heelwork.flow.paths import without_item
 
 
 class Finding(NamedTuple):
@@ -63,7 +64,7 @@ def check(flow: Flow, dialogues: Sequence[Dialogue] = ()) -> Report:
     return Report(flow, sorted(unique.values(), key=lambda each: (not each.is_warning, each.place)), verdict)
 
 
-def _showing(explored: Exploration, state: State | None) -> str:
+def _showing(explored: Exploration, state: Position | None) -> str:
     if state is None:
         return ""
     return as_dialogue("The shortest way there", explored.finished(state).exchanges, state.host)
@@ -72,7 +73,7 @@ def _showing(explored: Exploration, state: State | None) -> str:
 def _never_taken(explored: Exploration) -> Iterator[Finding]:
     """A condition that is never false is merely needless, so it is not reported."""
     flow, seen = explored.flow, explored.witnesses
-    steps = {name_of(step): step for step in flow.steps}
+    steps = {step.name: step for step in flow.steps}
     for branch, described in branches(flow).items():
         if branch in seen:
             continue
@@ -87,7 +88,7 @@ def _never_taken(explored: Exploration) -> Iterator[Finding]:
             )
 
 
-def _where_decided(explored: Exploration, branch: Branch) -> State | None:
+def _where_decided(explored: Exploration, branch: Branch) -> Position | None:
     """The shortest way to where the field's condition or case went another way."""
     rivals = (each for each in explored.witnesses if each.of_field and each.owner == branch.owner)
     return next((explored.witnesses[each] for each in rivals if each.kind in ("false", branch.kind)), None)
@@ -112,8 +113,7 @@ def _of_step(branch: Branch, step: Step, explored: Exploration) -> str:
     # Of several unreachable steps in a row, the first says it all.
     before = explored.flow.steps[step.index - 1]
     is_first = step.index > 0 and (
-        Branch("step", name_of(before)) in explored.witnesses
-        or (_is_met(before, explored) and before.after == step.index)
+        Branch("step", before.name) in explored.witnesses or (_is_met(before, explored) and before.after == step.index)
     )
     if branch.kind == "step" and not _is_met(step, explored) and is_first:
         return f"step '{branch.owner}' is unreachable"
@@ -121,14 +121,14 @@ def _of_step(branch: Branch, step: Step, explored: Exploration) -> str:
 
 
 def _is_met(step: Step, explored: Exploration) -> bool:
-    return any(Branch(kind, name_of(step)) in explored.witnesses for kind in ("step", "false"))
+    return any(Branch(kind, step.name) in explored.witnesses for kind in ("step", "false"))
 
 
-def _nearest(explored: Exploration, step: Step) -> State | None:
+def _nearest(explored: Exploration, step: Step) -> Position | None:
     """The shortest way to this step, or to the last one before it that can be reached."""
     for each in explored.flow.steps[step.index :: -1]:
         for kind in ("step", "false"):
-            if state := explored.witnesses.get(Branch(kind, name_of(each))):
+            if state := explored.witnesses.get(Branch(kind, each.name)):
                 return state
     return None
 
@@ -140,7 +140,7 @@ def _left_open(explored: Exploration) -> Iterator[Finding]:
         yield Finding(explored.domains.fields[name].spec.at(), f"{name} was tried with sample values only", False)
     for step in explored.stuck.values():
         fix = "give its fields `examples`, or answer them in a dialogue"
-        yield Finding(step.place, f"on some path, no sample value got past '{name_of(step)}': {fix}", False)
+        yield Finding(step.place, f"on some path, no sample value got past '{step.name}': {fix}", False)
 
 
 def _undemonstrated(flow: Flow, dialogues: Sequence[Dialogue]) -> Iterator[Finding]:
@@ -154,6 +154,6 @@ def _undemonstrated(flow: Flow, dialogues: Sequence[Dialogue]) -> Iterator[Findi
 def _proved(flow: Flow) -> Iterator[Finding]:
     """Loading has searched the graph for these, whatever the conditions."""
     for step in flow.steps:
-        if needed := ", ".join(f"'{name_of(id)}'" for id in step.needs):
-            proof = f"proved: no path reaches '{name_of(step)}' unless a person has agreed at {needed}"
+        if needed := ", ".join(f"'{without_item(id)}'" for id in step.needs):
+            proof = f"proved: no path reaches '{step.name}' unless a person has agreed at {needed}"
             yield Finding(step.spec.at("needs"), proof, False)

@@ -8,13 +8,13 @@ from logging.handlers import BufferingHandler
 
 from heelwork.authoring.dialogues import timestamp
 from heelwork.authoring.stubs import REAL, outcome_of, sequence
-from heelwork.authoring.transcript import Exchange, Ran
+from heelwork.authoring.transcript import Exchange, Sending
 from heelwork.backends import Backends
 from heelwork.engine.effects import Effect, Failed, Outcome
 from heelwork.engine.input.call import ACTIONS
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import FlowError, Place
-from heelwork.flow.model import Call, Flow, Person, name_of
+from heelwork.flow.model import Flow, Function
 from heelwork.payloads import Json, Limits, Reply
 from heelwork.service.runtime import Runtime
 from heelwork.stores.memory import MemoryStore
@@ -121,9 +121,9 @@ class Conversation(Talk):
         """Every walk that the engine made, for coverage."""
         self.log = BufferingHandler(10_000)
         self._stubs: dict[str, list[Json]] = {}
-        self._ran: list[Ran] = []
+        self._ran: list[Sending] = []
         self._problem = ""
-        self._roles = {step.role for step in flow.steps if isinstance(step, Person)}
+        self._roles = flow.roles
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._backends: Backends | None = None
         self._unserved: dict[Place, str] = {}
@@ -166,14 +166,14 @@ class Conversation(Talk):
 
     async def _perform(self, effect: Effect) -> Outcome:
         step = effect.step
-        stubs = self._stubs.get(step.id) or self._stubs.get(name_of(step))
-        if not stubs and not (self.real or (step.pure and isinstance(step, Call))):
+        stubs = self._stubs.get(step.id) or self._stubs.get(step.name)
+        if not stubs and not (self.real or (step.pure and isinstance(step, Function))):
             why = "reaches the network" if step.pure else "has a side effect"
-            self._problem = f"step '{name_of(step)}' {why} and has no stub: give it one, or {REAL} to let it run"
+            self._problem = f"step '{step.name}' {why} and has no stub: give it one, or {REAL} to let it run"
             return Failed("has no stub")
         stub = REAL if not stubs else stubs.pop(0) if len(stubs) > 1 else stubs[0]
         outcome = await self._really(effect) if stub == REAL else outcome_of(stub)
-        self._ran.append(Ran.of(effect, outcome))
+        self._ran.append(Sending.of(effect, outcome))
         return outcome
 
     async def _really(self, effect: Effect) -> Outcome:
@@ -184,7 +184,7 @@ class Conversation(Talk):
                 # The environment need only serve the steps that really run.
                 self._backends, self._unserved = Backends([], Limits()), dict(error.faults)
         if problem := self._unserved.get(effect.step.place):
-            self._problem = f"step '{name_of(effect.step)}' cannot really run: {problem}"
+            self._problem = f"step '{effect.step.name}' cannot really run: {problem}"
             return Failed("has no address")
         outcome = await self._backends(effect)
         return outcome._replace(passing=False) if isinstance(outcome, Failed) else outcome

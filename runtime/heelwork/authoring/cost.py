@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from heelwork.flow.model import Ask, End, Flow, Person, Step, Wait, Widget
+from heelwork.flow.model import End, Flow, Step, Widget
 
 
 class Calls(NamedTuple):
@@ -41,20 +41,22 @@ def _to_each_end(flow: Flow, fewest: bool) -> dict[str, int]:
         calls += _calls_at(flow, step, fewest)
         for index in [edge.target for edge in step.edges.values()] + [step.index + 1] * (step.falls_through):
             arrivals.setdefault(index, []).append(calls)
-        if isinstance(step, End) or (isinstance(step, Person) and "refused" not in step.edges):
+        if isinstance(step, End) or (step.role and "refused" not in step.edges):
             outcome = step.outcome if isinstance(step, End) else "refused"
             ends[outcome] = best(calls, ends.get(outcome, calls))
     return ends
 
 
 def _calls_at(flow: Flow, step: Step, fewest: bool) -> int:
+    if not step.pauses:
+        return 0
     if isinstance(step, Widget):
         return 0 if fewest and any(field.when for field in step.sets) else 1
-    if isinstance(step, Person | Wait):
+    if step.patience is not None:
         # One call may bring the news of several, so only the first of a run is certain to cost one.
-        earlier = [each for each in flow.steps[: step.index] if isinstance(each, Person | Wait)]
+        earlier = [each for each in flow.steps[: step.index] if each.patience is not None]
         return 0 if fewest and earlier else 1
-    if fewest or not isinstance(step, Ask):
+    if fewest:
         return 0
     if step.asks[0].path in flow.another:
         count = flow.fields[flow.another[step.asks[0].path]].rules

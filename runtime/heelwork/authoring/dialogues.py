@@ -13,8 +13,9 @@ from heelwork.engine.input.updates import split
 from heelwork.flow.document import Map, Seq, read_documents
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.load import FLOW_FILE
-from heelwork.flow.model import Action, Flow, Http, name_of
+from heelwork.flow.model import Flow
 from heelwork.flow.parse import validate
+from heelwork.flow.paths import without_item
 from heelwork.flow.spec import Spec
 from heelwork.payloads import Json
 
@@ -132,9 +133,9 @@ def _check_paths(spec: Spec, key: str, values: dict[str, Json], flow: Flow, faul
 
 
 def _check_stubs(spec: DialogueSpec | TurnSpec, flow: Flow, faults: Faults) -> None:
-    actions = {name_of(step): step for step in flow.steps if isinstance(step, Action)}
+    actions = {step.name: step for step in flow.actions}
     for name, stubs in spec.stubs.items():
-        step = actions.get(name_of(name))
+        step = actions.get(without_item(name))
         if step is None:
             faults.add(spec.at("stubs", name), unknown("step", name, actions))
         elif stubs == []:
@@ -142,7 +143,7 @@ def _check_stubs(spec: DialogueSpec | TurnSpec, flow: Flow, faults: Faults) -> N
         for index, stub in enumerate(sequence(stubs) if step else ()):
             try:
                 outcome = None if stub == REAL else outcome_of(stub)
-                if isinstance(outcome, Failed) and outcome.status and not isinstance(step, Http):
+                if isinstance(outcome, Failed) and outcome.status and step not in flow.requests:
                     raise ValueError("a function has no HTTP status: it fails with timeout, error or unavailable")
             except ValueError as error:
                 faults.add(spec.at("stubs", name, index), str(error))

@@ -9,8 +9,7 @@ from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.transcript import Exchange, one_line, questions, standing
 from heelwork.engine.input.updates import split
 from heelwork.flow.language import Language
-from heelwork.flow.model import name_of
-from heelwork.flow.paths import dig
+from heelwork.flow.paths import dig, without_item
 from heelwork.payloads import Json, Reply, same
 from heelwork.values.reading import read
 
@@ -53,7 +52,7 @@ def _where_it_stands(turn: TurnSpec, reply: Reply) -> Iterator[Mismatch]:
     met = {
         "asks": sorted(turn.asks or ()) == sorted(stands.get("asks", ())),
         "shows": kind == "shows" and turn.shows in (value, reply["tool"]),
-        "waits": kind == "waits" and turn.waits in (value, name_of(value)),
+        "waits": kind == "waits" and turn.waits in (value, without_item(value)),
         "ends": turn.ends == stands.get("ends"),
         "error": turn.error == stands.get("error"),
     }
@@ -75,11 +74,11 @@ def _what_was_refused(turn: TurnSpec, exchange: Exchange) -> Iterator[Mismatch]:
 
 
 def _what_ran(turn: TurnSpec, exchange: Exchange) -> Iterator[Mismatch]:
-    ran = [run.step if run.step in (turn.ran or ()) else name_of(run.step) for run in exchange.ran]
+    ran = [run.step if run.step in (turn.ran or ()) else without_item(run.step) for run in exchange.ran]
     if turn.ran is not None and sorted(turn.ran) != sorted(ran):
         yield Mismatch(("ran",), one_line(turn.ran), one_line(ran))
     for step, inputs in (turn.inputs or {}).items():
-        if runs := [run for run in exchange.ran if step in (run.step, name_of(run.step))]:
+        if runs := [run for run in exchange.ran if step in (run.step, without_item(run.step))]:
             yield from _subset(("inputs", step), inputs, runs[-1].inputs)
         else:
             yield Mismatch(("inputs", step), f"{step} runs", f"ran {one_line(ran)}")

@@ -5,7 +5,7 @@ from itertools import islice
 
 from heelwork.authoring.branches import Branch, branches
 from heelwork.authoring.dialogues import Dialogue
-from heelwork.authoring.explorer.moves import State
+from heelwork.authoring.explorer.moves import Position
 from heelwork.authoring.explorer.search import Exploration
 from heelwork.authoring.transcript import as_dialogue, standing
 from heelwork.flow.model import Flow
@@ -32,9 +32,9 @@ def generate(flow: Flow, dialogues: Sequence[Dialogue] = (), covered: Collection
     return _PREFACE + "---\n".join(documents), len(documents)
 
 
-def _covering(explored: Exploration, wanted: list[Branch]) -> list[State]:
+def _covering(explored: Exploration, wanted: list[Branch]) -> list[Position]:
     """The ends of dialogues that together take the wanted branches, and of which none can be spared."""
-    lacking, ends = set(wanted), list[State]()
+    lacking, ends = set(wanted), list[Position]()
     for branch in wanted:
         if branch in lacking:
             ends.append(_onward(explored, explored.witnesses[branch], lacking))
@@ -45,16 +45,16 @@ def _covering(explored: Exploration, wanted: list[Branch]) -> list[State]:
     return ends
 
 
-def _taken_only_by(end: State, ends: list[State], wanted: list[Branch]) -> list[Branch]:
+def _taken_only_by(end: Position, ends: list[Position], wanted: list[Branch]) -> list[Branch]:
     own = end.taken.difference(*(each.taken for each in ends if each is not end))
     return [branch for branch in wanted if branch in own]
 
 
-def _onward(explored: Exploration, state: State, lacking: set[Branch]) -> State:
+def _onward(explored: Exploration, state: Position, lacking: set[Branch]) -> Position:
     """Goes on to an end, at each point by the move that takes the most of what is lacking."""
     visited: set[Hashable] = set()
 
-    def worth(choice: State) -> tuple[int, bool]:
+    def worth(choice: Position) -> tuple[int, bool]:
         gain = len(lacking & choice.taken - state.taken)
         return gain, choice.is_over or explored.key(choice) not in visited
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Action, Ask, End, Flow, Goto, Group, Person, Step, Wait, name_of
-from heelwork.flow.spec import STEPS, EachSpec
+from heelwork.flow.model import Flow, Step
+from heelwork.flow.spec import EachSpec
 
 
 class Node(NamedTuple):
@@ -42,13 +42,11 @@ def graph(flow: Flow) -> Graph:
         name = f"s{step.index}"
         if _is_guarded(step):
             assert step.when
-            nodes.append(
-                Node(f"if_{name}", "when", step.when.source, name_of(step), *_place(flow, step.spec.at("when")))
-            )
+            nodes.append(Node(f"if_{name}", "when", step.when.source, step.name, *_place(flow, step.spec.at("when"))))
             edges.append(Link(f"if_{name}", name if _is_drawn(step) else _entry(flow, step.index + 1, step), "yes"))
             edges.append(Link(f"if_{name}", _entry(flow, step.after, step), "no"))
         if _is_drawn(step):
-            nodes.append(Node(name, _verb(step), _label(step), name_of(step), *_place(flow, step.place)))
+            nodes.append(Node(name, step.verb, step.label, step.name, *_place(flow, step.place)))
             edges += _leaving(flow, step)
     return Graph(nodes, [edge for edge in edges if edge.target])
 
@@ -78,9 +76,9 @@ def dot(diagram: Graph) -> str:
 def _leaving(flow: Flow, step: Step) -> list[Link]:
     name, edges = f"s{step.index}", []
     for label, edge in step.edges.items():
-        words = ["" if isinstance(step, Goto) else label, f"at most {edge.max} times" if edge.max else ""]
+        words = ["" if step.verb == "goto" else label, f"at most {edge.max} times" if edge.max else ""]
         edges.append(Link(name, _entry(flow, edge.target, None), ", ".join(filter(None, words)), "jump"))
-    if isinstance(step.spec, EachSpec) and isinstance(step, Group):
+    if step.verb == "each":
         edges.append(Link(name, _entry(flow, step.index + 1, None), "next item"))
         closing = flow.steps[step.after - 1]
         onward = f"s{closing.index}" if _is_another(closing) else _entry(flow, step.after, None)
@@ -107,7 +105,7 @@ def _entry(flow: Flow, index: int, origin: Step | None) -> str:
 
 
 def _is_another(step: Step) -> bool:
-    return isinstance(step, Ask) and isinstance(step.spec, EachSpec)
+    return step.verb == "ask" and isinstance(step.spec, EachSpec)
 
 
 def _is_guarded(step: Step) -> bool:
@@ -115,27 +113,7 @@ def _is_guarded(step: Step) -> bool:
 
 
 def _is_drawn(step: Step) -> bool:
-    return not isinstance(step, Group) or isinstance(step.spec, EachSpec)
-
-
-def _verb(step: Step) -> str:
-    return "ask" if isinstance(step, Ask) else next(verb for verb, kind in STEPS.items() if type(step.spec) is kind)
-
-
-def _label(step: Step) -> str:
-    verb = _verb(step)
-    match step:
-        case Ask():
-            return "ask " + ", ".join(field.name + "?" * bool(field.when) for field in step.asks)
-        case Action():
-            return f"{verb} {name_of(step)}" + (" (once)" if step.once else "")
-        case Person():
-            return f"{step.role} decides {name_of(step)}"
-        case Wait():
-            return f"wait for {step.event}"
-        case End():
-            return f"end {step.outcome}"
-    return f"{verb} {getattr(step.spec, verb)}"
+    return step.verb != "steps"
 
 
 def _place(flow: Flow, place: Place) -> tuple[str, int]:

@@ -15,7 +15,7 @@ from heelwork.authoring.runner import Played, play_turn
 from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.engine.effects import Done
-from heelwork.flow.model import name_of
+from heelwork.flow.paths import without_item
 from heelwork.payloads import Json, Reply
 
 _NEEDED = {"decide": "person", "event": "service"}
@@ -95,8 +95,8 @@ def _obstacle(dialogue: Dialogue, keys: Mapping[str, str | None]) -> str:
 
 
 def _stubbed_fields(dialogue: Dialogue) -> set[str]:
-    steps = {name_of(name) for name, _ in _stubs(dialogue)}
-    return {field.name for step in dialogue.flow.steps if name_of(step) in steps for field in step.sets}
+    steps = {without_item(name) for name, _ in _stubs(dialogue)}
+    return {field.name for step in dialogue.flow.steps if step.name in steps for field in step.sets}
 
 
 def _observable(turn: TurnSpec, stubbed: set[str]) -> TurnSpec:

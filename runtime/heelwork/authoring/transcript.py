@@ -12,19 +12,20 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from heelwork.authoring.stubs import stub_of
 from heelwork.engine.effects import Effect, Outcome
-from heelwork.flow.model import name_of
-from heelwork.flow.paths import nest
+from heelwork.flow.paths import nest, without_item
 from heelwork.payloads import Json, Reply
 from heelwork.service.arguments import read_call
 
 
-class Ran(NamedTuple):
+class Sending(NamedTuple):
+    """What a step sent, and what came of it."""
+
     step: str
     inputs: dict[str, Json]
     outcome: Outcome
 
     @classmethod
-    def of(cls, effect: Effect, outcome: Outcome) -> "Ran":
+    def of(cls, effect: Effect, outcome: Outcome) -> "Sending":
         """Its inputs are all that it sends: in the body, the query or the address."""
         return cls(effect.step.id, nest(effect.segments | effect.query) | effect.inputs, outcome)
 
@@ -33,10 +34,10 @@ class Exchange(NamedTuple):
     sent: dict[str, Json]
     """As a dialogue's turn writes it: {"continue": {...}, "skip": [...]}, {"decide": "done"} and so on."""
     reply: Reply
-    ran: tuple[Ran, ...] = ()
+    ran: tuple[Sending, ...] = ()
 
     @classmethod
-    def of_call(cls, arguments: Json, reply: Reply, ran: Iterable[Ran] = ()) -> "Exchange":
+    def of_call(cls, arguments: Json, reply: Reply, ran: Iterable[Sending] = ()) -> "Exchange":
         """From a tool call's arguments. Raises CallError if they are no call."""
         call = read_call(arguments)
         more = {"forget": list(call.forget), "skip": list(call.skip), "pause": call.pause_id and "current"}
@@ -47,7 +48,7 @@ class Exchange(NamedTuple):
         reply = self.reply
         return _stated(
             {
-                "ran": [name_of(run.step) for run in self.ran],
+                "ran": [without_item(run.step) for run in self.ran],
                 "rejected": {each["field"]: each["code"] for each in reply.get("rejected", ())},
                 "cleared": reply.get("cleared"),
                 **standing(reply),
@@ -76,7 +77,7 @@ def as_dialogue(name: str, exchanges: Sequence[Exchange], host: Mapping[str, Jso
     """A dialogue that plays these turns again, with each step stubbed by what it gave, and expects what happened."""
     stubs: dict[str, list[Json]] = {}
     for run in (run for exchange in exchanges for run in exchange.ran):
-        stubs.setdefault(name_of(run.step), []).append(stub_of(run.outcome))
+        stubs.setdefault(without_item(run.step), []).append(stub_of(run.outcome))
     head = {
         "dialogue": name,
         "now": now,

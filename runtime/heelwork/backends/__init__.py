@@ -15,7 +15,7 @@ from heelwork.backends.functions import Functions
 from heelwork.engine.effects import Done, Effect, Failed, Outcome
 from heelwork.errors import CallError
 from heelwork.flow.faults import Faults
-from heelwork.flow.model import Call, Flow, Http
+from heelwork.flow.model import Flow, Function, Http
 from heelwork.payloads import Limits, check_size
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Backends:
         self._functions = Functions(self._environment)
         self._requests: Requests | None = None
         faults = Faults()
-        for step in (step for flow in flows for step in flow.steps if isinstance(step, Http)):
+        for step in (step for flow in flows for step in flow.requests):
             for problem in self._http().problems(step):
                 faults.add(step.place, problem)
         faults.check()
@@ -43,7 +43,7 @@ class Backends:
                 if isinstance(step, Http):
                     outcome = await self._http().send(step, effect)
                 else:
-                    assert isinstance(step, Call)
+                    assert isinstance(step, Function)
                     outcome = await self._functions.call(step, effect)
             if isinstance(outcome, Done):
                 check_size(outcome.answer, self._limits)

@@ -15,7 +15,7 @@ from heelwork.backends.failures import Failure
 from heelwork.backends.threads import Threads
 from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
 from heelwork.flow.authored import MASK, authored, safe_refusal
-from heelwork.flow.model import Call
+from heelwork.flow.model import Function
 from heelwork.payloads import Json, encode
 
 log = logging.getLogger("heelwork")
@@ -27,7 +27,7 @@ class Functions:
         self._environment = environment
         self._threads = Threads()
 
-    async def call(self, step: Call, effect: Effect) -> Outcome:
+    async def call(self, step: Function, effect: Effect) -> Outcome:
         required, wants_context = _signature(step.function)
         # A copy, since the inputs are the session's own objects.
         arguments = dict.fromkeys(required) | from_json(encode(effect.inputs))

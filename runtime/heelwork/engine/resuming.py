@@ -9,7 +9,7 @@ from operator import attrgetter
 from heelwork.engine.session import Session
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Action, Field, Flow, Step
+from heelwork.flow.model import Field, Flow, Step
 
 _rest = attrgetter("today", "days", "failures", "events", "tally", "aliases", "facts.triggers", "facts.removed")
 
@@ -45,7 +45,7 @@ def _changed(earlier: Walk, stop: Step, new: Session) -> list[Field] | None:
     if _rest(old) != _rest(new):
         return None
     for key in _differing(old.facts.consents, new.facts.consents) + _differing(old.runs, new.runs):
-        if key != earlier.key(stop) or (isinstance(stop, Action) and stop.once):
+        if key != earlier.key(stop) or stop.once:
             return None
     changed = []
     for key in _differing(old.facts.answers, new.facts.answers):

@@ -269,7 +269,7 @@ class Walk:
 
     @property
     def role(self) -> str:
-        return self.step.role if isinstance(self.step, Person) else ""
+        return self.step.role if self.step else ""
 
     def is_shown(self) -> bool:
         """Whether the session's last pause was at this step, with what it would show now."""

@@ -123,7 +123,7 @@ def _mark_readers(flow: Flow) -> None:
         read += step.covers if isinstance(step, Person) else ()
         first |= dict.fromkeys(read, step.index)
         forgets_ahead = any(not edge.back and (edge.paths or edge.steps) for edge in step.edges.values())
-        if forgets_ahead or (isinstance(step, Action) and step.expires):
+        if forgets_ahead or step.expires:
             flow.resumable_until = step.index
     # The language decides how every answer is read.
     first[LOCALE] = -1

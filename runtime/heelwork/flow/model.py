@@ -161,10 +161,21 @@ class Edge:
     place: Place
 
 
+class Outcomes(NamedTuple):
+    """The names that a kind of step takes under `on`."""
+
+    pattern: str
+    in_words: str
+
+
 @dataclass(slots=True, eq=False, kw_only=True)
 class Step:
     kind: ClassVar[str]
     """The walk has one rule for each kind."""
+    pauses: ClassVar[bool] = False
+    """Whether the flow can stop here for someone's answer."""
+    ends: ClassVar[bool] = False
+    outcomes: ClassVar[Outcomes] = Outcomes("", "no `on`")
 
     id: str
     name: str
@@ -184,6 +195,22 @@ class Step:
     """The values that its run or its consent is bound to."""
     text: Text | None = None
     edges: dict[str, Edge] = field(default_factory=dict)
+    until: Expression | None = None
+    """What its answer must make true."""
+    role: str = ""
+    """Who decides it, if a person does."""
+    once: bool = False
+    expires: float | None = None
+
+    @property
+    def verb(self) -> str:
+        """The key that declares it in a flow's file."""
+        return self.kind
+
+    @property
+    def label(self) -> str:
+        """What it is called in a graph."""
+        return f"{self.verb} {getattr(self.spec, self.verb)}"
 
     @property
     def place(self) -> Place:
@@ -215,19 +242,24 @@ class Step:
         return False
 
 
-def name_of(step: Step | str) -> str:
-    """A step's id, without the item that it runs for."""
-    return (step if isinstance(step, str) else step.id).partition("@")[0]
-
-
 @dataclass(slots=True, eq=False, kw_only=True)
 class Group(Step):
     kind = "group"
+
+    @property
+    def verb(self) -> str:
+        return "each" if self.asks else "steps"
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Ask(Step):
     kind = "ask"
+    pauses = True
+    outcomes = Outcomes("attempts|empty", "attempts or empty")
+
+    @property
+    def label(self) -> str:
+        return "ask " + ", ".join(each.name + "?" * bool(each.when) for each in self.asks)
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -259,8 +291,6 @@ class Action(Receiving):
     timeout: float
     retries: int
     pure: bool
-    once: bool
-    expires: float | None
     fingerprint: str = ""
     """A digest of what it runs. For a pure step, also of that code and of what it sets."""
 
@@ -268,14 +298,26 @@ class Action(Receiving):
     def has_effect(self) -> bool:
         return not self.pure
 
+    @property
+    def label(self) -> str:
+        return f"{self.verb} {self.name}" + (" (once)" if self.once else "")
+
 
 @dataclass(slots=True, eq=False, kw_only=True)
-class Call(Action):
+class Function(Action):
+    outcomes = Outcomes("failure|refused", "failure or refused")
+
     function: Callable[..., Json]
+
+    @property
+    def verb(self) -> str:
+        return "call"
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Http(Action):
+    outcomes = Outcomes("failure|refused|[45](xx|[0-9][0-9])", "failure, refused, a status such as 404, 4xx or 5xx")
+
     method: str
     url: Text
     query: Selection
@@ -284,10 +326,16 @@ class Http(Action):
     restricted: frozenset[str]
     """The address's placeholders whose fields say what they may hold. Only these may hold a slash."""
 
+    @property
+    def verb(self) -> str:
+        return "http"
+
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Wait(Receiving):
     kind = "wait"
+    pauses = True
+    outcomes = Outcomes("timeout", "timeout")
 
     event: str
     timeout: float
@@ -295,6 +343,10 @@ class Wait(Receiving):
     @property
     def patience(self) -> float:
         return self.timeout
+
+    @property
+    def label(self) -> str:
+        return f"wait for {self.event}"
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -305,9 +357,9 @@ class Showing(Step):
 @dataclass(slots=True, eq=False, kw_only=True)
 class Widget(Showing):
     kind = "widget"
+    pauses = True
 
     tool: str
-    until: Expression | None
     wording: str
     """A digest of its own text and question, in the flow's language. Empty if it has neither."""
 
@@ -318,7 +370,9 @@ class Widget(Showing):
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Confirm(Widget):
-    pass
+    @property
+    def verb(self) -> str:
+        return "confirm"
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -326,8 +380,9 @@ class Person(Showing):
     """It sets its outcome, then its record if it has one."""
 
     kind = "person"
+    pauses = True
+    outcomes = Outcomes("refused", "refused")
 
-    role: str
     deadline: float | None
     covers: frozenset[str] = frozenset()
     """The paths that the steps which need it send, or work out what they send from."""
@@ -336,10 +391,15 @@ class Person(Showing):
     def patience(self) -> float:
         return self.deadline or 0
 
+    @property
+    def label(self) -> str:
+        return f"{self.role} decides {self.name}"
+
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class End(Showing):
     kind = "end"
+    ends = True
 
     outcome: str
     final: bool
@@ -352,6 +412,10 @@ class End(Showing):
     @property
     def leaves_for_good(self) -> bool:
         return self.final
+
+    @property
+    def label(self) -> str:
+        return f"end {self.outcome}"
 
 
 @dataclass(eq=False, kw_only=True)
@@ -408,6 +472,22 @@ class Flow:
     @cached_property
     def actions(self) -> tuple[Action, ...]:
         return tuple(step for step in self.steps if isinstance(step, Action))
+
+    @cached_property
+    def requests(self) -> tuple[Http, ...]:
+        return tuple(step for step in self.steps if isinstance(step, Http))
+
+    @cached_property
+    def waits(self) -> tuple[Wait, ...]:
+        return tuple(step for step in self.steps if isinstance(step, Wait))
+
+    @cached_property
+    def widgets(self) -> tuple[Widget, ...]:
+        return tuple(step for step in self.steps if isinstance(step, Widget))
+
+    @cached_property
+    def roles(self) -> frozenset[str]:
+        return frozenset(step.role for step in self.steps if step.role)
 
     @cached_property
     def consent_steps(self) -> tuple[Widget | Person, ...]:

@@ -11,6 +11,11 @@ from heelwork.payloads import Json
 T = TypeVar("T")
 
 
+def without_item(step_id: str) -> str:
+    """A step's name, from an id such as `quote@pets.1`."""
+    return step_id.partition("@")[0]
+
+
 def nest(flat: Mapping[str, Json]) -> dict[str, Json]:
     """Turns {"a.b": 1} into {"a": {"b": 1}}. A list must come before the paths of its items."""
     tree: dict[str, Json] = {}

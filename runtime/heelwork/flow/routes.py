@@ -18,13 +18,13 @@ def check_routes(flow: Flow, faults: Faults) -> None:
         _check_needs(flow, step, faults)
         if isinstance(step, Person):
             _check_approval(flow, step, faults)
-        elif isinstance(step, Action) and step.once:
+        elif step.once:
             _check_loops(flow, step, faults)
 
 
 def _check_needs(flow: Flow, step: Step, faults: Faults) -> None:
     for needed in filter(None, step.needs):
-        if not isinstance(flow.step[needed], Person):
+        if not flow.step[needed].role:
             faults.add(step.spec.at("needs"), f"'{needed}' is not a `person` step")
         elif _is_reached_without(flow, step, flow.step[needed]):
             fix = "put it first, under the same `when`, and let no jump pass it"
@@ -66,7 +66,7 @@ def _check_approval(flow: Flow, person: Person, faults: Faults) -> None:
                 faults.add(step.spec.at("when"), f"{problem}: get it before that step")
 
 
-def _check_loops(flow: Flow, once: Action, faults: Faults) -> None:
+def _check_loops(flow: Flow, once: Step, faults: Faults) -> None:
     later = [flow.steps[index] for index in sorted(_reached(flow, once.index + 1, _following))]
     loops = [(step, edge) for step in later for edge in step.edges.values() if edge.back]
     for step, edge in loops:

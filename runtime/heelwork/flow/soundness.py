@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from heelwork.flow.expressions import NUMBER, Expression
 from heelwork.flow.faults import Faults, Place
-from heelwork.flow.model import Ask, End, Field, Flow, Selection, Step, name_of
+from heelwork.flow.model import Field, Flow, Selection, Step
 from heelwork.flow.paths import nearest
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import CallSpec
@@ -31,10 +31,7 @@ def _mismatch(flow: Flow, path: str, other: Json, exact: bool) -> str | None:
     field, kind = flow.fields.get(path), _kind(flow, path)
     name, types = field.name if field else path, _KINDS.get(kind)
     if isinstance(other, Expression):
-        # A path into an object reads that object, whose kind says nothing.
-        its = _kind(flow, next(iter(other.reads), other.source))
-        differ = types and its in _KINDS and _KINDS[its] != types
-        return f"{name} is of type {kind}, and {other.source} of type {its}: change one of them" if differ else None
+        return _differing(flow, name, kind, other)
     if other is NUMBER:
         return f"{name} is text, and cannot be calculated with: write `type: number`" if types == (str,) else None
     if field and exact and (problem := _never(field, other)):
@@ -43,6 +40,14 @@ def _mismatch(flow: Flow, path: str, other: Json, exact: bool) -> str | None:
         return f"{name} is a date, and {other!r} is not: write one as '2026-01-31', or as today - 30"
     if types and type(other) not in types:
         return f"{name} is of type {kind}, and {other!r} is not: change one of them"
+    return None
+
+
+def _differing(flow: Flow, name: str, kind: str, other: Expression) -> str | None:
+    # A path into an object reads that object, whose kind says nothing.
+    its = _kind(flow, next(iter(other.reads), other.source))
+    if kind in _KINDS and its in _KINDS and _KINDS[its] != _KINDS[kind]:
+        return f"{name} is of type {kind}, and {other.source} of type {its}: change one of them"
     return None
 
 
@@ -64,7 +69,7 @@ def _kind(flow: Flow, path: str) -> str:
 
 def check_renames(flow: Flow, faults: Faults) -> None:
     """A `was` that two claim, or whose name is still in use, would carry nothing over."""
-    ids = [(name_of(step), step) for step in flow.steps]
+    ids = [(step.name, step) for step in flow.steps]
     _check_was([(field.name, field.was, field.spec.at("was")) for field in flow.fields.values()], faults)
     _check_was([(id, [old], step.spec.at("was")) for id, step in ids for old in step.spec.was], faults, dict(ids))
 
@@ -97,17 +102,16 @@ def check_parameters(spec: CallSpec, function: Callable[..., Json], inputs: Sele
 
 
 def check_steps(flow: Flow, faults: Faults) -> None:
-    if not any(isinstance(step, End) for step in flow.steps) and not faults:
+    if not any(step.ends for step in flow.steps) and not faults:
         faults.add(flow.spec.at("steps"), "the flow never ends: add a last step, such as `- end: done`")
     for step in flow.steps:
-        if isinstance(step, Ask):
-            for field in step.asks:
-                _check_asked(step, field, faults)
+        for field in step.asks if step.pauses else ():
+            _check_asked(step, field, faults)
         if step.when:
             _check_condition(flow, step, step.when.reads, faults)
 
 
-def _check_asked(step: Ask, field: Field, faults: Faults) -> None:
+def _check_asked(step: Step, field: Field, faults: Faults) -> None:
     if field.origin not in ("answer", "list"):
         fix = "ask a field with `default_from` instead" if field.origin == "result" else "remove it here"
         faults.add(step.spec.at("ask"), f"'{field.name}' comes from a {field.origin} and cannot be asked: {fix}")

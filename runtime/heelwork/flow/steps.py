@@ -11,11 +11,11 @@ from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import (
     LOCALE,
     Ask,
-    Call,
     Confirm,
     Edge,
     End,
     Field,
+    Function,
     Goto,
     Group,
     Http,
@@ -36,13 +36,6 @@ from heelwork.payloads import Json, digest
 SUMMARY_TOOL = "show_summary"
 ENVIRONMENT = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _REQUEST = re.compile(r"(GET|POST|PUT|PATCH|DELETE) +((?:https?://|\$\{)\S+)", re.IGNORECASE)
-_EDGES = {
-    Ask: ("attempts|empty", "attempts or empty"),
-    Call: ("failure|refused", "failure or refused"),
-    Http: ("failure|refused|[45](xx|[0-9][0-9])", "failure, refused, a status such as 404, 4xx or 5xx"),
-    Person: ("refused", "refused"),
-    Wait: ("timeout", "timeout"),
-}
 
 
 def each_spec(steps: list[specs.StepSpec]) -> Iterator[specs.StepSpec]:
@@ -224,11 +217,11 @@ class StepCompiler:
             "expires": spec.expires,
         }
 
-    def _call(self, spec: specs.CallSpec, scope: Scope, base: dict[str, Json]) -> Call:
+    def _call(self, spec: specs.CallSpec, scope: Scope, base: dict[str, Json]) -> Function:
         function = scope.find_function(spec.call, spec.at("call"))
         if function:
             check_parameters(spec, function, base["inputs"], self.faults)
-        return Call(**base, function=function or dict)
+        return Function(**base, function=function or dict)
 
     def _http(self, spec: specs.HttpSpec, scope: Scope, base: dict[str, Json]) -> Http:
         place, request = spec.at("http"), _REQUEST.fullmatch(spec.http.strip())
@@ -260,7 +253,7 @@ class StepCompiler:
         if isinstance(spec, specs.GotoSpec):
             self._edge(step, "goto", spec, spec.at("goto"), scope)
         elif isinstance(spec, specs.BranchingSpec):
-            pattern, allowed = _EDGES[type(step)]
+            pattern, allowed = step.outcomes
             for name, edge in spec.on.items():
                 if not re.fullmatch(pattern, name):
                     self.faults.add(spec.at("on", name), f"this step cannot end in '{name}': use {allowed}")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from heelwork.flow.load import FLOW_FILE
-from heelwork.flow.model import Action, Flow, Person
+from heelwork.flow.model import Flow
 from heelwork.formats.manifest import step_name
 from heelwork.formats.site import Site, load_site
 from heelwork.formats.tools import input_schema, output_schema
@@ -58,7 +58,7 @@ class Directory:
 
     def _action(self, flow: Flow, id: str, base: str) -> dict[str, Json]:
         endpoint, needs_key = f"{base}/v1/flows/{flow.id}", self.needs_key(flow)
-        has_effect = any(isinstance(step, Action) and not step.pure for step in flow.steps)
+        has_effect = any(step.has_effect for step in flow.steps)
         action = {
             "id": id,
             "flow": flow.id,
@@ -114,7 +114,7 @@ def attestation_model(flows: list[Flow]) -> str:
 
 
 def _people(flow: Flow) -> list[str]:
-    return [f"{step_name(step)} (role {step.role})" for step in flow.steps if isinstance(step, Person)]
+    return [f"{step_name(step)} (role {step.role})" for step in flow.steps if step.role]
 
 
 def _title(flow: Flow) -> str:

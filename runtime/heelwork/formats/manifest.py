@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from heelwork.authoring.cost import calls_by_outcome, calls_to_end
-from heelwork.flow.model import Action, Confirm, End, Field, Flow, Http, Person, Step, Wait, name_of
+from heelwork.flow.model import Action, Confirm, End, Field, Flow, Http, Step, Wait
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import encode
 
@@ -67,7 +67,7 @@ class SolverManifest(Described):
 
 def solver_manifest(flow: Flow) -> SolverManifest:
     title = flow.spec.title or flow.id
-    tools = [_tool(step) for step in flow.steps if isinstance(step, Action)]
+    tools = [_tool(step) for step in flow.actions]
     outcomes = calls_by_outcome(flow)
     return SolverManifest(
         solver_id=flow.id,
@@ -99,7 +99,7 @@ def step_name(step: Step) -> str:
     """Without its list item. An `http` step with no id is named by its address, which is not for the public."""
     if isinstance(step, Http) and not step.spec.id:
         return f"{step.method} request {step.index + 1}"
-    return name_of(step)
+    return step.name
 
 
 def _tool(step: Action) -> Tool:
@@ -119,13 +119,13 @@ def _result_types(flow: Flow) -> list[str]:
 def _constraints(flow: Flow) -> Iterator[Constraint]:
     for step in flow.steps:
         name = step_name(step)
-        if isinstance(step, Person):
+        if step.role:
             rule = f"Only a person with the role {step.role} can decide this. No agent can."
             yield Constraint(kind="person", name=name, rule=rule, role=step.role)
         elif isinstance(step, Confirm):
             rule = "Cannot be answered before it is shown, and lapses if what it showed changes. The caller relays it."
             yield Constraint(kind="confirmation", name=name, rule=rule)
-        elif isinstance(step, Action) and step.once:
+        elif step.once:
             rule = "Cannot be undone here. Once it is sent, every answer on the way to it is locked."
             yield Constraint(kind="irreversible", name=name, rule=rule)
         elif isinstance(step, Wait):

@@ -12,7 +12,7 @@ from heelwork.engine.turn import Ran
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.model import Confirm, Field, Selection, Showing, Step, Widget
-from heelwork.flow.paths import nest, without
+from heelwork.flow.paths import nest, without, without_item
 from heelwork.payloads import Json, copied
 from heelwork.presentation.causes import Cleared, explain
 from heelwork.presentation.inputs import Input
@@ -195,5 +195,5 @@ class Standing:
 
 def _resting_at(walk: Walk) -> str:
     if rest := walk.session.ending or walk.session.pause:
-        return rest.step.partition("@")[0]
+        return without_item(rest.step)
     return walk.step.name if walk.session.serial and walk.step else ""

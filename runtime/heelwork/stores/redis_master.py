@@ -32,7 +32,7 @@ class Command(NamedTuple):
     """Whether the answer must outlast a fail-over."""
 
 
-class State(NamedTuple):
+class Replication(NamedTuple):
     """What each script checks: it changes with a restart, a promotion, and a replica that comes or goes."""
 
     history: str
@@ -41,7 +41,7 @@ class State(NamedTuple):
 
 class Answer(NamedTuple):
     value: Any
-    state: State | None
+    state: Replication | None
     copies: int = 0
     """How many replicas have it."""
 
@@ -52,7 +52,7 @@ class Master:
         self.is_trusted = False
         """Whether its last call worked. If not, another server may have taken its place."""
         self._durable, self._in_cluster = durable, in_cluster
-        self._state: State | None = None
+        self._state: Replication | None = None
         self._judge_at = 0.0
         self._judging = asyncio.Lock()
         self._turn = asyncio.Semaphore(CONNECTIONS)
@@ -95,7 +95,7 @@ class Master:
                     raise
                 self._judge_at = 0.0
 
-    async def _send(self, client: Redis, command: Command, state: State | None, asking: bool) -> Answer:
+    async def _send(self, client: Redis, command: Command, state: Replication | None, asking: bool) -> Answer:
         replicas = state.replicas if state and command.confirm else 0
         arguments = (f"{state.history} {state.replicas}" if state else "", int(replicas > 0), *command.arguments)
         if asking:  # It holds for one command, so the script cannot be loaded in between.
@@ -137,7 +137,7 @@ def check_kind(info: dict[str, Any], in_cluster: bool) -> None:
         raise StoreUnfit("This Redis is a Sentinel: write the URL as redis+sentinel://HOST:PORT/MASTER.")
 
 
-def durable_state(info: dict[str, Any]) -> State:
+def durable_state(info: dict[str, Any]) -> Replication:
     """The state of a server that keeps what it is given, by its INFO: managed services disable CONFIG."""
     if info.get("loading"):  # Until it has loaded, it says that it has no append-only file.
         raise exceptions.BusyLoadingError("it is loading its data")
@@ -154,4 +154,4 @@ def durable_state(info: dict[str, Any]) -> State:
             "Redis would lose sessions in a crash, since it has neither an append-only file nor a replica. "
             f"Run `redis-cli config set appendonly yes`, and set that in its configuration. {ACCEPT_LOSS}"
         )
-    return State(str(info.get("master_replid", "")), replicas)
+    return Replication(str(info.get("master_replid", "")), replicas)

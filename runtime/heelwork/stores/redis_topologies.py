@@ -16,7 +16,7 @@ from redis.asyncio import Redis, RedisCluster
 from redis.asyncio.cluster import ClusterNode
 
 from heelwork.stores.base import StoreUnfit
-from heelwork.stores.redis_master import CONNECTIONS, Address, Answer, Command, Master, State, Unconfirmed
+from heelwork.stores.redis_master import CONNECTIONS, Address, Answer, Command, Master, Replication, Unconfirmed
 
 T = TypeVar("T")
 Settings = dict[str, Any]
@@ -29,7 +29,7 @@ class Topology(ABC):
     def __init__(self, settings: Settings, durable: bool) -> None:
         self._settings, self._durable = settings, durable
         self._masters: dict[Address, Master] = {}
-        self._successors: dict[Address, tuple[State, int]] = {}
+        self._successors: dict[Address, tuple[Replication, int]] = {}
         """For each master, how many replicas could take over from it, as of which state."""
 
     @abstractmethod

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, RootModel
 
 from heelwork.errors import CallError
 from heelwork.flow.language import Language
-from heelwork.flow.model import Flow, Person
+from heelwork.flow.model import Flow
 from heelwork.formats import a2ui
 from heelwork.formats import view as views
 from heelwork.formats.languages import catalogues, locales, own_name, tag, title, words
@@ -153,7 +153,7 @@ def _front(server: Server, wanted: list[str]) -> dict[str, Json]:
         "languages": [{"value": code, "tag": code, "label": own_name(each)} for code, each in languages.items()],
         "words": words(language),
         "flows": [_cover(server, flow, _first(wanted, locales(flow))) for flow in flows],
-        "inbox": any(isinstance(step, Person) for flow in flows for step in flow.steps),
+        "inbox": any(flow.roles for flow in flows),
         "studio": server.settings.dev,
     }
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from heelwork.flow.expressions import UNDECIDED, Expression, Values, compile_expression, path_of
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Ask, Field, Flow, Rules, Widget
+from heelwork.flow.model import Ask, Field, Flow, Rules
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import EachSpec
@@ -54,7 +54,7 @@ def _conditions(flow: Flow) -> Iterator[tuple[str, Place]]:
     for step in flow.steps:
         if step.when and not (isinstance(step, Ask) and isinstance(step.spec, EachSpec)):
             yield step.when.source, step.spec.at("when")
-        if isinstance(step, Widget) and step.until:
+        if step.until:
             yield step.until.source, step.spec.at("until")
     for field in flow.fields.values():
         if field.when:

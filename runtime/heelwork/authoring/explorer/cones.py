@@ -11,7 +11,7 @@ from functools import cache
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import End, Field, Flow, Step, Widget
+from heelwork.flow.model import Field, Flow, Step
 from heelwork.payloads import canonical
 
 Names = frozenset[str]
@@ -100,12 +100,12 @@ class Cones:
 def _may_divert(step: Step, index: int) -> bool:
     """Whether it can keep a walk from the later step at this index."""
     jumps_past = any(edge.back or edge.target > index for edge in step.edges.values())
-    return jumps_past or isinstance(step, End) or bool(_stoppers(step))
+    return jumps_past or step.ends or bool(_stoppers(step))
 
 
 def _stoppers(step: Step) -> set[str]:
     """Other fields that decide whether this step can be answered at all."""
-    paths = set(step.until.reads) if isinstance(step, Widget) and step.until else set()
+    paths = set(step.until.reads) if step.until else set()
     for field in step.asks + step.sets:
         paths.update(
             _checked_with(field), *(rules.choices.reads for rules in (field.rules, *field.cases) if rules.choices)
@@ -123,7 +123,7 @@ def _checked_with(field: Field) -> frozenset[str]:
 
 
 def _read_together(step: Step) -> list[frozenset[str]]:
-    until = step.until.reads if isinstance(step, Widget) and step.until else frozenset()
+    until = step.until.reads if step.until else frozenset()
     reads = [until, *(part.expression.reads for part in (*step.uses, *(step.text.slots if step.text else ())))]
     for field in step.asks + step.sets:
         questions = [rules.question for rules in (field.rules, *field.cases) if rules.question]

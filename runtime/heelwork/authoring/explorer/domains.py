@@ -12,7 +12,7 @@ from heelwork.authoring.explorer.pools import Pools, distinct
 from heelwork.authoring.explorer.samples import MAX_MEMBERS, finite_values, within
 from heelwork.authoring.explorer.seeds import seeds_of
 from heelwork.flow.expressions import UNDECIDED, Values, path_of
-from heelwork.flow.model import End, Field, Flow, Goto, Rules, Widget
+from heelwork.flow.model import Field, Flow, Rules
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json, canonical
@@ -90,8 +90,8 @@ class Domains:
         """Whether the value would be turned down, and how many ways out of the flow it would open."""
         given = defaultdict(lambda: UNDECIDED, {TODAY: self._today.isoformat(), **values, field.path: value})
         gates = [check.that for each in rules for check in each.checks]
-        gates += [step.until for step in field.setters if isinstance(step, Widget) and step.until]
-        exits = [step.when for step in self._flow.steps if isinstance(step, End | Goto) and step.when]
+        gates += [step.until for step in field.setters if step.until]
+        exits = [step.when for step in self._flow.steps if step.when and (step.ends or "goto" in step.edges)]
         opened = sum(field.path in each.reads and each.evaluate(given) is True for each in exits)
         return any(gate.evaluate(given) is False for gate in gates), opened
 

@@ -10,13 +10,13 @@ from heelwork.authoring.explorer.atoms import parsed
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.faults import Fault, Place
-from heelwork.flow.model import Action, Ask, Call, Edge, End, Http, Part, Showing, Step, Text, Widget, name_of
+from heelwork.flow.model import Action, Ask, Edge, Function, Http, Part, Showing, Step, Text, Widget
 
 
 def hazards(walked: Walk) -> Iterator[Fault]:
     for (_, edge), (landing, move) in pairwise(walked.trail):
-        if isinstance(edge, Edge) and isinstance(landing, End) and landing.when and move is None:
-            problem = f"this jump can reach '{name_of(landing)}' while `{landing.when.source}` does not hold"
+        if isinstance(edge, Edge) and landing.ends and landing.when and move is None:
+            problem = f"this jump can reach '{landing.name}' while `{landing.when.source}` does not hold"
             yield Fault(edge.place, f"{problem}, and the flow then goes on below it: jump to an end without a `when`")
     for _, edge in walked.trail:
         if isinstance(edge, Edge) and edge.text:
@@ -55,12 +55,12 @@ def _in_values(walked: Walk, step: Step) -> Iterator[Fault]:
                 yield from _too_early(walked, step, part, step.spec.at(key))
                 yield from _left_out(walked, step, part, step.spec.at(key))
     if isinstance(step, Showing):
-        key = "result" if isinstance(step, End) else "show"
+        key = "result" if step.ends else "show"
         # A nested field is shown with what it has so far, and a widget may show its own answer.
         named = set(getattr(step.spec, key)) - {field.name for field in step.sets}
         for part in (part for part in step.show if part.name in named):
             yield from _too_early(walked, step, part, step.spec.at(key))
-    if isinstance(step, End) or (isinstance(step, Action) and not step.pure):
+    if step.ends or step.has_effect:
         yield from _undecided_conditions(walked, step)
 
 
@@ -69,9 +69,9 @@ def _left_out(walked: Walk, step: Action, part: Part, place: Place) -> Iterator[
     if not part.path or walked.state.values[part.path] is not None:
         return
     field = walked.flow.fields[part.path]
-    problem = f"{field.name} can be unset when '{name_of(step)}' runs"
+    problem = f"{field.name} can be unset when '{step.name}' runs"
     is_unasked = field.origin == "answer" and not field.askers and not field.rules.default_from
-    if parameter := isinstance(step, Call) and inspect.signature(step.function).parameters.get(part.name):
+    if parameter := isinstance(step, Function) and inspect.signature(step.function).parameters.get(part.name):
         if parameter.default is parameter.empty and not re.search("None|Optional", str(parameter.annotation)):
             yield Fault(place, f"{problem}, and the function would get None: give '{part.name}' a default there")
     elif not (field.when or field.spec.optional or is_unasked):
@@ -84,7 +84,7 @@ def _too_early(walked: Walk, step: Step, part: Part, place: Place) -> Iterator[F
         yield Fault(place, f"`{source}` can have no value here, as a part of it is unset: give that part a default")
     elif value is UNDECIDED and not _is_in_loop(walked, step):
         fix = "ask or set it in an earlier step"
-        yield Fault(place, f"{source} can still be unset when '{name_of(step)}' reads it: {fix}")
+        yield Fault(place, f"{source} can still be unset when '{step.name}' reads it: {fix}")
 
 
 def _is_in_loop(walked: Walk, step: Step) -> bool:
@@ -100,5 +100,5 @@ def _undecided_conditions(walked: Walk, stop: Step) -> Iterator[Fault]:
     for step in [step for step, move in walked.trail if move is None and not _is_in_loop(walked, step)]:
         if step.when and step.when.evaluate(values) is UNDECIDED:
             for path in sorted(path for path in step.when.reads if values[path] is UNDECIDED and fields[path].askers):
-                problem = f"{fields[path].name} can still be unset here, so the flow passes on to '{name_of(stop)}'"
+                problem = f"{fields[path].name} can still be unset here, so the flow passes on to '{stop.name}'"
                 yield Fault(step.spec.at("when"), f"{problem}: ask for it in an earlier step")

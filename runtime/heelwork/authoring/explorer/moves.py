@@ -10,7 +10,7 @@ from heelwork.authoring.explorer.combinations import Combinations, Picks
 from heelwork.authoring.explorer.cones import Cones
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.pools import verdict
-from heelwork.authoring.transcript import Exchange, Ran
+from heelwork.authoring.transcript import Exchange, Sending
 from heelwork.engine import step as engine
 from heelwork.engine.commands import Command, Decision, Event, Request
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
@@ -32,24 +32,24 @@ _SESSION = "explored"
 
 
 @dataclass(frozen=True)
-class State:
+class Position:
     """At a reply, or in the middle of a turn, with a step due."""
 
     moved: Due | TurnResult
     host: Picks
     past: tuple[Exchange, ...]
     sent: dict[str, Json]
-    ran: tuple[Ran, ...] = ()
+    ran: tuple[Sending, ...] = ()
     taken: frozenset[Branch] = frozenset()
     """Since the conversation began."""
     jumps: frozenset[str] = frozenset()
     """The edges that have forgotten something in this turn, while it lasts. Taking one again fails the flow."""
 
     @classmethod
-    def at(cls, moved: Due | TurnResult, host: Picks, sent: dict[str, Json]) -> "State":
+    def at(cls, moved: Due | TurnResult, host: Picks, sent: dict[str, Json]) -> "Position":
         return cls(moved, host, (), sent).after(moved)
 
-    def after(self, moved: Due | TurnResult, **changes: Json) -> "State":
+    def after(self, moved: Due | TurnResult, **changes: Json) -> "Position":
         state = replace(self, moved=moved, **changes)
         known = len(self.turn.walks) if isinstance(self.moved, Due) and moved is not self.moved else 0
         went = self.taken.union(*map(taken, state.turn.walks[known:]))
@@ -80,7 +80,7 @@ class Moves:
     def __init__(self, flow: Flow, domains: Domains, cones: Cones, now: float) -> None:
         self.flow, self.domains, self.cones, self.now = flow, domains, cones, now
 
-    def starts(self) -> Iterator[State]:
+    def starts(self) -> Iterator[Position]:
         """With what is not asked for before it is read: the host's values, defaults, early answers and lists."""
         asked_on = set(self.flow.another.values())
         fields = [field for field in self.flow.order if field.origin == "host" or self._is_volunteered(field)]
@@ -93,9 +93,9 @@ class Moves:
             call = read_call({"action": "start", "stateUpdates": given})
             with suppress(CallError):
                 session = engine.new_session(self.flow, _SESSION, self.now, call, host=host)
-                yield State.at(engine.step(self.flow, session, Request(call), self.now), host, {"start": given})
+                yield Position.at(engine.step(self.flow, session, Request(call), self.now), host, {"start": given})
 
-    def after(self, state: State) -> Iterator[State]:
+    def after(self, state: Position) -> Iterator[Position]:
         """The first is the one that is most likely to lead on."""
         if isinstance(due := state.moved, Due):
             return (self._record(state, due, each) for each in self._outcomes(state.walk, due.effect.step))
@@ -188,7 +188,7 @@ class Moves:
         values = self.domains.candidates(leaf, _every_rule(leaf), {})[:1]
         return {f"{field.path}.{n}{leaf.name[len(field.path) :]}": value for n in range(count) for value in values}
 
-    def _play(self, state: State, sent: dict[str, Json]) -> State | None:
+    def _play(self, state: Position, sent: dict[str, Json]) -> Position | None:
         walked, now = state.walk, state.turn.now + sent.get("later", 0)
         session = walked.session
         command: Command
@@ -209,11 +209,11 @@ class Moves:
             return None
         return state.after(moved, past=state.exchanges, sent=sent, ran=())
 
-    def _record(self, state: State, due: Due, outcome: Outcome) -> State:
+    def _record(self, state: Position, due: Due, outcome: Outcome) -> Position:
         """An outcome stands for all of a run's attempts, as a dialogue's stub does."""
         last = outcome._replace(passing=False) if isinstance(outcome, Failed) else outcome
         moved = engine.step(self.flow, due.session, Report(due, last), due.turn.now)
-        return state.after(moved, ran=(*state.ran, Ran.of(due.effect, outcome)))
+        return state.after(moved, ran=(*state.ran, Sending.of(due.effect, outcome)))
 
 
 def _wrong_answers(walked: Walk, field: Field) -> Iterator[dict[str, Json]]:

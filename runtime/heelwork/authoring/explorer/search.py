@@ -9,11 +9,11 @@ from heelwork.authoring.dialogues import Dialogue, timestamp
 from heelwork.authoring.explorer.cones import Cones, Names
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.hazards import hazards
-from heelwork.authoring.explorer.moves import Moves, State
+from heelwork.authoring.explorer.moves import Moves, Position
 from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Fault
-from heelwork.flow.model import Ask, Flow, Person, Receiving, Step, name_of
+from heelwork.flow.model import Ask, Flow, Person, Receiving, Step
 
 MAX_WIDTH = 256
 """States at one place that differ within one cone."""
@@ -31,13 +31,13 @@ class Exploration:
         self.domains = Domains(flow, datetime.fromtimestamp(now, flow.zone).date(), dialogues)
         self.cones = Cones(flow, self.domains)
         self.moves = Moves(flow, self.domains, self.cones, now)
-        self.witnesses: dict[Branch, State] = {}
-        self.faults: dict[Fault, State] = {}
+        self.witnesses: dict[Branch, Position] = {}
+        self.faults: dict[Fault, Position] = {}
         self.stuck: dict[str, Step] = {}
         """Steps that no sample got past, though another value might."""
         self.states = 0
         self._seen: dict[Hashable, list[set[Hashable]]] = {}
-        self._first: dict[Hashable, State] = {}
+        self._first: dict[Hashable, Position] = {}
         self._sources: dict[Hashable, set[Hashable]] = defaultdict(set)
         self._is_finished = self._search() and self.states > 0
         if self._is_finished:
@@ -60,15 +60,15 @@ class Exploration:
             return False
         if branch.of_field:
             return self.proves(self.cones.of_field(self.domains.fields[branch.owner]))
-        step = next(step for step in self.flow.steps if name_of(step) == branch.owner)
+        step = next(step for step in self.flow.steps if step.name == branch.owner)
         own = [field.path for field in step.asks + step.sets] if branch.kind in ("edge", "again") else []
         return all(self.proves(self.cones.of_step(step, paths)) for paths in [[], *([path] for path in own)])
 
-    def key(self, state: State) -> Hashable:
+    def key(self, state: Position) -> Hashable:
         """The state, as far as it decides whether the flow ends."""
         return self._place(state), self.cones.views(state.walk)[0]
 
-    def finished(self, state: State) -> State:
+    def finished(self, state: Position) -> Position:
         """At the end of the turn that it is in."""
         while isinstance(state.moved, Due) and (onward := next(self.moves.after(state), None)):
             state = onward
@@ -77,10 +77,10 @@ class Exploration:
     def _search(self) -> bool:
         """False if it ran out of work."""
         work = 0
-        queue: deque[tuple[Iterator[State], Hashable]] = deque([(self.moves.starts(), None)])
+        queue: deque[tuple[Iterator[Position], Hashable]] = deque([(self.moves.starts(), None)])
         while queue:
             states, source = queue.popleft()
-            same_turn: list[tuple[Iterator[State], Hashable]] = []
+            same_turn: list[tuple[Iterator[Position], Hashable]] = []
             for state in states:
                 work += len(state.walk.flow.fields) + len(state.walk.flow.steps) + _WORK_OF_ANY
                 if work > MAX_WORK:
@@ -93,7 +93,7 @@ class Exploration:
             queue.extendleft(reversed(same_turn))
         return True
 
-    def _note(self, state: State) -> None:
+    def _note(self, state: Position) -> None:
         self.states += 1
         for branch in state.taken - self.witnesses.keys():
             self.witnesses[branch] = state
@@ -105,10 +105,10 @@ class Exploration:
             for fault in hazards(walked):
                 self.faults.setdefault(fault, state)
 
-    def _place(self, state: State) -> Hashable:
+    def _place(self, state: Position) -> Hashable:
         return self.cones.place(state.walk), state.jumps
 
-    def _classify(self, state: State) -> tuple[Hashable, bool]:
+    def _classify(self, state: Position) -> tuple[Hashable, bool]:
         """Its key, and whether it is new to any cone."""
         if state.is_over or _waits_for_a_correction(state.walk):
             return _END, False
@@ -144,17 +144,17 @@ class Exploration:
             if key in earlier:
                 continue
             if self._is_sampled(step) or not self.proves(self.cones.routing) or _relives(state.walk):
-                self.stuck[name_of(step)] = step
+                self.stuck[step.name] = step
             else:
-                problem = f"a path has no end: from '{name_of(step)}', no answer leads on to one"
+                problem = f"a path has no end: from '{step.name}', no answer leads on to one"
                 self.faults.setdefault(Fault(step.place, problem), state)
 
     def _find_unpassed(self) -> None:
         """A failure or a refusal may have led away from a step, though no sample was ever accepted there."""
         for step in self.flow.steps:
-            reached, passed = (Branch(kind, name_of(step)) in self.witnesses for kind in ("step", "passed"))
+            reached, passed = (Branch(kind, step.name) in self.witnesses for kind in ("step", "passed"))
             if reached and not passed and self._is_sampled(step):
-                self.stuck[name_of(step)] = step
+                self.stuck[step.name] = step
 
     def _is_sampled(self, step: Step) -> bool:
         cones = [self.cones.of_field(self.domains.fields[field.name]) for field in step.asks + step.sets]

@@ -12,7 +12,7 @@ from heelwork.engine.session import Dispute, Refusal
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Action, Field, Flow
+from heelwork.flow.model import Field, Flow
 from heelwork.flow.paths import is_within
 
 
@@ -87,7 +87,7 @@ def _is_open(walked: Walk, field: Field) -> bool:
 
 def _holds_up(walked: Walk, field: Field, dispute: Dispute) -> bool:
     step = walked.step
-    if not (isinstance(step, Action) and step.has_effect):
+    if not (step and step.has_effect):
         return dispute.is_urgent
     run = walked.session.runs.get(walked.key(step))
     if run and run.serial > dispute.serial and run.inputs != walked.digest:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from heelwork.engine.facts import Facts
 from heelwork.engine.session import Change, Checkpoint, Session
 from heelwork.engine.walk import Walk
-from heelwork.flow.model import Action, Flow, Person
+from heelwork.flow.model import Action, Flow
 from heelwork.flow.paths import without, without_indexes
 
 Rename = Callable[[str], str]
@@ -66,7 +66,7 @@ def renames(flow: Flow) -> dict[str, str]:
         earlier = [*step.spec.was, *(old for field in step.sets if field.name == step.name for old in field.was)]
         pairs |= {_STEP + old: _STEP + step.name for old in earlier}
         # So is a person's step, whose field needs no declaration that could hold a `was`.
-        if isinstance(step, Person) and step.sets[0].name == step.name:
+        if step.role and step.sets[0].name == step.name:
             pairs |= dict.fromkeys(step.spec.was, step.name)
     known = _names(flow)
     return {old: new for old, new in pairs.items() if old not in known}

@@ -35,7 +35,7 @@ def decide(turn: Turn, decision: Decision) -> None:
 
 def _step_to_decide(walked: Walk, decision: Decision) -> Person:
     step = waiting_person(walked)
-    if not any(isinstance(each, Person) and each.role in decision.roles for each in walked.flow.steps):
+    if walked.flow.roles.isdisjoint(decision.roles):
         raise CallError("forbidden", "This key has no role in this flow.")
     if step is None or decision.pause_id != walked.session.pause_id:
         raise CallError("conflict", "This is no longer what waits for a decision. Read the inbox again.")

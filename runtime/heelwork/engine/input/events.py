@@ -19,7 +19,7 @@ _EVENTS_KEPT = 100
 def receive(turn: Turn, event: Event) -> None:
     """Keeps an event for the side effect that it answers. It may come as soon as that has been sent."""
     walked, session, whole = turn.before, turn.session, digest([event.name, event.data])
-    waits = [step for step in walked.flow.steps if isinstance(step, Wait) and step.event == event.name]
+    waits = [step for step in walked.flow.waits if step.event == event.name]
     expecting = list(filterfalse(walked.event_of, _next_waits(walked, waits)))
     heard = {wait: each for wait in waits if wait not in expecting and (each := session.events.get(walked.key(wait)))}
     if any(each.digest == whole for each in heard.values()):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from heelwork.flow.model import Action, Flow
+from heelwork.flow.model import Flow
 from heelwork.flow.schemas import Schema
 from heelwork.formats.tools.schema import input_schema, output_schema
 from heelwork.formats.tools.subsets import for_gemini, for_strict_mode
@@ -29,7 +29,7 @@ def _named(flow: Flow) -> Schema:
 
 
 def _mcp(flow: Flow) -> Schema:
-    actions = [step for step in flow.steps if isinstance(step, Action)]
+    actions = flow.actions
     return {
         **_named(flow),
         "title": flow.spec.title or flow.id,

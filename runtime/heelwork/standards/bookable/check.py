@@ -11,7 +11,7 @@ from heelwork.flow.faults import Fault, FlowError
 from heelwork.payloads import Json
 from heelwork.standards.bookable.honesty import why_not_quoted
 from heelwork.standards.bookable.presentation import placeholders
-from heelwork.standards.bookable.record import Keys, Record, day_of, plain, read_record
+from heelwork.standards.bookable.record import Keys, RecordFile, day_of, plain, read_record
 
 MAX_PLACEHOLDERS = 200
 MUST, SHOULD, MAY = "must", "should", "may"
@@ -163,7 +163,7 @@ _ADVICE = {
 }
 
 
-def load_record(file: Path) -> Record:
+def load_record(file: Path) -> RecordFile:
     """A record that has no errors. Raises FlowError."""
     record = read_record(file)
     if errors := [_located(record, finding) for finding in _findings(record) if finding.level == MUST]:
@@ -185,11 +185,11 @@ def check_record(file: Path) -> tuple[list[Fault], list[Fault]]:
     return [fault for fault, level in faults if level == MUST], [fault for fault, level in faults if level != MUST]
 
 
-def _findings(record: Record) -> list[Finding]:
+def _findings(record: RecordFile) -> list[Finding]:
     return [*_shapes(record), *_references(record), *_templates(record)]
 
 
-def _shapes(record: Record) -> Iterator[Finding]:
+def _shapes(record: RecordFile) -> Iterator[Finding]:
     for pattern, (level, kind) in _RULES.items():
         for keys, value in record.find(pattern):
             if value is None and level != MAY:
@@ -202,7 +202,7 @@ def _shapes(record: Record) -> Iterator[Finding]:
                 yield Finding(SHOULD, keys, f"should be {kind.name}")
 
 
-def _references(record: Record) -> Iterator[Finding]:
+def _references(record: RecordFile) -> Iterator[Finding]:
     for keys, path in _texts(record, "answers[].basedOn[]", "answers[].citations[].venuePath"):
         if record.at(path) is None:
             yield Finding(MUST, keys, f"leads nowhere: the record has no {_short(path)}")
@@ -216,7 +216,7 @@ def _references(record: Record) -> Iterator[Finding]:
             yield Finding(MUST, keys, f"is also the id of units[{first[id][1]}]: rename one")
 
 
-def _templates(record: Record) -> Iterator[Finding]:
+def _templates(record: RecordFile) -> Iterator[Finding]:
     templates = record.find("presentation.components.*.template")
     used = [(keys, path) for keys, template in templates for path in placeholders(template)]
     if len(used) > MAX_PLACEHOLDERS:
@@ -227,7 +227,7 @@ def _templates(record: Record) -> Iterator[Finding]:
             yield Finding(SHOULD, keys, f"names {_short(path)}, which the record lacks: that text is left out")
 
 
-def _texts(record: Record, *patterns: str) -> list[tuple[Keys, str]]:
+def _texts(record: RecordFile, *patterns: str) -> list[tuple[Keys, str]]:
     return [(keys, value) for pattern in patterns for keys, value in record.find(pattern) if TEXT.holds(value)]
 
 
@@ -235,6 +235,6 @@ def _short(text: str) -> str:
     return repr(plain(text)[:80])
 
 
-def _located(record: Record, finding: Finding) -> Fault:
+def _located(record: RecordFile, finding: Finding) -> Fault:
     path = "".join(f"[{key}]" if isinstance(key, int) else f".{plain(key)[:80]}" for key in finding.keys)
     return Fault(place_of(record.source, record.block, *finding.keys), f"{record.block}{path} {finding.message}")

@@ -10,7 +10,7 @@ from datetime import date
 
 from heelwork.flow.paths import dig
 from heelwork.payloads import Json
-from heelwork.standards.bookable.record import Record, day_of, keys_of, plain
+from heelwork.standards.bookable.record import RecordFile, day_of, keys_of, plain
 
 FRESH_DAYS = 90
 CONFIDENT = 0.8
@@ -46,7 +46,7 @@ def drawbacks(weak: Iterable[Json]) -> str:
     return _sentences(f"{label(fit['intent'])}: {fit['reason']}" for fit in weak)
 
 
-def claims_of(record: Record, unit: Json) -> list[Json]:
+def claims_of(record: RecordFile, unit: Json) -> list[Json]:
     """A unit inherits the venue's evidence, but for the keys that it has itself."""
     return list((record.data["evidence"] | (dig(unit, ["evidence"]) or {})).values())
 
@@ -86,7 +86,7 @@ def _disputed(claim: Json) -> str:
     return "; ".join(sides) or "no source is named"
 
 
-def unverified(record: Record, unit: Json) -> str:
+def unverified(record: RecordFile, unit: Json) -> str:
     """The record's DID and credentials. Nothing here resolves a DID or checks a proof."""
     holders = [record.document, record.data, unit, *claims_of(record, unit)]
     lists = [found for holder in holders if isinstance(found := dig(holder, ["credentials"]), list)]
@@ -98,7 +98,7 @@ def unverified(record: Record, unit: Json) -> str:
     return _sentences(named)
 
 
-def why_not_quoted(record: Record, answer: Json, unit: Json = None) -> str:
+def why_not_quoted(record: RecordFile, answer: Json, unit: Json = None) -> str:
     """Empty for an answer that its evidence bears out, as far as that shows without understanding prose."""
     paths = [*answer.get("basedOn", []), *filter(None, (each.get("venuePath") for each in answer.get("citations", [])))]
     if not paths:
@@ -120,7 +120,7 @@ def _whole_claim(keys: list[str]) -> tuple[str, ...]:
     return tuple(keys[: depth + 2] if keys[depth : depth + 1] == ["evidence"] else keys)
 
 
-def _cited(record: Record, keys: tuple[str, ...], unit: Json) -> list[Json]:
+def _cited(record: RecordFile, keys: tuple[str, ...], unit: Json) -> list[Json]:
     """What the venue says there, and what the unit says in its place."""
     found = [each for holder in (record.data, unit) if (each := dig(holder, keys)) is not None]
     if keys[-1] == "evidence":
@@ -141,7 +141,7 @@ def _contradiction(cited: Json, denies: bool, figures: set[float]) -> str:
     return f"is {value}" if isinstance(value, int | float) and figures and value not in figures else ""
 
 
-def quotable(record: Record, unit: Json) -> list[Json]:
+def quotable(record: RecordFile, unit: Json) -> list[Json]:
     """The record's answers, with None in place of each that may not be quoted."""
     return [None if why_not_quoted(record, answer, unit) else answer for answer in record.values("answers[]")]
 

@@ -18,7 +18,7 @@ from heelwork.flow.faults import Faults, Place, unknown
 from heelwork.flow.load import unknown_zone
 from heelwork.payloads import Json
 from heelwork.standards.bookable.honesty import label
-from heelwork.standards.bookable.record import Record, plain
+from heelwork.standards.bookable.record import RecordFile, plain
 from heelwork.standards.bookable.venue import NO_PLANS
 
 BOOKING = ("assess-fit", "check-availability", "get-rates", "book")
@@ -28,7 +28,7 @@ _DIALOGUE_DAY = date(2026, 6, 1)
 _LIMITS = ("maxNights", "maxLeadTimeDays", "minLeadTimeHours")
 
 
-def default_id(record: Record) -> str:
+def default_id(record: RecordFile) -> str:
     letters = unicodedata.normalize("NFKD", record.name).encode("ascii", "ignore").decode().lower()
     return re.sub("^[^a-z]+", "", "_".join(re.findall("[a-z0-9]+", letters)))[:50].rstrip("_") or "venue"
 
@@ -39,7 +39,7 @@ def environment_prefix(id: str) -> str:
 
 
 def compile_record(
-    record: Record, id: str, *, methods: Mapping[str, str] = {}, timezone: str = "UTC", example: bool = False
+    record: RecordFile, id: str, *, methods: Mapping[str, str] = {}, timezone: str = "UTC", example: bool = False
 ) -> dict[Path, str]:
     """The text of each file, by its path under the folder of flows. Raises FlowError."""
     can = [each for each in (*BOOKING, *CHANGES) if each in record.capabilities]
@@ -90,7 +90,7 @@ def write(files: Mapping[Path, str], out: Path, force: bool = False) -> None:
 
 
 def _refuse_faults(
-    record: Record, id: str, can: list[str], methods: Mapping[str, str], timezone: str, intents: int
+    record: RecordFile, id: str, can: list[str], methods: Mapping[str, str], timezone: str, intents: int
 ) -> None:
     faults, place = Faults(), Place(record.file)
     if set(can) <= {"assess-fit"}:
@@ -110,7 +110,7 @@ def _refuse_faults(
     faults.check()
 
 
-def _sample_visit(record: Record) -> str:
+def _sample_visit(record: RecordFile) -> str:
     """The first that the venue would take on the day that dialogues are played, as YAML."""
     day = _DIALOGUE_DAY + timedelta(hours=record.at("actions.constraints.minLeadTimeHours") or 0)
     when = f"checkIn: {day}, checkOut: {day + timedelta(1)}" if record.overnight else f'date: {day}, time: "19:00"'

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from heelwork.flow.paths import dig
 from heelwork.payloads import Json
-from heelwork.standards.bookable.record import Record, keys_of, plain
+from heelwork.standards.bookable.record import RecordFile, keys_of, plain
 
 _PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
 _ADDRESS = re.compile(r"(https?://|data:)\S*", re.IGNORECASE)
@@ -17,7 +17,7 @@ def placeholders(template: Json) -> list[str]:
     return [path.strip() for text in _texts(template) for path in _PLACEHOLDER.findall(text)]
 
 
-def components(record: Record, values: Json) -> list[Json]:
+def components(record: RecordFile, values: Json) -> list[Json]:
     """Those of the layout that comes closest to a review before booking, filled from `values`."""
     layout: list[str] = next(filter(None, (record.at(f"presentation.layouts.{name}") for name in _LAYOUTS)), [])
     declared = record.at("presentation.components")
@@ -27,7 +27,7 @@ def components(record: Record, values: Json) -> list[Json]:
     ]
 
 
-def as_text(record: Record, drawn: list[Json]) -> str:
+def as_text(record: RecordFile, drawn: list[Json]) -> str:
     """For a caller that draws nothing. It always says which venue this is, and where."""
     said = [text for each in drawn for text in _texts(each["content"]) if not _ADDRESS.fullmatch(text)]
     return " · ".join(dict.fromkeys([record.name, *said, plain(record.at("identity.location.address"))]))

@@ -21,7 +21,7 @@ Keys = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
-class Record:
+class RecordFile:
     """Only `find` and `at` are safe on a record that has not been checked."""
 
     file: Path
@@ -66,14 +66,14 @@ class Record:
         return [value for _, value in self.find(pattern) if value is not None]
 
 
-def read_record(file: Path) -> Record:
+def read_record(file: Path) -> RecordFile:
     """Raises FlowError unless the file is JSON that holds one record."""
     source = read_json(file, MAX_BYTES)
     blocks = [block for block in BLOCKS if isinstance(dig(source, [block]), dict)]
     if len(blocks) != 1:
         found = "two records" if blocks else "no record"
         raise fault(Place(file, 1), f"{found} here: the top must have one object named `bookable` or `venue`")
-    return Record(file, source, _without_nulls(source), blocks[0])
+    return RecordFile(file, source, _without_nulls(source), blocks[0])
 
 
 def keys_of(path: str) -> list[str]:
