@@ -10,6 +10,7 @@ MEASURES = (
     "growth",
     "tenfold",
     "export",
+    "options",
     "slow_back_end",
     "commands",
     "profile",

@@ -213,9 +213,9 @@ def test_nothing_to_choose_and_nothing_to_change_ends_with_the_input(chat):
 
 
 def test_an_answer_is_never_read_as_markup_or_as_an_escape(chat):
-    name = "[red]{price}\x1b[2J\x9b\u202e"
+    name = "[red]{price}\u202e\x1b[2J\x9b"
     run = chat(PET, [*DOG[:2], name, *DOG[3:]])
-    assert run.state["petName"] == name and r"What breed is [red]{price}\x1b[2J\x9b\u202e?" in run.out
+    assert run.state["petName"] == name and r"What breed is [red]{price}\x1b[2J\x9b?" in run.out
     assert not re.search("[\x1b\x9b\u202e]", run.out)
 
 

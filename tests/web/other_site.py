@@ -24,7 +24,7 @@ from servers import add_key
 HERE = Path(__file__).parent
 PREFIX = "/apps/web"
 APPS = advertise("io.modelcontextprotocol/ui", {"mimeTypes": ["text/html;profile=mcp-app"]})
-OPEN = ["pet_insurance_quote", "controls", "party", "order", "expense"]
+OPEN = ["pet_insurance_quote", "controls", "party", "order", "expense", "times"]
 
 
 class Site:

@@ -167,6 +167,15 @@ async def test_a_quote_is_corrected_priced_and_adjusted_by_actions_alone(client)
     assert client.reply["result"]["copay"] == 0.15 and client.reply["result"]["price"] > before
 
 
+async def test_times_have_pickers_and_an_amount_has_its_iso_digits(client):
+    await client.start("times")
+    assert client.input("Start? (Europe/Paris)").items() >= {"enableDate": True, "enableTime": True}.items()
+    client.enter({"Opens?": "07:30", "Start? (Europe/Paris)": "2027-03-05T14:30", "Length?": "2 h", "Fee? (HUF)": "15"})
+    await client.press("Continue")
+    expected = {"opens": "07:30:00", "start": "2027-03-05T14:30:00+01:00", "length": "PT2H", "fee": 1500}
+    assert await client.state() == expected
+
+
 async def test_each_input_gives_a_value_of_its_type_and_shows_it_again(client):
     await client.start("controls", {"locale": "de"})
     typed = {"Weight?": "2,5", "Budget? (EUR)": "1.250,5", "Share? (%)": "12,5", "Day?": "2026-01-02", "Tags?": "a\nb"}
@@ -180,7 +189,7 @@ async def test_each_input_gives_a_value_of_its_type_and_shows_it_again(client):
     expected = {"locale": "de", "weight": 2.5, "budget": 125050, "share": 0.125, "day": "2026-01-02", "hour": 0}
     expected |= {"extras": ["wifi", "breakfast"], "tags": ["a", "b"]}
     assert await client.state() == expected | {"address": {"street": "Ring 1", "floor": 3, "lift": False}}
-    for label, text in (typed | {"Budget? (EUR)": "1250,5"}).items():
+    for label, text in (typed | {"Budget? (EUR)": "1250,50"}).items():
         await client.press(f"Ändern: {label.partition('?')[0]}")
         assert client.held(label) == text
     await client.press("Ändern: Address")

@@ -56,12 +56,30 @@ async def test_each_control_gives_a_value_of_its_type(visit, site):
     assert await given(visitor) == expected | {"nickname": "Bo", "address": {"street": "Main St", "lift": False}}
 
 
+async def test_a_time_a_date_time_and_a_duration_have_controls_that_show_them_again(visit, site):
+    visitor = await visit(f"{site.home}?flow=times")
+    await expect(visitor.box("Opens?")).to_have_attribute("type", "time")
+    await expect(visitor.box("Start?")).to_have_accessible_description("Europe/Paris")
+    await visitor.finds_it_accessible()
+    typed = {"Opens?": "07:30", "Start?": "2027-03-05T14:30", "Length?": "1.5", "Fee?": "15"}
+    await visitor.answer(typed)
+    expected = {"opens": "07:30:00", "start": "2027-03-05T14:30:00+01:00", "length": "PT1H30M", "fee": 1500}
+    await visitor.press("Change: Opens", "Save", "Change: Start", "Save", "Change: Fee", "Save", "Change: Length")
+    assert await given(visitor) == expected
+    await expect(visitor.box("Length?")).to_have_value("90")
+    await visitor.box("Unit: Length?").select_option("days")
+    await visitor.press("Save")
+    await visitor.sees("90 days")
+
+
 async def test_a_bad_value_is_asked_again_and_the_good_ones_are_kept(visit, site):
     visitor = await visit(f"{site.home}?flow=controls")
-    for unclear in ("1.250", "12,34,5", "ten", "1e3"):
-        await fill_in(visitor, budget=unclear)
-        await expect(visitor.box("Budget?")).to_have_accessible_description("Give an amount, such as 1,250.50. EUR")
-    await fill_in(visitor, budget="1,250", weight="31")
+    await fill_in(visitor, budget="1.250", weight="31")
+    refusal = "Give an amount in EUR. For example: €12.50 EUR"
+    await expect(visitor.box("Budget?")).to_have_accessible_description(refusal)
+    await expect(visitor.box("Budget?")).to_have_value("1.250")
+    await visitor.answer({"Budget?": "1,250"})
+    await expect(visitor.find(".card input")).to_have_count(1)
     await visitor.sees("It must be at most 30.", ".refusal")
     await expect(visitor.find(".card input")).to_have_value("31")
     assert (await given(visitor)).items() >= {"budget": 125000, "extras": [], "tags": []}.items()

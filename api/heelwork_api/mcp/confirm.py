@@ -15,6 +15,7 @@ from heelwork.payloads import Json, Reply
 from heelwork.service.arguments import read_call
 from heelwork.service.runtime import Runtime
 from heelwork.stores.base import Store, StoreUnavailable
+from heelwork.values.context import Context
 from heelwork.values.reading import read
 from heelwork_api.http.caller import Caller
 from heelwork_api.mcp.request_state import codec
@@ -104,7 +105,7 @@ class Confirming:
         updates = Updates(flow, lambda *_, **__: None)
         updates.add_all(read_call(arguments, self._runtime.limits).updates)
         sent = [value for _, value in updates.pieces.get(field, ())]
-        return any(read(value, {"type": "boolean"}, flow.language(None)) is False for value in sent)
+        return any(read(value, {"type": "boolean"}, Context(flow.language(None))) is False for value in sent)
 
 
 def _form(reply: Reply) -> types.ElicitRequestFormParams:

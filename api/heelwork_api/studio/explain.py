@@ -12,6 +12,7 @@ from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Flow, Person, Showing, Wait, Widget
 from heelwork.flow.paths import dig, nest, of_first_item
 from heelwork.payloads import Json, same
+from heelwork.values.fields import as_given
 from heelwork.values.wording import MASK
 
 
@@ -39,7 +40,7 @@ def _value_and_origin(walked: Walk, field: Field) -> tuple[Json, str]:
     if value is None or value is UNDECIDED:
         if not is_answered:
             return None, ""
-        return answers[field.path], "skipped" if answers[field.path] is None else "held"
+        return as_given(answers[field.path]), "skipped" if answers[field.path] is None else "held"
     if field.setters:
         kinds = ((Widget, "widget"), (Person, "decision"), (Wait, "event"))
         step = walked.flow.step.get(_setter(walked, field))

@@ -11,9 +11,10 @@ from heelwork.engine.input.updates import split
 from heelwork.flow.language import Language
 from heelwork.flow.paths import dig, without_item
 from heelwork.payloads import Json, Reply, same
+from heelwork.values.context import Context
 from heelwork.values.reading import read
 
-_ENGLISH = Language("en", {})
+_ENGLISH = Context(Language("en", {}))
 _KINDS = {bool: "boolean", str: "string"}
 
 

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from heelwork.engine import days
 from heelwork.engine.session import Refusal, Session
-from heelwork.flow.expressions import UNDECIDED, Values
+from heelwork.flow.expressions import BINARY, UNDECIDED, Values
 from heelwork.flow.model import LOCALE, Field, Flow, Rules
 from heelwork.flow.scope import SESSION_ID, TODAY
 from heelwork.payloads import Json, same
-from heelwork.values.fields import Unreadable, read_result, read_stored
+from heelwork.values.fields import Unreadable, as_given, read_result, read_stored
 from heelwork.values.wording import Wording
 
 NOT_APPLICABLE = "This does not apply, given the other answers."
@@ -39,6 +39,8 @@ class State:
     def __init__(self, flow: Flow, session: Session, locks: Values, findings: Findings) -> None:
         self.flow, self.findings = flow, findings
         self.values: dict[str, Json] = {TODAY: session.today, SESSION_ID: session.id, **locks}
+        if session.is_binary:
+            self.values[BINARY] = True
         self.rules: dict[str, Rules] = {}
         """Of the fields that apply, once all that their rules need is decided."""
         self.unfit = dict(findings.failed_checks)
@@ -129,7 +131,7 @@ class State:
         # A choice's first answer may still be its label.
         if field.setters or (field.choosing and path not in self.triggers):
             return self.triggers.get(path)
-        return None if path in self.unfit else self.answers.get(path)
+        return None if path in self.unfit else as_given(self.answers.get(path))
 
     def is_reset(self, field: Field) -> bool:
         old = self.triggers
@@ -194,7 +196,7 @@ class State:
     def _judged(self, field: Field, rules: Rules | None, value: Json) -> Json:
         if value is None or field.origin == "list":
             return value
-        reading = read_stored(self.wording, field, rules or field.loose, value)
+        reading = read_stored(self.wording, field, rules, value)
         if isinstance(reading, Unreadable):
             self.unfit[field.path] = Refusal(field.path, "invalid", reading.message)
             return _UNANSWERED

@@ -182,6 +182,8 @@ class Session(Stored, frozen=True):
     """The earlier days by which fields and steps were settled: see `days`."""
     aliases: dict[str, str] = {}
     """For each name in a rename, the name that this session's digests use."""
+    is_binary: bool = False
+    """It began in format 1, whose digests are of arithmetic in binary floats. In decimal they would differ."""
 
     last_call: str = ""
     """The digest of the last call, if it had updates."""

@@ -38,6 +38,7 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
             resize=resize,
             **facts,
         )
+        _need_currencies(flow)
         _order(flow, scope.faults)
         flow.read_early, flow.reads_today = _read_early(flow), TODAY in scope.built_ins
         for step in flow.steps:
@@ -75,6 +76,13 @@ def _imply(spec: FlowSpec) -> dict[str, dict[str, Json]]:
                     outcome = spec.fields[name] = FieldSpec.model_validate({})
                     outcome._node = step._node
     return implied
+
+
+def _need_currencies(flow: Flow) -> None:
+    """An amount is read once its currency is known, unless the currency itself waits for the amount."""
+    for field in flow.fields.values():
+        if field.currency and field.path not in flow.behind(field.currency.reads):
+            field.needs |= field.currency.reads
 
 
 def _order(flow: Flow, faults: Faults) -> None:

@@ -6,9 +6,10 @@ Only what JSON would call a number, a boolean or null is one. `NO`, `yes`, `0123
 import json
 import math
 import re
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
@@ -24,16 +25,36 @@ MAX_VALUES = 100_000
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _ODD_TAG = re.compile(r"!(?!!(str|int|float|bool|null|map|seq)\b)")
 _TAG = "tag:yaml.org,2002:"
+_CUT = re.compile(r"[ \t]+#+[^\s#]")
+_FOR_USERS = ("question", "text", "message", "label", "title", "description")
 
 
-class Map(dict[str, Json]):
+class _Source:
+    """Where and how a collection's values were written, by key or index."""
+
     place: Place
     places: dict[str | int, Place]
+    spellings: Mapping[str | int, str] = {}
+    """Of its numbers and booleans: `3.10`."""
+    cut: Collection[str | int] = ()
+    """The unquoted texts that end at a # with no space after it."""
 
 
-class Seq(list[Json]):
-    place: Place
-    places: dict[str | int, Place]
+class Map(_Source, dict[str, Json]):
+    pass
+
+
+class Seq(_Source, list[Json]):
+    pass
+
+
+def cut_texts(node: Map) -> list[Place]:
+    """Where YAML took the rest of a text for users, such as `#1?`, for a comment."""
+    found = [node.places[key] for key in _FOR_USERS if key in node.cut]
+    items = node.get("items")
+    for names in (node.get("labels"), node.get("enum"), isinstance(items, Map) and items.get("enum")):
+        found += [names.places[key] for key in names.cut] if isinstance(names, _Source) else []
+    return found
 
 
 def place_of(node: Map | Seq, *keys: str | int) -> Place:
@@ -132,6 +153,7 @@ class _Builder:
         if isinstance(node, SequenceNode):
             items = Seq(self.value(item, depth + 1) for item in node.value)
             items.place, items.places = self.place(node), dict(enumerate(map(self.place, node.value)))
+            self.note_scalars(items, enumerate(node.value))
             return items
         return _scalar(node)
 
@@ -150,15 +172,27 @@ class _Builder:
                 self.faults.add(self.place(key), f"'{key.value}' is already on line {first}: keep one")
             else:
                 result[key.value], result.places[key.value] = value, self.place(key)
+        self.note_scalars(result, ((key.value, child) for key, child in node.value))
         for base in merged:
-            if not isinstance(base, Map):
-                raise fault(result.place, "<< merges keys: give it an alias of a mapping")
-            for name in [name for name in base if name not in result]:
-                result[name], result.places[name] = base[name], base.places[name]
+            _merge(result, base)
         return result
+
+    def note_scalars(self, collection: Map | Seq, children: Iterable[tuple[str | int, Node]]) -> None:
+        plain = {key: child for key, child in children if isinstance(child, ScalarNode) and not child.style}
+        collection.spellings = {key: child.value for key, child in plain.items() if child.tag != _TAG + "str"}
+        collection.cut = [key for key, child in plain.items() if _CUT.match(self.text, child.end_mark.index)]
 
     def place(self, node: Node) -> Place:
         return Place(self.file, node.start_mark.line + 1)
+
+
+def _merge(result: Map, base: Json) -> None:
+    if not isinstance(base, Map):
+        raise fault(result.place, "<< merges keys: give it an alias of a mapping")
+    taken = [name for name in base if name not in result]
+    for name in taken:
+        result[name], result.places[name] = base[name], base.places[name]
+    result.spellings = {**result.spellings, **{name: base.spellings[name] for name in taken if name in base.spellings}}
 
 
 def _scalar(node: Node) -> Json:

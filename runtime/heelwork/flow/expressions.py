@@ -2,6 +2,7 @@
 
 Logic has three values. What reads a value that is still to come is UNDECIDED, unless the rest settles it.
 An unset value is null, and so is arithmetic that has no answer; null is neither less nor more than anything.
+Arithmetic is exact, and only its result is rounded to a float. Times, date-times and durations compare as such.
 """
 
 import ast
@@ -11,8 +12,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from fractions import Fraction
 from typing import Protocol, TypeAlias
 
+from heelwork.flow.temporal import comparable, quantity
 from heelwork.payloads import Json
 
 
@@ -24,6 +27,8 @@ UNDECIDED = _Undecided.UNDECIDED
 MAX_LENGTH = 1000
 NUMBER = object()
 """What a path is compared with when it is multiplied or divided."""
+BINARY = "$binary"
+"""Among a session's values if it calculates in binary floats, because what it has sent is bound to those results."""
 
 Values: TypeAlias = Mapping[str, Json]
 Evaluate: TypeAlias = Callable[[Values], Json]
@@ -34,6 +39,8 @@ class Expression:
     source: str
     evaluate: Evaluate
     reads: frozenset[str]
+    amounts: frozenset[str] = frozenset()
+    """If it gives an amount: the money fields whose currency that is in."""
 
 
 class ExpressionError(Exception):
@@ -61,7 +68,7 @@ def compile_expression(source: str, names: Names, *, condition: bool = False) ->
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         fix = "compare with ==, join with and, or, not, and quote text"
         raise ExpressionError(f"'{source}' is not an expression: {fix}") from None
-    return Expression(source, evaluate, frozenset(compiler.reads))
+    return Expression(source, evaluate, frozenset(compiler.reads), compiler.amounts(tree))
 
 
 def all_of(conditions: Sequence[Expression]) -> Expression | None:
@@ -97,7 +104,22 @@ def _years(earlier: str, later: str) -> int:
 
 
 def _contained(item: Json, whole: Json) -> bool:
+    if isinstance(whole, list) and quantity(item) is not None:
+        return any(operator.eq(*comparable(item, each)) for each in whole)
     return whole is not None and item in whole
+
+
+def _in_time(compare: Callable[[Json, Json], bool]) -> Callable[[Json, Json], bool]:
+    return lambda a, b: compare(*comparable(a, b)) if type(a) is str else compare(a, b)
+
+
+def _exact(number: Json) -> Json:
+    """A float as the decimal that it is written as."""
+    return Fraction(repr(number)) if type(number) is float else number
+
+
+def _divide(a: Json, b: Json) -> Json:
+    return Fraction(a) / b if type(a) is int else a / b
 
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
@@ -113,6 +135,9 @@ _OPERATORS: dict[type[ast.AST], Callable[[Json, Json], Json]] = {
     ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,
     ast.Mod: lambda a, b: +a % b,
+}
+_EXACT_OPERATORS = _OPERATORS | {ast.Div: _divide}
+_COMPARISONS: dict[type[ast.AST], Callable[[Json, Json], bool]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
     ast.Is: operator.eq,
@@ -158,10 +183,8 @@ class _Compiler:
         match node:
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp(ast.Not()):
                 return self.truth(node)
-            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                for path in () if isinstance(op, ast.Add | ast.Sub) else filter(None, map(path_of, (left, right))):
-                    self.names.compared(path, NUMBER, False)
-                return _binary(_OPERATORS[type(op)], self.value(left), self.value(right), None)
+            case ast.BinOp(_, op, _) if type(op) in _OPERATORS:
+                return _applied(_rounded, [self.term(node)])
             case ast.UnaryOp(ast.USub(), operand):
                 return _applied(operator.neg, [self.value(operand)])
             case ast.List(items) | ast.Tuple(items):
@@ -174,23 +197,65 @@ class _Compiler:
         allowed = "paths, literals, comparisons, and, or, not, arithmetic, len(x) and years(from, to)"
         raise ExpressionError(f"'{ast.unparse(node)}' is not allowed: an expression has {allowed}")
 
+    def term(self, node: ast.expr) -> Evaluate:
+        """Part of a calculation. It may give a Fraction, so that `1 / 3 * 3` is 1."""
+        if not (isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS):
+            return self.value(node)
+        if not isinstance(node.op, ast.Add | ast.Sub):
+            for path in filter(None, map(path_of, (node.left, node.right))):
+                self.names.compared(path, NUMBER, False)
+        left, right, operate = self.term(node.left), self.term(node.right), _EXACT_OPERATORS[type(node.op)]
+        exact = _binary(lambda a, b: operate(_exact(a), _exact(b)), left, right, None)
+        binary = _binary(_OPERATORS[type(node.op)], left, right, None)
+        return lambda values: binary(values) if BINARY in values else exact(values)
+
+    def amounts(self, node: ast.expr) -> frozenset[str]:
+        """A sum of amounts is an amount, and so is a multiple or a part of one. The ratio of two is not."""
+        if path := path_of(node):
+            return self.names.resolve(path).amounts
+        match node:
+            case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mod(), right) | ast.IfExp(_, left, right):
+                return self.amounts(left) | self.amounts(right)
+            case ast.BinOp(left, op, right):
+                first, second = self.amounts(left), self.amounts(right)
+                if not second:
+                    return first
+                return second if isinstance(op, ast.Mult) and not first else frozenset()
+            case ast.UnaryOp(ast.USub(), operand):
+                return self.amounts(operand)
+        return frozenset()
+
     def comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Evaluate:
         membership = isinstance(op, ast.In | ast.NotIn)
         exact = not isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-        first = self.value(left)
+        first, compare = self.value(left), _COMPARISONS[type(op)]
+        if not membership and all(map(_may_be_temporal, (left, right))):
+            compare = _in_time(compare)
         try:
-            evaluate = _binary(_OPERATORS[type(op)], first, self.value(right), False)
+            evaluate = _binary(compare, first, self.value(right), False)
         except ExpressionError as error:
             if exact and isinstance(right, ast.Name | ast.List | ast.Tuple):
                 raise ExpressionError(f"{error} (text needs quotes)") from None
             raise
+        self._note(left, right, membership=membership, exact=exact)
+        return evaluate
+
+    def _note(self, left: ast.expr, right: ast.expr, *, membership: bool, exact: bool) -> None:
         if not membership and (path := path_of(left)) and (other_path := path_of(right)):
             self.names.compared(path, self.names.resolve(other_path), exact)
         for subject, other in ((left, right), (right, left)):
             if (path := path_of(subject)) and (literal := _literal(other)) is not UNDECIDED:
                 for value in literal if membership and isinstance(literal, list) else [literal]:
                     self.names.compared(path, value, exact)
-        return evaluate
+
+
+def _may_be_temporal(node: ast.expr) -> bool:
+    literal = _literal(node)
+    return literal is UNDECIDED or quantity(literal) is not None
+
+
+def _rounded(result: Json) -> Json:
+    return float(result) if type(result) is Fraction else result
 
 
 def _literal(node: ast.expr) -> Json:

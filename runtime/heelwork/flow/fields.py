@@ -2,22 +2,25 @@
 
 import re
 from dataclasses import replace
-from datetime import date
 
 from babel.numbers import is_currency
 from jsonschema_rs import Draft202012Validator, ValidationError, Validator
 
+from heelwork.flow.document import Seq
 from heelwork.flow.expressions import Expression, all_of
-from heelwork.flow.faults import FlowError, unknown
-from heelwork.flow.keywords import misfits
-from heelwork.flow.model import Check, Field, Origin, Rules
+from heelwork.flow.faults import FlowError, Place, unknown
+from heelwork.flow.keywords import are_text, misfits, spelling, with_options_as_written
+from heelwork.flow.language import PLACEHOLDER
+from heelwork.flow.model import Check, Field, Origin, Rules, Text
 from heelwork.flow.schemas import one_type, plain, types_shown
 from heelwork.flow.scope import Declared, Scope
 from heelwork.flow.spec import CaseSpec, FieldSpec
+from heelwork.flow.temporal import is_date, is_time
 from heelwork.payloads import Json
 
 MAX_ITEMS = 20
 _MAX_EARLIER = 100
+_FORMATS = {"date": is_date, "time": is_time}
 _ANYTHING = Draft202012Validator({})
 _OF_A_GROUP = {"fields", "type", "when", "keep", "resets_with", "private", "origin", "was", "label", "hint"}
 _OF_A_GROUP |= {"title", "description", "required", "minItems", "maxItems"}
@@ -27,37 +30,72 @@ def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Fi
     """`implied` holds keywords that follow from the field's use, such as the type of a confirmation."""
     lineage = declared.lineage
     spec, scope = lineage[-1]
-    for group, _ in lineage if declared.is_list else lineage[:-1]:
-        for key in sorted(group.model_fields_set - _OF_A_GROUP):
-            scope.faults.add(group.at(key), f"'{key}' is for a single value: move it to one of the nested fields")
+    _check_groups(declared, scope)
     if spec.enum_from:
         _fill_enum(spec, spec.enum_from, scope)
-    origin: Origin = "host" if any(each.origin for each, _ in lineage) else "list" if declared.is_list else "answer"
     rules = _count(spec, scope) if declared.is_list else _rules(scope, spec, spec, implied)
-    overridden = any(case.keywords().keys() & spec.keywords().keys() or case.choices for case in spec.cases)
     field = Field(
         path=path,
         name=declared.name,
         spec=spec,
         when=all_of([when for each, at in lineage if (when := at.condition(each.when, each.at("when")))]),
         rules=rules,
-        loose=replace(rules, choices=None, validator=_ANYTHING) if rules.choices or overridden else rules,
+        loose=_loose(rules, spec),
         cases=tuple(_rules(scope, spec, case, implied) for case in spec.cases),
         resets_with=tuple(p for each, at in lineage for p in at.paths(each.resets_with, each, "resets_with").values()),
         currency=_currency(spec, scope),
         parse=scope.find_function(spec.parse, spec.at("parse")) if spec.parse else None,
         keep=any(each.keep for each, _ in lineage),
         private=any(each.private for each, _ in lineage),
-        origin=origin,
+        origin=_origin(declared),
         owner=scope.item[0] if scope.item else None,
         was=_earlier_names(declared),
+        templates=_templates(spec, scope),
     )
     _check_names(field, scope)
-    variants = (field.rules, *field.cases)
     field.choosing = tuple(rules for rules in (*field.cases, field.rules) if rules.choices)
-    deciding = [field.when, *(part for rules in variants for part in (rules.when, rules.default_from, rules.choices))]
-    field.needs = frozenset(filter(None, (*field.resets_with, field.owner))).union(*(e.reads for e in deciding if e))
+    field.needs = _needs(field)
     return field
+
+
+def _check_groups(declared: Declared, scope: Scope) -> None:
+    for group, _ in declared.lineage if declared.is_list else declared.lineage[:-1]:
+        for key in sorted(group.model_fields_set - _OF_A_GROUP):
+            scope.faults.add(group.at(key), f"'{key}' is for a single value: move it to one of the nested fields")
+
+
+def _origin(declared: Declared) -> Origin:
+    if any(each.origin for each, _ in declared.lineage):
+        return "host"
+    return "list" if declared.is_list else "answer"
+
+
+def _loose(rules: Rules, spec: FieldSpec) -> Rules:
+    overridden = any(case.keywords().keys() & spec.keywords().keys() or case.choices for case in spec.cases)
+    return replace(rules, choices=None, validator=_ANYTHING) if rules.choices or overridden else rules
+
+
+def _needs(field: Field) -> frozenset[str]:
+    variants = (field.rules, *field.cases)
+    deciding = [field.when, *(part for rules in variants for part in (rules.when, rules.default_from, rules.choices))]
+    return frozenset(filter(None, (*field.resets_with, field.owner))).union(*(e.reads for e in deciding if e))
+
+
+def _labels(spec: FieldSpec) -> dict[str, Place]:
+    """A field's labels that have placeholders."""
+    labels = {spec.label: spec.at("label")} | {label: spec.at("labels", value) for value, label in spec.labels.items()}
+    return {label: place for label, place in labels.items() if label and PLACEHOLDER.search(label)}
+
+
+def _templates(spec: FieldSpec, scope: Scope) -> dict[str, Text]:
+    templates = {label: text for label, place in _labels(spec).items() if (text := scope.text(label, place))}
+    for label, text in list(templates.items()):
+        # Two such labels could each be written within the other, without end.
+        for path in sorted(path for path in text.slots.reads if _labels(scope.declared[path].lineage[-1][0])):
+            name = scope.declared[path].name
+            scope.faults.add(text.place, f"a label cannot hold '{name}', whose labels have placeholders: remove one")
+            templates.pop(label, None)
+    return templates
 
 
 def _check_names(field: Field, scope: Scope) -> None:
@@ -107,22 +145,13 @@ def _rules(scope: Scope, field: FieldSpec, case: CaseSpec, implied: dict[str, Js
         source = getattr(owner(key), key)
         return None if source is None else scope.expression(source, owner(key).at(key))
 
-    schema = implied | field.keywords() | case.keywords()
-    if "type" not in schema and (kind := _type_of(schema, field, case)):
-        schema["type"] = kind
-    default = owner("default").default
-    if schema.get("type") == "string":
-        # `enum: [1, 2]` and `default: 2` are how people type text that looks like a number.
-        default = _as_text(default)
-        schema |= {"enum": list(map(_as_text, schema["enum"]))} if "enum" in schema else {}
-    validator = _validator(schema, case, scope)
+    schema = _schema(field, case, implied)
+    validator, default = _validator(schema, case, scope), _default(owner("default"), schema)
     for key, problem in misfits(schema).items():
         if key in case.model_fields_set:
             scope.faults.add(case.at(key), problem)
-    if default is not None and not validator.is_valid(default) and (case is not field or not field.cases):
-        problem = next(validator.iter_errors(default)).message
-        fix = "write `default_from: today`" if default == "today" else "change it, or the rule"
-        scope.faults.add(owner("default").at("default"), f"the default breaks the field's own rules: {problem}; {fix}")
+    if default is not None and (case is not field or not field.cases):
+        _check_default(default, validator, owner("default").at("default"), scope)
     return Rules(
         when=None if case is field else scope.condition(case.when, case.at("when")),
         schema=schema if validator is _ANYTHING else plain(schema),
@@ -142,33 +171,55 @@ def _rules(scope: Scope, field: FieldSpec, case: CaseSpec, implied: dict[str, Js
     )
 
 
+def _schema(field: FieldSpec, case: CaseSpec, implied: dict[str, Json]) -> dict[str, Json]:
+    schema = implied | _keywords(field, field) | _keywords(case, field)
+    if "type" not in schema and (kind := _type_of(schema, field, case)):
+        schema["type"] = kind
+    if schema.get("type") == "string" and "enum" in schema:
+        # What `enum_from` gives has no spelling.
+        schema["enum"] = [str(value) if type(value) is int else value for value in schema["enum"]]
+    return schema
+
+
+def _keywords(spec: CaseSpec, field: FieldSpec) -> dict[str, Json]:
+    """Those of a field, or of one of its cases. A case has its field's type unless it names its own."""
+    inherited = {"type": field.type} if field.type else {}
+    keywords: dict[str, Json] = with_options_as_written(inherited | spec.keywords(), spec._node)
+    return keywords
+
+
+def _default(spec: CaseSpec, schema: dict[str, Json]) -> Json:
+    """`default: 2` and `default: [3.10]` are how people type text that looks like a number."""
+    node, items = spec._node.get("default"), schema.get("items")
+    if spec.default is None:
+        return None
+    if isinstance(node, Seq) and isinstance(items, dict) and are_text(items.get("type"), items.get("enum", ())):
+        return [spelling(node, index) for index in range(len(node))]
+    is_text = schema.get("type") == "string" and (type(node) is not bool or "enum" in schema)
+    return spelling(spec._node, "default") if is_text else spec.default
+
+
+def _check_default(default: Json, validator: Validator, place: Place, scope: Scope) -> None:
+    if error := next(validator.iter_errors(default), None):
+        fix = "write `default_from: today`" if default == "today" else "change it, or the rule"
+        scope.faults.add(place, f"the default breaks the field's own rules: {error.message}; {fix}")
+
+
 def _type_of(schema: dict[str, Json], field: FieldSpec, case: CaseSpec) -> str | None:
     """Text, unless the field's values or cases show another type. None if they show several."""
     if "items" in schema or "properties" in schema:
         return "array" if "items" in schema else "object"
     kinds = types_shown(schema)
     if case is field and not kinds:
-        kinds = {each.type or _type_of(each.keywords(), field, each) or "any" for each in field.cases}
+        kinds = {each.type or _type_of(_keywords(each, field), field, each) or "any" for each in field.cases}
     if kinds:
         return None if "any" in kinds else one_type(kinds)
     return None if field.choices or case.choices else "string"
 
 
-def _as_text(value: Json) -> Json:
-    return str(value) if type(value) is int else value
-
-
-def _is_date(text: str) -> bool:
-    """JSON Schema has a year 0, and Python has none."""
-    try:
-        return date.fromisoformat(text).isoformat() == text
-    except ValueError:
-        return False
-
-
 def _validator(schema: dict[str, Json], spec: CaseSpec, scope: Scope) -> Validator:
     try:
-        return Draft202012Validator(schema, validate_formats=True, formats={"date": _is_date}, offline=True)
+        return Draft202012Validator(schema, validate_formats=True, formats=_FORMATS, offline=True)
     except ValidationError as error:
         scope.faults.add(spec.at(*error.instance_path), f"not valid JSON Schema: {error.message}")
         return _ANYTHING

@@ -1,7 +1,8 @@
 """JSON Schema keywords that are valid, yet cannot mean what their author meant. A validator ignores them in silence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from heelwork.flow.document import Map, Seq
 from heelwork.flow.faults import unknown
 from heelwork.flow.paths import nearest
 from heelwork.flow.spec import Keywords
@@ -19,6 +20,30 @@ _OF_TYPE = {
 _RANGES = {"minimum": "maximum", "minLength": "maxLength", "minItems": "maxItems"}
 _RULES = ["type", "enum", "format", *(key for keys in _OF_TYPE.values() for key in keys)]
 _VALID = {*Keywords.model_fields, "minContains", "maxContains", "unevaluatedProperties", "dependentRequired"}
+
+
+def spelling(node: Map | Seq, key: str | int) -> Json:
+    """A number or a boolean as the text that was written. Any other value as it is."""
+    value = node[key]  # type: ignore[index]
+    return node.spellings.get(key, value) if isinstance(value, int | float) else value
+
+
+def with_options_as_written(schema: Json, node: Json) -> Json:
+    """Options under `type: string`, or beside one that can only be text, are text: `3.10` and `10115` too."""
+    if not isinstance(schema, dict) or not isinstance(node, Map):
+        return schema
+    schema, enum = dict(schema), node.get("enum")
+    if isinstance(enum, Seq) and are_text(schema.get("type"), enum):
+        schema["enum"] = [spelling(enum, index) for index in range(len(enum))]
+    if "items" in schema:
+        schema["items"] = with_options_as_written(schema["items"], node.get("items"))
+    if isinstance(parts := node.get("properties"), Map) and isinstance(known := schema.get("properties"), dict):
+        schema["properties"] = {name: with_options_as_written(part, parts.get(name)) for name, part in known.items()}
+    return schema
+
+
+def are_text(kind: Json, options: Iterable[Json]) -> bool:
+    return kind == "string" if kind else any(isinstance(option, str) for option in options)
 
 
 def misfits(schema: dict[str, Json]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 
 from jsonschema_rs import Validator
 
+from heelwork.flow.choices import key_of
 from heelwork.flow.expressions import UNDECIDED, Evaluate, Expression, Values
 from heelwork.flow.faults import Place
 from heelwork.flow.language import Language
@@ -115,6 +116,8 @@ class Field:
     owner: str | None
     """The list whose item it belongs to."""
     was: tuple[str, ...]
+    templates: Mapping[str, Text]
+    """Those of its labels that have placeholders."""
     needs: frozenset[str] = frozenset()
     """The paths that decide whether it applies, and what it accepts."""
     affects: "tuple[Field, ...]" = ()
@@ -135,14 +138,22 @@ class Field:
         return not self.spec.optional and self.rules.default is None
 
     @property
+    def has_open_reading(self) -> bool:
+        """Whether other answers decide what a text means for it."""
+        return bool(self.cases or self.choosing or self.templates or (self.currency and self.currency.reads))
+
+    @property
+    def variants(self) -> tuple[Rules, ...]:
+        """The rules that may come to apply."""
+        return self.cases if any(case.when is None for case in self.cases) else (*self.cases, self.rules)
+
+    @property
     def values(self) -> list[Json] | None:
         """Every value that any case allows (for a multi-select, in an item), if they are few."""
-        variants = self.cases if any(case.when is None for case in self.cases) else (*self.cases, self.rules)
-        enums = [rules.schema.get("items", rules.schema).get("enum") for rules in variants]
+        enums = [rules.schema.get("items", rules.schema).get("enum") for rules in self.variants]
         if None in enums:
             return None
-        values = [value for enum in enums for value in enum]
-        return [value for index, value in enumerate(values) if value not in values[:index]]
+        return list({key_of(value): value for enum in enums for value in enum}.values())
 
 
 @dataclass(slots=True, eq=False)

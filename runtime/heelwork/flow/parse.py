@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from heelwork.flow.document import Map, Seq, place_of, read_map
+from heelwork.flow.document import Map, Seq, cut_texts, place_of, read_map
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.key_faults import explain, unknown_key
 from heelwork.flow.paths import nearest
@@ -49,6 +49,8 @@ def _check_keys(node: Map, keys: set[str], faults: Faults) -> None:
     for key in node.keys() - keys:
         cut_off = " (within { }, quote text that has a comma)" if " " in key and node[key] is None else ""
         faults.add(node.places[key], unknown_key(key, sorted(keys)) + cut_off)
+    for place in cut_texts(node):
+        faults.add(place, "YAML cuts this text at the #: quote the text, or put a space after a comment's #")
     if _is_blank(node, "when") and "when" in keys:
         faults.add(node.places["when"], "'when' has no condition: write one, or remove the key")
 

@@ -1,7 +1,7 @@
 """Dot-paths, and the nested JSON that they address."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from rapidfuzz import fuzz, process
@@ -36,11 +36,22 @@ def dig(tree: Json, names: Iterable[str]) -> Json:
     for name in names:
         if isinstance(tree, dict):
             tree = tree.get(name)
-        elif isinstance(tree, list) and name.isdecimal() and int(name) < len(tree):
+        elif isinstance(tree, list) and name.isdecimal() and len(name) < 10 and int(name) < len(tree):
             tree = tree[int(name)]
         else:
             return None
     return tree
+
+
+def find(tree: Json, names: Sequence[str]) -> Json:
+    """As `dig`, in someone else's JSON, where a key at any depth may have dots of its own. The longest key wins."""
+    if not names:
+        return tree
+    for length in range(len(names), 0, -1):
+        child = dig(tree, [".".join(names[:length])])
+        if child is not None and (found := find(child, names[length:])) is not None:
+            return found
+    return None
 
 
 def of_first_item(path: str) -> str:

@@ -142,7 +142,8 @@ class Scope:
 
     def part(self, name: str, path: str) -> Part:
         read = (lambda values: _empty_items(values[path])) if self.declared[path].is_list else itemgetter(path)
-        return Part(name, Expression(name, read, frozenset([path])), path)
+        amounts = frozenset([path] if self.declared[path].lineage[-1][0].currency else [])
+        return Part(name, Expression(name, read, frozenset([path]), amounts), path)
 
     def compared(self, path: str, literal: Json, exact: bool) -> None:
         self.comparisons.append((self.place, self.concrete(path), literal, exact))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from heelwork.flow import spec as specs
+from heelwork.flow.choices import key_of, rows, value_and_label
 from heelwork.flow.expressions import Expression, Values, all_of
 from heelwork.flow.faults import Place, unknown
 from heelwork.flow.language import PLACEHOLDER
@@ -311,9 +312,20 @@ def _showing(
     shown = [fields[part.path] for part in (*show, *in_text) if part.path]
     choices = [(field.path, rules.choices) for field in shown for rules in field.choosing if rules.choices]
     labels = Selection(Part(f"label:{index}", _label(*each), None) for index, each in enumerate(choices))
+    within = [fields[path] for path in sorted((show.reads | in_text.reads) - {field.path for field in shown})]
+    return {"show": show, "text": text, "uses": _binding(show, in_text, labels, *_written_with(shown, within, show))}
+
+
+def _written_with(shown: list[Field], within: list[Field], show: Selection) -> tuple[Selection, Selection]:
+    """The currencies and the labels' placeholders of the fields that are shown, or lie within a total or a group."""
     units = [field.currency for field in shown if field.currency and not field.currency.reads <= show.reads]
-    currencies = Selection(Part(f"currency:{index}", each, None) for index, each in enumerate(units))
-    return {"show": show, "text": text, "uses": _binding(show, in_text, labels, currencies)}
+    bound = show.reads.union(*(each.reads for each in units))
+    units += [field.currency for field in within if field.currency and not field.currency.reads <= bound]
+    slots = [part for field in shown + within for text in field.templates.values() for part in text.slots]
+    return (
+        Selection(Part(f"currency:{index}", each, None) for index, each in enumerate(units)),
+        Selection(Part(f"slot:{index}", part.expression, None) for index, part in enumerate(slots)),
+    )
 
 
 def _own_texts(text: Text | None, answered: Sequence[Field]) -> list[Text]:
@@ -331,9 +343,9 @@ def _label(path: str, choices: Expression) -> Expression:
     """The person saw a choice's label, and a back end may give the same value another one tomorrow."""
 
     def evaluate(values: Values) -> Json:
-        pairs = pairs if isinstance(pairs := choices.evaluate(values), list) else []
-        chosen = [pair for pair in pairs if isinstance(pair, dict) and pair.get("value") in _as_list(values[path])]
-        return [pair.get("label") for pair in chosen] or None
+        chosen = set(map(key_of, _as_list(values[path])))
+        pairs = [value_and_label(row) for row in rows(choices.evaluate(values)) if isinstance(row, dict)]
+        return [label for value, label in pairs if key_of(value) in chosen] or None
 
     return Expression(path, evaluate, frozenset([path]))
 

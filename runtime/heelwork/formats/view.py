@@ -12,7 +12,7 @@ from heelwork.flow.model import Field, Part, Selection, Widget
 from heelwork.formats.languages import menu, tag, title, words
 from heelwork.payloads import Json, Reply, copied
 from heelwork.presentation.cases import Case
-from heelwork.presentation.controls import part_label
+from heelwork.presentation.controls import held
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.standing import Standing
 from heelwork.service.runtime import Runtime
@@ -88,7 +88,7 @@ def _input(each: Input) -> View:
         "question": each.question,
         "optional": each.optional,
         "private": each.private,
-        "value": each.value,
+        "value": held(each.wording, each.field, each.rules, each.value),
         **each.control,
     }
 
@@ -226,5 +226,5 @@ class _Rows:
         return {}
 
     def _part(self, name: str, value: Json, schema: Json) -> View:
-        text = "" if value is None else self.wording.value(value)
-        return {"label": part_label(self.wording, name, schema), "text": text} | self._structure(value, schema)
+        text = self.wording.written(value, schema)
+        return {"label": self.wording.key_label(name, schema), "text": text} | self._structure(value, schema)

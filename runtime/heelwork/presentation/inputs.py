@@ -7,7 +7,7 @@ from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field
 from heelwork.payloads import Json
 from heelwork.presentation.controls import Control, control
-from heelwork.values.reading import Option
+from heelwork.values.options import Option
 from heelwork.values.wording import MASK
 
 _BOUNDS = (
@@ -62,8 +62,7 @@ class Input:
 
     @property
     def currency(self) -> str | None:
-        code = self.field.currency.evaluate(self._state.values) if self.field.currency else None
-        return code if isinstance(code, str) else None
+        return self.wording.currency(self.field) or None
 
     @property
     def optional(self) -> bool:

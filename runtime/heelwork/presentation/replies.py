@@ -6,6 +6,7 @@ from heelwork.flow.model import Selection, Widget
 from heelwork.payloads import Reply, copied
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.standing import Standing
+from heelwork.values.hints import how_to_write
 from heelwork.values.wording import Wording
 
 
@@ -62,6 +63,8 @@ def _interrupt(inputs: list[Input], objections: dict[str, str]) -> Reply:
         question = {"question": each.question, "field": each.path, **_field_schema(each)}
         if each.path in objections:
             question["context"] = objections[each.path]
+        elif each.field.currency and each.is_given and not each.currency:
+            question["context"] = each.wording.language.say("Give the currency too.")
         if each.optional:
             question["optional"] = True
             next_step = (
@@ -89,10 +92,8 @@ def _field_schema(asked: Input) -> Reply:
         schema["values"] = [option.value for option in options]
         if (labels := [option.label for option in options]) != schema["values"]:
             described["suggestions"] = labels
-    if rules.schema.get("format") == "date":
-        schema["description"] = f"{rules.hint or ''} As YYYY-MM-DD.".lstrip()
-    elif rules.hint:
-        schema["description"] = rules.hint
+    if description := f"{rules.hint or ''} {how_to_write(asked.wording, asked.field, rules)}".strip():
+        schema["description"] = description
     return described
 
 

@@ -16,6 +16,7 @@ from heelwork.flow.paths import nest, without, without_item
 from heelwork.payloads import Json, copied
 from heelwork.presentation.causes import Cleared, explain
 from heelwork.presentation.inputs import Input
+from heelwork.values.fields import as_given
 from heelwork.values.wording import Row
 
 Kind = Literal["questions", "summary", "widget", "waiting", "complete", "stalled"]
@@ -160,7 +161,7 @@ class Standing:
     @property
     def given(self) -> dict[str, Json]:
         """The answers as they are stored, in force or held, but for the private ones. None is a skipped question."""
-        return without(self._walk.state.answers, self.flow.private)
+        return {path: as_given(value) for path, value in without(self._walk.state.answers, self.flow.private).items()}
 
     @property
     def state(self) -> dict[str, Json]:

@@ -27,7 +27,7 @@ _RENAMED = {
 def from_format_1(old: dict[str, Json]) -> dict[str, Json]:
     """Format 1 has no digest of a widget's text or of a step's code, so the flow's version stands in for both."""
     new = {key: old[key] for key in _SAME if key in old} | {_RENAMED[key]: old[key] for key in _RENAMED if key in old}
-    new |= {"format": 2, **_facts(old), **_journal(old), **_receipts(old)}
+    new |= {"format": 2, "is_binary": True, **_facts(old), **_journal(old), **_receipts(old)}
     if pause := old.get("pause"):
         new["pause"] = pause | {"is_unseen": pause.get("unsent", False), "wording": old["version"]}
     if ending := old.get("ending"):

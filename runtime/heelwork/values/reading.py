@@ -1,66 +1,171 @@
-"""Forgiving, never guessing: a value with one sensible reading becomes that reading.
+"""Forgiving, never guessing: gives a value's one sensible reading under a JSON Schema, or why it has none."""
 
-Any other is left as it came, for the field's rules to refuse.
-"""
-
-import contextlib
 import re
-import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from datetime import date
-from decimal import Decimal
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from babel import Locale, dates, numbers
+from heelwork.payloads import Json, unpacked, unstated
+from heelwork.values.context import Context, Unreadable, anything
+from heelwork.values.kinds import MONEY, TEXT, Kind, kind_of, write_single
+from heelwork.values.options import Options
+from heelwork.values.text import clean, fold, spelled
+from heelwork.values.vocabulary import any_of, understood
 
-from heelwork.flow.language import Language
-from heelwork.payloads import Json, same, unpacked, unstated
+MAX_TEXT = 10_000
+"""Characters in an answer whose field has no `maxLength`."""
 
-_PLAIN_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
-_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_MIDNIGHT = re.compile(r"[T ]00:00(:00(\.0+)?)?(Z|[-+][0-9:]{2,5})?$")
-_ORDINAL = re.compile(r"(?<=[0-9])(st|nd|rd|th|er|:[ae])\b|\b(the|of|le|den|der|am)\b")
+_MAX_PIECES = 4
+"""One item may have commas of its own, as in "Saturday, April 3, 2021"."""
 _REGIONAL = re.compile(r"([a-z]{2,3})[-_][a-z0-9_-]+")
 
 
-class Option(NamedTuple):
-    value: Json
-    label: str
-
-
-def read(value: Json, schema: Json, language: Language, options: Sequence[Option] | None = None) -> Json:
-    """`options` are the allowed values with their labels; in an array, those of its items."""
-    if not isinstance(schema, dict):
-        return value
-    kind = schema.get("type")
-    if kind == "array":
-        items = value if isinstance(value := unpacked(value), list) else [value]
-        return [read(item, schema.get("items", {}), language, options) for item in items if not unstated(item)]
-    if kind == "object":
-        if not isinstance(value := unpacked(value), dict):
-            return value
-        known = schema.get("properties", {})
-        return {key: read(item, known.get(key), language) for key, item in value.items() if item is not None}
+def read(value: Json, schema: Json, context: Context, options: Options | None = None) -> Json | Unreadable:
+    """An answer. None if it states nothing. `options` are the allowed values; in an array, those of its items."""
+    schema = schema if isinstance(schema, dict) else {}
+    name = schema.get("type")
+    if name == "array":
+        return _read_list(unpacked(value), schema, context._replace(allows=anything), options)
+    if name == "object":
+        return _read_object(unpacked(value), schema, context)
     if isinstance(value, str):
-        value = value.strip()
-    elif isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        most = schema.get("maxLength", MAX_TEXT)
+        # Counted before it is composed, which can shorten it, and which takes long for a very long text.
+        if len(value) > (max(3 * most, MAX_TEXT) if "maxLength" in schema else most):
+            return context.refuse("Its length must be at most {rule}.", rule=most)
+        if not clean(value):
+            return None
+    elif isinstance(value, dict | list) and not name and options is None and "enum" not in schema:
+        return _read_untyped(value, context)
+    return None if value is None else read_single(value, schema, context, options)
+
+
+def read_single(value: Json, schema: dict[str, Json], context: Context, options: Options | None = None) -> Json:
+    """A value that is no list or object. Gives Unreadable if it has no reading."""
+    kind = kind_of(schema, is_money=context.currency is not None)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         value = int(value)
     if options is None and "enum" in schema:
-        options = [Option(each, "") for each in schema["enum"]]
+        options = _options_of(schema, context)
     if options is not None:
-        return _option(value, options, language)
-    if kind == "string" and type(value) is int:
-        return str(value)
-    if not isinstance(value, str):
+        option = options.find(value, kind, context)
+        return options.refusal(context) if option is None else option.value
+    reading = _as_kind(value, kind, schema.get("type"), context)
+    return with_example(reading, schema, context) if isinstance(reading, Unreadable) else reading
+
+
+def _as_kind(value: Json, kind: Kind, type_name: Json, context: Context) -> Json | Unreadable:
+    if isinstance(value, str):
+        return kind.read(clean(value), context)
+    if type(value) in kind.stored or not isinstance(type_name, str):
         return value
-    if kind == "boolean":
-        return _or(_boolean(value, language), value)
-    if kind in ("number", "integer"):
-        # Where a field may count in per cent, 25% is as likely 25 as 0.25.
-        is_ambiguous = value.endswith("%") and (kind == "integer" or schema.get("maximum") == 100)
-        return value if is_ambiguous else _or(_number(value, language.locale), value)
-    return _or(_date(value, language.locale), value) if schema.get("format") == "date" else value
+    if kind.read is TEXT.read:
+        return str(value) if type(value) is int else context.refuse("Give this as text.")
+    # Each reader says what it would take, if it is given a text that means nothing.
+    return kind.read("?", context)
+
+
+def with_example(refusal: Unreadable, schema: dict[str, Json], context: Context) -> Unreadable:
+    """Adds a value that the field would take, as the language writes it, if one is at hand."""
+    kind = kind_of(schema, is_money=context.currency is not None)
+    bounds = [schema[key] for key in ("minimum", "maximum") if key in schema]
+    for sample in (*schema.get("examples", ()), *kind.samples(context), *bounds):
+        if type(sample) in kind.stored and context.allows(sample):
+            # A date's refusal names the ISO form, which is the same in every language.
+            example = sample if kind.name == "date" else write_single(sample, schema, context)
+            return context.refuse("{reason} For example: {example}", reason=refusal.message, example=example)
+    return refusal
+
+
+def _options_of(schema: dict[str, Json], context: Context) -> Options:
+    labels = (
+        spelled(each) if isinstance(each, dict | list) else write_single(each, schema, context)
+        for each in schema["enum"]
+    )
+    return Options(zip(schema["enum"], labels, strict=True))
+
+
+def _read_list(value: Json, schema: dict[str, Json], context: Context, options: Options | None) -> Json:
+    each = schema["items"] if isinstance(schema.get("items"), dict) else {}
+    if options is None and "enum" in each:
+        options = _options_of(each, context)
+    if isinstance(value, str) and len(value) <= MAX_TEXT:
+        value = _items_in(clean(value), each, context, options)
+    items = value if isinstance(value, list) else [value]
+    stated = [item for item in items if not unstated(item)]
+    if len(stated) > schema.get("maxItems", len(stated)):
+        return context.refuse("Give at most {rule}.", rule=schema["maxItems"])
+    readings = _read_each(stated, each, context, options)
+    # Padding alone says nothing, while an empty list says "none".
+    return None if items and readings == [] else readings
+
+
+def _read_each(items: list[Json], schema: Json, context: Context, options: Options | None) -> list[Json] | Unreadable:
+    readings = []
+    for item in items:
+        if isinstance(reading := read(item, schema, context, options), Unreadable):
+            return reading
+        if reading is not None:
+            readings.append(reading)
+    return readings
+
+
+def _items_in(text: str, schema: dict[str, Json], context: Context, options: Options | None) -> list[str]:
+    """A list that was given as text. Free text is one item, since its commas may be its own."""
+    kind = kind_of(schema, is_money=context.currency is not None)
+    if options is None and kind is TEXT:
+        return [text]
+    joining = any_of(word for words in understood(context.language.locale) for word in words.conjunctions)
+    # Between digits, a comma is part of a number.
+    comma = "," if options is not None and kind is not MONEY else "(?<![0-9]),|,(?![0-9])"
+    pieces = re.split(f"((?:{comma}|[;、，\n])(?: (?:{joining}) )?| (?:{joining}) )", text)
+    if not text or _is_item(text, kind, context, options):
+        return [text]
+    if fold(text) == fold(context.language.say("None")):
+        return []
+    items, start = [], 0
+    while start < len(pieces):
+        # The longest run of pieces that is one item. Every other piece is a separator.
+        end = min(start + 2 * _MAX_PIECES - 1, len(pieces))
+        while end > start + 1 and not _is_item("".join(pieces[start:end]), kind, context, options):
+            end -= 2
+        items.append("".join(pieces[start:end]))
+        start = end + 1
+    return items
+
+
+def _is_item(text: str, kind: Kind, context: Context, options: Options | None) -> bool:
+    if options is not None:
+        return options.find(text, kind, context) is not None
+    if kind.name == "email" and text.count("@") > 1:
+        return False
+    return not isinstance(kind.read(text, context), Unreadable)
+
+
+def _read_object(value: Json, schema: dict[str, Json], context: Context) -> Json:
+    if not isinstance(value, dict):
+        return context.refuse("Give an object with named values.")
+    known, readings = schema.get("properties", {}), {}
+    inner = context._replace(currency=None, allows=anything)
+    for key, item in value.items():
+        if len(key) > MAX_TEXT:
+            return context.refuse("It has a key that is not allowed.")
+        reading = read(item, known[key], inner) if key in known else _read_untyped(item, inner)
+        if isinstance(reading, Unreadable):
+            return Unreadable(f"{key}: {reading.message}") if key in known else reading
+        if reading is not None:
+            readings[key] = reading
+    return readings
+
+
+def _read_untyped(value: Json, context: Context) -> Json:
+    """What no schema describes is data: it stays as it is, within the limit on text."""
+    todo = [value]
+    while todo:
+        item = todo.pop()
+        if isinstance(item, dict | list):
+            todo += [*item, *item.values()] if isinstance(item, dict) else item
+        elif isinstance(item, str) and len(item) > MAX_TEXT:
+            return context.refuse("Its length must be at most {rule}.", rule=MAX_TEXT)
+    return value
 
 
 def read_locale(value: Json, known: Sequence[Json]) -> Json:
@@ -68,108 +173,8 @@ def read_locale(value: Json, known: Sequence[Json]) -> Json:
     if not isinstance(value, str):
         return value
     tag = value.strip().lower().replace("_", "-")
-    exact = [code for code in known if str(code).lower().replace("_", "-") == tag]
-    return exact[0] if exact else regional[1] if (regional := _REGIONAL.fullmatch(tag)) else tag
-
-
-def _or(reading: Json, value: Json) -> Json:
-    return value if reading is None else reading
-
-
-def _option(value: Json, options: Sequence[Option], language: Language) -> Json:
-    if any(same(value, option.value) for option in options) or isinstance(value, (dict, list)):
-        return value
-    text = _folded(str(value))
-    truth, number = _boolean(text, language), _number(text, language.locale)
-    # Without a yes beside it, NO is Norway.
-    if truth is not None and not {True, False} <= {_boolean(str(option.value), language) for option in options}:
-        truth = None
-    for matches in (
-        lambda option: _folded(str(option.value)) == text,
-        lambda option: _folded(option.label) == text,
-        lambda option: number is not None and same(option.value, number),
-        lambda option: truth is not None and _boolean(str(option.value), language) is truth,
-    ):
-        if found := list(filter(matches, options)):
-            return found[0].value if len(found) == 1 else value
-    return value
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _boolean(text: str, language: Language) -> bool | None:
-    word = _folded(text)
-    if word in ("true", "yes", _folded(language.say("Yes"))):
-        return True
-    return False if word in ("false", "no", _folded(language.say("No"))) else None
-
-
-def _number(text: str, locale: Locale) -> float | None:
-    if len(text) > 40:
-        return None
-    digits = re.sub(r"\s", " ", text.removesuffix("%").strip()).replace("−", "-")
-    if not re.fullmatch(r"[-+]?[0-9.,' ’]+", digits) and not _PLAIN_NUMBER.fullmatch(digits):
-        return None
-    group, point = numbers.get_group_symbol(locale), numbers.get_decimal_symbol(locale)
-    # Strict by position: Babel's own parser reads "0,25" in English as 25, or refuses "2,50" in German.
-    separator = "[ ]" if group.isspace() else f"[ {re.escape(group)}]"
-    if re.fullmatch(rf"[-+]?([1-9][0-9]{{0,2}}({separator}[0-9]{{3}})+|[0-9]+)({re.escape(point)}[0-9]+)?", digits):
-        digits = re.sub(separator, "", digits).replace(point, ".")
-    if not _PLAIN_NUMBER.fullmatch(digits):
-        return None
-    number = Decimal(digits) / (100 if text.endswith("%") else 1)
-    return int(number) if number == number.to_integral_value() else float(number)
-
-
-def _date(text: str, locale: Locale) -> str | None:
-    if len(text) > 40 or _ISO_DATE.fullmatch(text):
-        return None
-    words = re.findall(r"[0-9]+|[^\W\d]+", _ORDINAL.sub(" ", _plain(_MIDNIGHT.sub("", text))))
-    weekday = words.pop(0) if len(words) == 4 else None
-    years = [word for word in words if word.isdecimal() and len(word) == 4]
-    if len(words) != 3 or len(years) != 1 or words[1] == years[0]:
-        return None
-    a, b = (word for word in words if word != years[0])
-    months = _months(locale)
-    if a.isdecimal() != b.isdecimal():
-        readings = [(months.get(b, 0), int(a)) if a.isdecimal() else (months.get(a, 0), int(b))]
-    elif not a.isdecimal():
-        return None
-    elif words[0] == years[0]:
-        readings = [(int(a), int(b))]
-    elif str(locale.datetime_skeletons["Md"]).startswith("d"):
-        readings = [(int(b), int(a))]
-    else:
-        # Where the month comes first, readers of the same language elsewhere put the day first.
-        readings = [(int(a), int(b)), (int(b), int(a))]
-    days = set()
-    for month, day in readings:
-        with contextlib.suppress(ValueError, OverflowError):
-            days.add(date(int(years[0]), month, day))
-    days = {day for day in days if weekday is None or _weekdays(locale).get(weekday) == day.weekday()}
-    return days.pop().isoformat() if len(days) == 1 else None
-
-
-def _plain(text: str) -> str:
-    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
-
-
-@cache
-def _months(locale: Locale) -> dict[str, int]:
-    return {"sept": 9} | _numbered(dates.get_month_names, locale)
-
-
-@cache
-def _weekdays(locale: Locale) -> dict[str, int]:
-    return _numbered(dates.get_day_names, locale)
-
-
-def _numbered(names: Callable[..., Mapping[int, str]], locale: Locale) -> dict[str, int]:
-    return {
-        _plain(name).rstrip("."): number
-        for each in (Locale("en"), locale)
-        for width in ("wide", "abbreviated")
-        for number, name in names(width, locale=each).items()
-    }
+    for code in known:
+        if str(code).lower().replace("_", "-") == tag:
+            return code
+    regional = _REGIONAL.fullmatch(tag)
+    return regional[1] if regional else tag

@@ -1,56 +1,28 @@
-"""Values, labels and refusals in the words of one session's language."""
+"""A flow's texts, labels and values in the words of one session's language."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from heelwork.flow.expressions import UNDECIDED, Values
+from heelwork.flow.choices import offered
+from heelwork.flow.expressions import UNDECIDED, Expression, Values
 from heelwork.flow.language import Language, fill
 from heelwork.flow.model import Field, Flow, Part, Rules, Selection, Text
-from heelwork.flow.paths import dig, nest
-from heelwork.payloads import Json, same
-from heelwork.values.reading import Option
+from heelwork.flow.paths import nest
+from heelwork.flow.scope import TODAY
+from heelwork.payloads import Json
+from heelwork.values.context import Context, anything
+from heelwork.values.kinds import write_single
+from heelwork.values.money import is_currency, write_money
+from heelwork.values.options import Option, Options
+from heelwork.values.text import one_line, spelled
 
 MASK = "•••"
-_MAX_LISTED = 30
 
-_TYPES = {
-    "string": "Give this as text.",
-    "number": "Give a number, such as {example}.",
-    "integer": "Give a whole number.",
-    "boolean": "Answer yes or no (true or false).",
-    "array": "Give a list.",
-    "object": "Give an object with named values.",
-}
-_FORMATS = {
-    "date": "Give a full date as YYYY-MM-DD.",
-    "email": "Give an email address, such as name@example.com.",
-}
-_EXAMPLES = {
-    "time": "10:30:00+01:00",
-    "date-time": "2025-04-03T10:30:00+01:00",
-    "duration": "P1DT2H",
-    "uri": "https://example.com/",
-}
-_KEYWORDS = {
-    "minimum": "It must be at least {rule}.",
-    "maximum": "It must be at most {rule}.",
-    "exclusiveMinimum": "It must be more than {rule}.",
-    "exclusiveMaximum": "It must be less than {rule}.",
-    "multipleOf": "It must be a multiple of {rule}.",
-    "minLength": "Its length must be at least {rule}.",
-    "maxLength": "Its length must be at most {rule}.",
-    "minItems": "Give at least {rule}.",
-    "maxItems": "Give at most {rule}.",
-    "uniqueItems": "Give each only once.",
-    "pattern": "It must match the pattern {rule}.",
-    "digits": "It must be {rule} digits.",
-    "format": "It must be a valid {rule}.",
-    "const": "It must be exactly: {rule}",
-    "required": "It needs {rule}.",
-    "additionalProperties": "It has a key that is not allowed.",
-}
+_INDEX = re.compile(r"\.([0-9]{1,3})(?=\.|$)")
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|[._]")
 
 
 class Row(NamedTuple):
@@ -64,6 +36,26 @@ class Wording:
     def __init__(self, flow: Flow, values: Values, language: Language) -> None:
         self.flow, self.values, self.language = flow, values, language
 
+    def evaluate(self, expression: Expression) -> Json:
+        """UNDECIDED also while the values that it reads have not been settled."""
+        try:
+            return expression.evaluate(self.values)
+        except KeyError:
+            return UNDECIDED
+
+    def currency(self, field: Field | None) -> str | None:
+        """None unless the field is money, and empty while its currency is not known."""
+        if not (field and field.currency):
+            return None
+        code = self.evaluate(field.currency)
+        return one_line(code).upper() if isinstance(code, str) else ""
+
+    def context(self, field: Field | None = None, allows: Callable[[Json], bool] = anything) -> Context:
+        """What the readers and writers need to know for a field's values."""
+        today = self.values.get(TODAY)
+        day = date.fromisoformat(today) if today else None
+        return Context(self.language, day, self.flow.zone, self.currency(field), allows)
+
     def say(self, text: Text) -> str:
         said = self.language.say(text.source)
         return fill(said, {part.name: self._part(part) for part in text.slots}) if text.slots else said
@@ -72,13 +64,19 @@ class Wording:
         return self.say(rules.question) if rules.question else f"{self.label(field.name, field)}?"
 
     def label(self, name: str, field: Field | None) -> str:
-        return _label(name, field, self.language)
+        """Of a field, or of any other name. An item's has its number."""
+        if field and (field.spec.label is not None or field.spec.title is not None):
+            label = self._label((field.spec.title if field.spec.label is None else field.spec.label) or "", field)
+        else:
+            label = self.language.say(one_line(_BETWEEN_WORDS.sub(" ", _INDEX.sub("", name))).capitalize())
+        item = _INDEX.search(name) if "." in name else None
+        return f"{label} ({int(item[1]) + 1})" if label and item and item.end() < len(name) else label
 
     def rows(self, selection: Selection) -> list[Row]:
         rows = []
         for part in selection:
             field = self.flow.fields[part.path] if part.path else None
-            label = _label(part.name, field, self.language)
+            label = self.label(part.name, field)
             if label and not (field and field.origin == "list") and (text := self._part(part)):
                 rows.append(Row(part.name, field, label, text))
         return rows
@@ -91,123 +89,117 @@ class Wording:
         return nest(picked)
 
     def value(self, value: Json, field: Field | None = None) -> str:
+        if field is None:
+            return self.written(value, {})
+        named = [options for rules in _naming(field) if (options := self.options(field, rules))]
+        context, schema = self.context(field), _item_schema(field.rules)
+
+        def single(item: Json) -> str:
+            labels = (options.label(item) for options in named)
+            return next(filter(None, labels), None) or self._named(item, field, schema, context)
+
+        return self._listed(map(single, value)) if isinstance(value, list) else single(value)
+
+    def written(self, value: Json, schema: Json, context: Context | None = None) -> str:
+        """A value as its JSON Schema describes it."""
+        schema = schema if isinstance(schema, dict) else {}
         if isinstance(value, list):
-            return ", ".join(self.value(item, field) for item in value) or self.language.say("None")
-        if field and field.choosing:
-            offered = (option for rules in field.choosing for option in self.options(field, rules) or ())
-            if chosen := next((option for option in offered if same(option.value, value)), None):
-                return chosen.label
-        return self._named(value, field)
+            return self._listed(self.written(item, schema.get("items"), context) for item in value)
+        if isinstance(value, dict):
+            known = schema.get("properties", {})
+            texts = ((key, self.written(item, known.get(key))) for key, item in value.items())
+            return "; ".join(f"{self.key_label(key, known.get(key))}: {text}" for key, text in texts if text)
+        return write_single(value, schema, context or self.context())
 
-    def options(self, field: Field, rules: Rules) -> Sequence[Option] | None:
+    def key_label(self, key: str, schema: Json) -> str:
+        """The label of one key of an object."""
+        title = schema.get("title") if isinstance(schema, dict) else None
+        return self.language.say(title) if title else self.label(key, None)
+
+    def options(self, field: Field, rules: Rules) -> Options | None:
         """The values allowed now, where they are few."""
-        enum = rules.schema.get("items", rules.schema).get("enum")
-        if not rules.choices:
-            return enum and _labelled(field, rules, self.language, self._currency(field))
-        choices = rules.choices.evaluate(self.values)
-        pairs = (
-            [each if isinstance(each, dict) else {"value": each} for each in choices if each is not None]
-            if isinstance(choices, list)
-            else []
-        )
-        return [
-            Option(pair.get("value"), str(pair.get("label") or self._named(pair.get("value"), field)))
-            for pair in pairs
-            if enum is None or pair.get("value") in enum
-        ]
+        schema = _item_schema(rules)
+        enum = schema.get("enum")
+        if rules.choices:
+            pairs, context = offered(self.evaluate(rules.choices), enum), self.context(field)
+            return Options((value, str(label or self._named(value, field, schema, context))) for value, label in pairs)
+        if not enum:
+            return None
+        currency = self.currency(field)
+        if field.templates or (currency and not is_currency(currency)):
+            return self._labelled(enum, field, schema)
+        return _fixed_options(self.flow, field, rules, self.language, currency)
 
-    def options_of_any_case(self, field: Field) -> Sequence[Option] | None:
-        values = None if field.choosing else field.values
-        return values and [Option(value, self._named(value, field)) for value in values]
+    def yes_or_no(self, field: Field, rules: Rules) -> Options | None:
+        """A boolean's two values, if it has labels for them."""
+        is_labelled = field.spec.labels and rules.schema.get("type") == "boolean"
+        return self._labelled([True, False], field, rules.schema) if is_labelled else None
 
-    def one_of(self, options: Sequence[Option]) -> str:
-        if not options:
-            return self.language.say("There is nothing to choose from right now.")
-        names = [
-            str(value) if label.lower() == str(value).lower() else f"{label} ({value})" for value, label in options
-        ]
-        listed = self.language.either(names) if len(names) <= _MAX_LISTED else ", ".join([*names[:_MAX_LISTED], "…"])
-        return self.language.say("Choose {options}.", options=listed)
+    def one_of(self, options: Iterable[Option]) -> str:
+        return (options if isinstance(options, Options) else Options(options)).refusal(self.context()).message
 
-    def refusal(self, field: Field, rules: Rules, value: Json) -> str:
-        """What would be accepted. It never repeats the value."""
-        error = next(rules.validator.iter_errors(value))
-        keyword, rule = str(error.schema_path[-1]), dig(rules.schema, map(str, error.schema_path))
-        known = [key for key in error.instance_path if isinstance(key, int) or key in error.schema_path]
-        where = "" if not known or isinstance(known[-1], int) else f"{'.'.join(map(str, known))}: "
-        if not where and keyword in ("enum", "type") and (options := self.options(field, rules)):
-            return self.one_of(options)
-        return where + self._broken(keyword, rule, field)
+    def _labelled(self, values: list[Json], field: Field, schema: Json, context: Context | None = None) -> Options:
+        context = context or self.context(field)
+        return Options((value, self._named(value, field, schema, context)) for value in values)
 
-    def _broken(self, keyword: str, rule: Json, field: Field) -> str:
-        if keyword == "enum":
-            return self.one_of([Option(each, str(each)) for each in rule])
-        if keyword == "type" and field.rules.schema.get("format") == "date":
-            keyword, rule = "format", "date"
-        elif keyword == "pattern" and (digits := re.fullmatch(r"\^(?:\[0-9\]|\\d)\{(\d+)\}\$", rule)):
-            keyword, rule = "digits", digits[1]
-        special = {"type": _TYPES, "format": _FORMATS}.get(keyword, {}).get(str(rule))
-        message = special or _KEYWORDS.get(keyword, "This value is not allowed here.")
-        shown = self._named(rule, field if keyword.lower().endswith("mum") else None)
-        if keyword == "format" and rule in _EXAMPLES:
-            shown += f" ({_EXAMPLES[rule]})"
-        return self.language.say(message, rule=shown, example=self.language.number(2.5))
+    def _named(self, value: Json, field: Field, schema: Json, context: Context) -> str:
+        label = field.spec.labels.get(spelled(value)) if field.spec.labels else None
+        return self._label(label, field) if label else self.written(value, schema, context)
+
+    def _label(self, label: str, field: Field) -> str:
+        return self.say(field.templates[label]) if label in field.templates else self.language.say(label)
+
+    def _listed(self, texts: Iterable[str]) -> str:
+        return ", ".join(text or "–" for text in texts) or self.language.say("None")
 
     def _part(self, part: Part) -> str:
-        value = part.expression.evaluate(self.values)
+        value = self.evaluate(part.expression)
         if value is None or value is UNDECIDED:
             return ""
         if self.flow.private and self._is_private(part):
             return MASK
-        return self.value(value, self.flow.fields[part.path] if part.path else None)
+        if isinstance(value, dict | list) and (leaves := self._leaves(part.expression)):
+            return self._group(part.expression.source, leaves)
+        if part.path:
+            return self.value(value, self.flow.fields[part.path])
+        currencies = {self.currency(self.flow.fields[path]) for path in part.expression.amounts}
+        if len(currencies) == 1 and all(currencies) and type(value) in (int, float):
+            return write_money(value, Context(self.language, currency=currencies.pop()), in_full=True)
+        return self.value(value)
+
+    def _leaves(self, expression: Expression) -> list[Field]:
+        """The fields within a group or a list of objects, if the expression names one."""
+        read = [field for path, field in self.flow.fields.items() if path in expression.reads]
+        leaves = [field for field in read if field.origin != "list"]
+        return leaves if all(field.name.startswith(f"{expression.source}.") for field in leaves) else []
+
+    def _group(self, name: str, leaves: list[Field]) -> str:
+        items: dict[str, list[str]] = {}
+        for field in leaves:
+            value, label = self.values[field.path], self.label(field.name.removeprefix(f"{name}."), field)
+            if label and value is not None:
+                index = _INDEX.search(field.path)
+                items.setdefault(index[1] if index else "", []).append(f"{label}: {self.value(value, field)}")
+        return ", ".join("; ".join(rows) for rows in items.values())
 
     def _is_private(self, part: Part) -> bool:
         return not self.flow.private.isdisjoint(part.expression.reads)
 
-    def _currency(self, field: Field | None) -> str | None:
-        currency = field.currency.evaluate(self.values) if field and field.currency else None
-        return currency if isinstance(currency, str) else None
 
-    def _named(self, value: Json, field: Field | None) -> str:
-        if isinstance(value, dict):
-            return "; ".join(f"{self.label(key, None)}: {self.value(item)}" for key, item in value.items())
-        if isinstance(value, list):
-            return self.value(value)
-        return _scalar(value, field, self.language, self._currency(field))
+def _item_schema(rules: Rules) -> dict[str, Json]:
+    """The schema of a single value: in an array, that of its items."""
+    schema: dict[str, Json] = rules.schema.get("items", rules.schema)
+    return schema
 
 
-def _scalar(value: Json, field: Field | None, language: Language, currency: str | None) -> str:
-    is_boolean = value is True or value is False
-    if (
-        field
-        and field.spec.labels
-        and (label := field.spec.labels.get(str(value).lower() if is_boolean else str(value)))
-    ):
-        return language.say(label)
-    if is_boolean:
-        return language.say("Yes" if value else "No")
-    kind = field.rules.schema.get("format") if field else None
-    if isinstance(value, (int, float)):
-        if currency:
-            return language.money(value, currency)
-        return language.percent(value) if kind == "percent" else language.number(value)
-    # A line break in a value could pass for another row of a summary.
-    return language.date(value) if kind == "date" and isinstance(value, str) else " ".join(str(value).split())
-
-
-# These two depend on the flow alone, and every turn needs some.
+def _naming(field: Field) -> tuple[Rules, ...]:
+    """The rules whose options give a value its label."""
+    return field.choosing or ((field.rules,) if field.spec.labels else ())
 
 
 @lru_cache(4096)
-def _labelled(field: Field, rules: Rules, language: Language, currency: str | None) -> Sequence[Option]:
-    enum = rules.schema.get("items", rules.schema)["enum"]
-    return tuple(Option(value, _scalar(value, field, language, currency)) for value in enum)
-
-
-@lru_cache(4096)
-def _label(name: str, field: Field | None, language: Language) -> str:
-    label = None if field is None else field.spec.title if field.spec.label is None else field.spec.label
-    if label is None:
-        label = re.sub(r"(?<=[a-z])(?=[A-Z])|[._]", " ", re.sub(r"\.\d+", "", name)).capitalize()
-    item = re.search(r"\.(\d+)\.", name)
-    return label and language.say(label) + (f" ({int(item[1]) + 1})" if item else "")
+def _fixed_options(flow: Flow, field: Field, rules: Rules, language: Language, currency: str | None) -> Options:
+    """They depend on the flow alone, and every turn needs some."""
+    schema = _item_schema(rules)
+    context = Context(language, zone=flow.zone, currency=currency)
+    return Wording(flow, {}, language)._labelled(schema["enum"], field, schema, context)

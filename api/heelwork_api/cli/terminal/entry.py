@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 from itertools import count, islice, product
 from string import ascii_lowercase
 
-from heelwork.formats.tools.prose import spelled
 from heelwork.payloads import Json
 from heelwork.presentation.controls import Control
-from heelwork.values.reading import read
+from heelwork.values.money import in_major_units
+from heelwork.values.text import fold, spelled
 from heelwork_api.cli.terminal.console import Console
 
 _COMMANDS = ("/change", "/quit", "/help")
-_UNITS = {"date": "YYYY-MM-DD", "percent": "%", "json": "JSON"}
+_UNITS = {"date": "YYYY-MM-DD", "time": "HH:MM", "percent": "%", "json": "JSON"}
 _HOW = {"choices": "Separate several with commas.", "list": "An empty line ends the list."}
 
 
@@ -40,10 +39,11 @@ class Menu:
 
     def named(self, typed: str) -> Control | None:
         """The one option with this label or value, or else with a label that begins so."""
-        typed = typed.casefold()
-        found = [option for option in self.options if typed in _names(option)]
+        found = [option for option in self.options if typed == option["label"]]
+        typed = fold(typed)
+        found = found or [option for option in self.options if typed in _names(option)]
         if not found and typed[:1].isalpha():
-            found = [option for option in self.options if option["label"].casefold().startswith(typed)]
+            found = [option for option in self.options if fold(option["label"]).startswith(typed)]
         return found[0] if len(found) == 1 else None
 
     def lines(self) -> list[str]:
@@ -51,7 +51,7 @@ class Menu:
 
 
 def _names(option: Control) -> set[str]:
-    return {option["label"].casefold(), *([spelled(option["value"]).casefold()] if "value" in option else [])}
+    return {fold(option["label"]), *([fold(spelled(option["value"]))] if "value" in option else [])}
 
 
 class Entry:
@@ -78,7 +78,7 @@ class Entry:
     def value(self, control: Control, question: str, *, insist: bool = True) -> Json:
         """None if nothing was entered."""
         console, kind = self.console, control["kind"]
-        unit = control.get("currency") or _UNITS.get(kind)
+        unit = control.get("currency") or control.get("zone") or _UNITS.get(kind)
         console.write(f"{question} ({console.say(unit)})" if unit else question, bold=True)
         if "options" in control:
             console.write("\n".join(Menu(control["options"]).lines()))
@@ -97,12 +97,8 @@ class Entry:
             return list(iter(lambda: self._read(control["item"] | secret), None)) or None
         if control["kind"] == "group":
             return self._parts([part | secret for part in control["parts"]])
-        while typed := self.line(secret["private"]):
-            if (value := self._meaning(control, typed)) is not None:
-                return value
-            example = self.console.language.number(12.5 if control["digits"] else 1200)
-            self.console.warn(self.console.say("Give an amount, such as {example}.", example=example))
-        return None
+        typed = self.line(secret["private"])
+        return self._meaning(control, typed) if typed else None
 
     def _parts(self, parts: list[Control]) -> dict[str, Json] | None:
         """Leaving out the first part that is needed leaves out the whole."""
@@ -115,7 +111,6 @@ class Entry:
         return given or None
 
     def _meaning(self, control: Control, typed: str) -> Json:
-        """None for an amount that cannot be read: passed on, it could be taken for minor units."""
         match control["kind"]:
             case "choice":
                 return _chosen(Menu(control["options"]), typed)
@@ -124,13 +119,7 @@ class Entry:
             case "percent":
                 return typed if typed.endswith("%") else f"{typed}%"
             case "money":
-                amount = read(
-                    typed.upper().removesuffix(control["currency"]), {"type": "number"}, self.console.language
-                )
-                if isinstance(amount, str) or "%" in typed:
-                    return None
-                minor = Decimal(str(amount)).scaleb(control["digits"])
-                return int(minor) if minor == int(minor) else None
+                return in_major_units(typed, control["currency"])
         return typed
 
 

@@ -89,7 +89,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
         """A call, or an A2UI client's action as it came. The reply has A2UI v0.9 messages that draw it."""
         caller = await gate.admit(request, "agent", flow)
         body = await server.read_json(request)
-        press = a2ui.read_press(runtime.flow(flow), body)
+        press = a2ui.read_press(body)
         if press and not press.call:
             return _surfaced(*await read(flow, press.session_id, caller), press)
         return _surfaced(*await call(flow, request, caller, press.call if press else body), press)

@@ -4,7 +4,9 @@ import { button, fill, h, newId } from "./dom.js";
 import { sameValue } from "./drafts.js";
 
 const MOST_CHIPS = 24;
-const TYPES = { date: "date", email: "email", url: "url" };
+const TYPES = { date: "date", time: "time", "date-time": "datetime-local", email: "email", url: "url" };
+const LATEST = { date: "9999-12-31", "date-time": "9999-12-31T23:59" };
+const UNITS = ["second", "minute", "hour", "day", "week", "month", "year"];
 
 /** A labelled control. `slot` is {key, label, optional, draft, refusal, onDraft}; `key` finds it again after a redraw. */
 export function labelled(control, slot, t) {
@@ -18,7 +20,8 @@ export function labelled(control, slot, t) {
     const attributes = { class: `field ${control.kind}`, "data-field": slot.key, "aria-describedby": refusal?.id };
     return h("fieldset", attributes, legend, several(control, slot, t), refusal);
   }
-  const entry = (several ? menu : box)(control, slot, { id, "data-key": slot.key, ...state }, t);
+  const draw = several ? menu : control.kind === "duration" ? duration : box;
+  const entry = draw(control, slot, { id, "data-key": slot.key, ...state }, t);
   return h("div", { class: "field", "data-field": slot.key }, h("label", { for: id }, caption), entry, refusal);
 }
 
@@ -32,12 +35,32 @@ function box(control, slot, attributes) {
   // A phone's number pad has no minus sign.
   const pad = control.kind === "money" || control.minimum >= 0;
   const inputmode = numeric && pad && (control.kind === "integer" ? "numeric" : "decimal");
-  const max = control.kind === "date" && "9999-12-31";
-  const input = h("input", { ...shared, type: TYPES[control.kind] ?? "text", inputmode, max, value: slot.draft });
-  const unit = control.currency ?? (control.kind === "percent" && "%");
-  if (!unit) return h("div", { class: numeric || max ? "box short" : "box" }, input);
+  // A time input cannot hold an offset.
+  const type = (control.kind === "time" && slot.draft?.length > 8 ? null : TYPES[control.kind]) ?? "text";
+  const input = h("input", { ...shared, type, inputmode, max: LATEST[control.kind], value: slot.draft });
+  const unit = control.currency ?? control.zone ?? (control.kind === "percent" && "%");
+  if (!unit) return h("div", { class: numeric || type === "date" || type === "time" ? "box short" : "box" }, input);
   input.setAttribute("aria-describedby", `${attributes["aria-describedby"] ?? ""} ${input.id}-unit`.trim());
-  return h("div", { class: "box short" }, input, h("span", { class: "unit", id: `${input.id}-unit` }, unit));
+  const named = h("span", { class: "unit", id: `${input.id}-unit` }, unit);
+  return h("div", { class: control.zone ? "box" : "box short" }, input, named);
+}
+
+function duration(control, slot, attributes, t) {
+  const draft = { count: "", unit: "hour", ...slot.draft };
+  const change = (part) => slot.onDraft({ ...Object.assign(draft, part) });
+  const name = (unit) =>
+    new Intl.NumberFormat(t.language, { style: "unit", unit, unitDisplay: "long" })
+      .formatToParts(5)
+      .find((part) => part.type === "unit").value;
+  const oninput = (event) => change({ count: event.target.value });
+  const onchange = (event) => change({ unit: UNITS[event.target.selectedIndex] });
+  const units = UNITS.map((unit) => h("option", { selected: unit === draft.unit }, name(unit)));
+  return h(
+    "div",
+    { class: "box short" },
+    h("input", { ...attributes, type: "text", inputmode: "decimal", value: draft.count, oninput }),
+    h("select", { "aria-label": t("Unit: {label}", { label: slot.label }), onchange }, units),
+  );
 }
 
 function menu(control, slot, attributes) {

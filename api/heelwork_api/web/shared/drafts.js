@@ -2,6 +2,9 @@
 
 export class Unreadable extends Error {}
 
+const DURATION = /^P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?$/i;
+const SECONDS = { week: 604800, day: 86400, hour: 3600, minute: 60, second: 1 };
+
 export const sameValue = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 export function draftOf(control, value, t) {
@@ -15,6 +18,12 @@ export function draftOf(control, value, t) {
       return written(value * 100);
     case "money":
       return written(value / 10 ** control.digits);
+    case "time":
+      return value.replace(/^(..:..):00$/, "$1");
+    case "date-time":
+      return onClocksOf(control.zone, value);
+    case "duration":
+      return counted(value);
     case "json":
       return JSON.stringify(value, null, 2);
     case "list":
@@ -26,7 +35,7 @@ export function draftOf(control, value, t) {
   }
 }
 
-/** Undefined if nothing was entered. Numbers go as typed: the server reads them by the session's language. */
+/** Undefined if nothing was entered. Numbers and amounts go as typed: the server reads them. */
 export function valueOf(control, draft, t) {
   if (control.kind === "choices") return (draft ?? []).filter((value) => offers(control, value));
   if (control.kind === "choice") return offers(control, draft) ? draft : undefined;
@@ -35,10 +44,11 @@ export function valueOf(control, draft, t) {
     const parts = control.parts.map((part) => [part.name, valueOf(part, draft?.[part.name], t)]);
     return Object.fromEntries(parts.filter(([, value]) => value !== undefined));
   }
+  if (control.kind === "duration") return draft?.count.trim() ? `${draft.count} ${draft.unit}` : undefined;
   const text = (draft ?? "").trim();
   if (!text) return undefined;
   if (control.kind === "percent") return text.endsWith("%") ? text : `${text}%`;
-  if (control.kind === "money") return minorUnits(text, control.digits, t);
+  if (control.kind === "money") return `${text} ${control.currency}`;
   return control.kind === "json" ? parsedJson(text, t) : text;
 }
 
@@ -48,20 +58,19 @@ export function isEntered(value) {
 
 const offers = (control, value) => control.options.some((option) => sameValue(option.value, value));
 
-/** Either mark may stand before the decimals. Only a space or the language's own mark may group thousands. */
-function minorUnits(text, digits, t) {
-  const parts = new Intl.NumberFormat(t.language).formatToParts(1e6);
-  const group = parts.find((part) => part.type === "group")?.value ?? "";
-  const decimals = digits ? `(?:[.,](\\d{1,${digits}}))?` : "";
-  const match = text.match(`^(-?)([1-9]\\d{0,2}(?:[\\s${group}]\\d{3})+|\\d+)${decimals}$`);
-  if (!match) {
-    const example = (1250.5).toLocaleString(t.language, {
-      minimumFractionDigits: digits,
-      maximumFractionDigits: digits,
-    });
-    throw new Unreadable(t("Give an amount, such as {example}.", { example }));
-  }
-  return Number(match[1] + match[2].replace(/\D/g, "") + (match[3] ?? "").padEnd(digits, "0"));
+/** What the clocks of a zone show at an instant, as a datetime-local input holds it. */
+function onClocksOf(timeZone, instant) {
+  const shown = new Date(instant).toLocaleString("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
+  return shown.replace(" ", "T").replace(/:00$/, "");
+}
+
+/** An ISO 8601 duration as a count of the smallest unit in it. Months have no length in seconds. */
+function counted(duration) {
+  const [years, months, ...rest] = duration.match(DURATION)?.slice(1).map((count) => Number(count ?? 0)) ?? [];
+  const seconds = Object.values(SECONDS).reduce((sum, length, index) => sum + length * rest[index], 0);
+  if (years || months) return seconds ? undefined : { count: `${12 * years + months}`, unit: "month" };
+  const unit = Object.keys(SECONDS).findLast((_, index) => rest[index]) ?? "minute";
+  return { count: `${seconds / SECONDS[unit]}`, unit };
 }
 
 function parsedJson(text, t) {

@@ -14,6 +14,7 @@ from heelwork.flow.model import Field, Flow, Rules
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json, canonical
+from heelwork.values.context import Context, Unreadable
 from heelwork.values.reading import read
 
 MAX_OBJECTS = 256
@@ -46,7 +47,9 @@ class Pools:
     def of(self, field: Field, rules: Rules, near: Sequence[Json] = (), items: Json = None) -> list[Json]:
         """`near` are further constants. `items` are the choices of a multi-select."""
         schema = rules.schema if items is None else rules.schema | {"items": {"enum": items}}
-        seeds = [read(each, schema, self._flow.language("en")) for each in self._seeds.get(field.name, ())]
+        context = Context(self._flow.language("en"), zone=self._flow.zone)
+        seeds = [read(each, schema, context) for each in self._seeds.get(field.name, ())]
+        seeds = [each for each in seeds if not isinstance(each, Unreadable)]
         plain = ordinary(schema, self._today, field.name.rpartition(".")[2])
         usual = _fitting(field, rules, [*(seeds if items is None else ()), plain])[:1]
         pool = distinct(usual + _fitting(field, rules, self._varied(field, schema, [*usual, plain][0], near)))

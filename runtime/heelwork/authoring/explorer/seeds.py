@@ -7,7 +7,7 @@ from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.stubs import sequence
 from heelwork.engine.input.updates import Updates
 from heelwork.flow.model import Field, Person, Receiving
-from heelwork.flow.paths import dig
+from heelwork.flow.paths import find
 from heelwork.payloads import Json
 
 
@@ -39,6 +39,6 @@ def _results(dialogue: Dialogue, turns: list[TurnSpec]) -> Iterator[tuple[Field,
     for step in dialogue.flow.steps:
         if isinstance(step, Receiving):
             answers = [*sequence(dialogue.stubs.get(step.name)), *(turn.payload for turn in turns)]
-            yield from ((field, dig(answer, step.picks[field.path])) for field in step.sets for answer in answers)
+            yield from ((field, find(answer, step.picks[field.path])) for field in step.sets for answer in answers)
         elif isinstance(step, Person):
             yield from ((field, turn.record) for field in step.sets[1:] for turn in turns)

@@ -20,7 +20,7 @@ from heelwork.flow.language import Language
 from heelwork.flow.model import LOCALE, Field, Flow, Step, Widget
 from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json, Limits, check_size, finite, same, unpacked
-from heelwork.values.fields import Unreadable, read_answer
+from heelwork.values.fields import Unreadable, as_given, read_answer, read_in_any_case, unread
 from heelwork.values.reading import read_locale
 from heelwork.values.wording import Wording
 
@@ -152,7 +152,6 @@ class _Intake:
         return first
 
     def _reading(self, path: str, field: Field, value: Json) -> Json:
-        """A value that cannot be read is kept as it came: the call's other answers may change its rules."""
         if not finite(value):
             raise Refuse(path, "Give a finite number.")
         if path == LOCALE:
@@ -161,9 +160,7 @@ class _Intake:
             value = _parsed(field, field.parse, value)
         if value is None:
             return None
-        rules = self.state.rules.get(path, None if field.cases else field.rules)
-        if not isinstance(reading := read_answer(self.wording, field, rules, value), Unreadable):
-            value = reading
+        value = self._read_or_held(path, field, value)
         if not isinstance(value, (dict, list)):
             return value
         # Text may have been unpacked, or dots turned into nesting, since the call was measured.
@@ -172,12 +169,35 @@ class _Intake:
             raise Refuse(path, "Give a finite number.")
         return deepcopy(value)
 
+    def _read_or_held(self, path: str, field: Field, value: Json) -> Json:
+        """The walk reads what cannot be read for certain here: the call's other answers may change its rules."""
+        rules = self.state.rules.get(path)
+        if rules is None and field.has_open_reading and field.writable and not self._is_repeated(path, field, value):
+            return read_in_any_case(self.wording, field, value)
+        reading = read_answer(self.wording, field, rules or field.rules, value)
+        if isinstance(reading, Unreadable):
+            return value if self._is_repeated(path, field, value) else unread(self.wording, value)
+        if reading is None or field.origin != "answer" or not field.has_open_reading:
+            return reading
+        is_certain = same(reading, value) or self._keeps_its_rules(path, field, reading)
+        return reading if is_certain else unread(self.wording, value)
+
+    def _is_repeated(self, path: str, field: Field, value: Json) -> bool:
+        return self._is_known(path, value) or (field.private and value == MASK)
+
+    def _keeps_its_rules(self, path: str, field: Field, reading: Json) -> bool:
+        if not self._is_known(path, reading):
+            return len(self.updates.pieces) == 1 and not self.call.forget
+        # An echo stays one, but for an amount beside a new currency.
+        currency = field.currency.reads & field.needs if field.currency else ()
+        return all(self._is_echo(each) for each in currency if each in self.updates.pieces)
+
     def _merged(self, path: str, kind: str | None, pieces: list[tuple[Keys, Json]]) -> Json:
         if kind not in ("object", "array") or any(len(keys) > self.limits.nesting for keys, _ in pieces):
             raise Refuse(path, "This is a single value, without parts.")
         current = None if path in self.edit.forgotten else self.state.answers.get(path, self.state.in_force().get(path))
         try:
-            return merged(current, [(keys, value if keys else unpacked(value)) for keys, value in pieces])
+            return merged(as_given(current), [(keys, value if keys else unpacked(value)) for keys, value in pieces])
         except IndexError:
             raise Refuse(path, NO_ITEM) from None
         except ValueError:

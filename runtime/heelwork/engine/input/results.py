@@ -1,11 +1,13 @@
 """Reads what a back end, an event or a person hands in for a step's fields."""
 
 from heelwork.engine.rules import State
+from heelwork.flow.choices import has_nameless_row
 from heelwork.flow.expressions import Values
 from heelwork.flow.model import Field, Receiving
-from heelwork.flow.paths import dig
+from heelwork.flow.paths import find
 from heelwork.payloads import Json, finite, unstated
 from heelwork.values.fields import Unreadable, read_result
+from heelwork.values.wording import Wording
 
 
 class UnfitResult(Exception):
@@ -17,9 +19,7 @@ def read_results(step: Receiving, answer: Json, state: State) -> dict[str, Json]
     bare = len(step.sets) == 1 and not isinstance(answer, dict) and step.picks[step.sets[0].path] == _own(step.sets[0])
     found = {}
     for field in step.sets:
-        keys = step.picks[field.path]
-        dotted = dig(answer, [".".join(keys)])
-        found[field] = answer if bare else dig(answer, keys) if dotted is None else dotted
+        found[field] = answer if bare else find(answer, step.picks[field.path])
     return checked(found, state, {})
 
 
@@ -29,21 +29,29 @@ def _own(field: Field) -> tuple[str, ...]:
 
 def checked(found: dict[Field, Json], state: State, beside: Values) -> dict[str, Json]:
     """`beside` holds the step's other results, for the fields' checks to read."""
-    results = {}
-    for field, value in found.items():
-        rules = state.rules.get(field.path, field.loose)
+    results, values = {}, {**state.values, **beside}
+    wording = Wording(state.flow, values, state.wording.language)
+    # An amount's currency may be among the results.
+    for field in sorted(found, key=lambda field: field.currency is not None):
+        rules, value = state.rules.get(field.path, field.loose), found[field]
         if unstated(value):
             if not (field.spec.optional or field.when or rules.default is not None or rules.default_from):
                 raise UnfitResult(f"'{field.name}' is missing.")
             continue
         if not finite(value):
             raise UnfitResult(f"'{field.name}' is not finite.")
-        results[field.path] = reading = read_result(state.wording, field, rules, value)
+        results[field.path] = values[field.path] = reading = read_result(wording, field, rules, value)
         if isinstance(reading, Unreadable):
             raise UnfitResult(f"'{field.name}' does not fit. {reading.message}")
-    values = {**state.values, **beside, **results}
     for field in found:
-        rules = state.rules.get(field.path, field.rules)
-        if field.path in results and (message := state.failed_check(rules, values)):
-            raise UnfitResult(f"'{field.name}' does not fit. {message}")
+        if field.path in results:
+            _check(field, state, values)
     return results
+
+
+def _check(field: Field, state: State, values: Values) -> None:
+    if message := state.failed_check(state.rules.get(field.path, field.rules), values):
+        raise UnfitResult(f"'{field.name}' does not fit. {message}")
+    for chosen in field.affects:
+        if any(rules.choices and has_nameless_row(rules.choices.evaluate(values)) for rules in chosen.choosing):
+            raise UnfitResult(f"'{field.name}' has a choice for '{chosen.name}' with neither a `value` nor an `id`.")

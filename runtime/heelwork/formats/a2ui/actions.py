@@ -1,23 +1,19 @@
 """A button's press as a call.
 
 A2UI's inputs hold only text and lists of text, so each value's key in an action's context says how to read it:
-`choice:size`, `money2:budget`. Reading needs no session, so a press that is sent again is the same call.
+`choice:size`, `moneyEUR:budget`. Reading needs no session, so a press that is sent again is the same call.
 """
 
 import re
-from decimal import Decimal
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
 from heelwork.errors import CallError
-from heelwork.flow.language import Language
-from heelwork.flow.model import Flow
-from heelwork.formats.languages import tag
 from heelwork.payloads import Json
-from heelwork.values.reading import read
+from heelwork.values.money import in_major_units
 
-_KEY = re.compile(r"(text|lines|percent|choices|choice|money[0-9]):.+")
+_KEY = re.compile(r"(text|lines|percent|choices|choice|money[^:]+):.+")
 
 
 class Press(NamedTuple):
@@ -42,7 +38,6 @@ class _Action(msgspec.Struct, rename="camel"):
 class _Context(msgspec.Struct, rename="camel"):
     session_id: Annotated[str, msgspec.Meta(min_length=1)]
     pause_id: str = ""
-    language: str = ""
     editing: str = ""
     optional: list[str] = []
     """Fields that are skipped if nothing was entered for them."""
@@ -51,16 +46,15 @@ class _Context(msgspec.Struct, rename="camel"):
     """The keys of an object's parts that had a value."""
 
 
-def read_press(flow: Flow, message: Json) -> Press | None:
+def read_press(message: Json) -> Press | None:
     """None unless it is a client's `action` message. Raises CallError for one that no surface of ours sends."""
     if not (isinstance(message, dict) and isinstance(message.get("action"), dict)):
         return None
     try:
         action = msgspec.convert(message["action"], _Action)
         context = msgspec.convert(action.context, _Context)
-        language = next((each for each in flow.languages.values() if tag(each) == context.language), None)
         entered = {key: held for key, held in action.context.items() if _KEY.fullmatch(key)}
-        values = _values(entered, language or flow.language(None))
+        values = _values(entered)
     except (msgspec.DecodeError, RecursionError) as error:
         raise CallError("invalid_call", f"Send the action as the surface's button made it: {error}.") from None
     updates = {path: value for path, value in values.items() if value is not None}
@@ -88,15 +82,15 @@ def _is_answered(field: str, updates: dict[str, Json]) -> bool:
     return any(f"{path}.".startswith(f"{field}.") for path, value in updates.items() if value != [])
 
 
-def _values(entered: dict[str, Json], language: Language) -> dict[str, Json]:
+def _values(entered: dict[str, Json]) -> dict[str, Json]:
     values = {}
     for key, held in entered.items():
         kind, _, path = key.partition(":")
-        values[path] = _value(kind, held, language)
+        values[path] = _value(kind, held)
     return values
 
 
-def _value(kind: str, held: Json, language: Language) -> Json:
+def _value(kind: str, held: Json) -> Json:
     """None if nothing was entered."""
     if kind in ("choice", "choices"):
         chosen = [msgspec.json.decode(each) for each in msgspec.convert(held or [], list[str])]
@@ -106,7 +100,6 @@ def _value(kind: str, held: Json, language: Language) -> Json:
         return [line for line in text.splitlines() if line.strip()]
     if text and kind == "percent":
         return f"{text.removesuffix('%')}%"
-    if kind.startswith("money") and not isinstance(amount := read(text, {"type": "number"}, language), str):
-        minor = Decimal(str(amount)).scaleb(int(kind[-1]))
-        return int(minor) if minor == minor.to_integral_value() else float(minor)
+    if text and kind.startswith("money"):
+        return in_major_units(text, kind.removeprefix("money"))
     return text or None

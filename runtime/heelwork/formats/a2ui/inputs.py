@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import NamedTuple
-
-from babel import numbers
 
 from heelwork.flow.paths import dig
 from heelwork.payloads import Json
 from heelwork.presentation.controls import Control
+from heelwork.values.numbers import as_decimal, notation, shifted
 
 _MOST_CHIPS = 24
-_ONE_A_LINE = ("text", "email", "url", "date")
+_PICKED = {"date": {"enableDate": True}, "time": {"enableTime": True}}
+_PICKED["date-time"] = _PICKED["date"] | _PICKED["time"]
+_ONE_A_LINE = ("text", "email", "url", "date", "time", "date-time", "duration")
 
 
 class Input(NamedTuple):
@@ -32,8 +32,9 @@ def inputs(control: Control, path: str, label: str, value: Json, language: str) 
             yield from inputs(part, f"{path}.{name}", f"{label} · {part['label']}", dig(value, [name]), language)
     elif kind in ("choice", "choices"):
         yield _picker(control, path, label, value)
-    elif kind == "date":
-        yield Input(f"text:{path}", {"component": "DateTimeInput", "label": label, "enableDate": True}, value or "")
+    elif kind in _PICKED:
+        label = f"{label} ({control['zone']})" if "zone" in control else label
+        yield Input(f"text:{path}", {"component": "DateTimeInput", "label": label, **_PICKED[kind]}, value or "")
     else:
         reading, unit, text = _as_text(control, value, language)
         is_long = kind in ("lines", "list", "json")
@@ -64,12 +65,13 @@ def _as_text(control: Control, value: Json, language: str) -> tuple[str, str, st
     """How it is read, the unit that its label names, and the value as it would be typed."""
 
     def number(shift: int) -> str:
-        point = numbers.get_decimal_symbol(language.replace("-", "_"))
-        return f"{Decimal(str(value or 0)).scaleb(shift).normalize():f}".replace(".", point)
+        exact = shifted(as_decimal(value or 0), shift)
+        digits = notation(language.replace("-", "_")).digits(exact, grouped=False)
+        return f"-{digits}" if exact < 0 else digits
 
     match control["kind"]:
         case "money":
-            return f"money{control['digits']}", control["currency"], number(-control["digits"])
+            return f"money{control['currency']}", control["currency"], number(-control["digits"])
         case "percent":
             return "percent", "%", number(2)
         case "number" | "integer":

@@ -110,7 +110,7 @@ class _Surface:
             if field in self._unanswered and not each["optional"]:
                 parts.append(self._text(self._say("Please answer this question."), "caption"))
         optional = [each["field"] for each in asked if each["optional"]]
-        context |= {"language": self._view["language"], "optional": optional, "filled": filled}
+        context |= {"optional": optional, "filled": filled}
         return [*parts, self._button(self._say(verb), action, "primary", **context)]
 
     def _row(self, row: View, is_live: bool = False) -> list[Id]:

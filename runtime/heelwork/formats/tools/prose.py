@@ -1,14 +1,15 @@
 """A field's description for a model, written from the flow's own rules, so that it cannot drift from them."""
 
 import ast
-import json
 import re
 from collections.abc import Iterable, Iterator
 
 from heelwork.flow.expressions import path_of
 from heelwork.flow.model import Ask, Field, Flow, Group, Rules
 from heelwork.flow.spec import CaseSpec, FieldSpec
-from heelwork.payloads import Json
+from heelwork.values.hints import how_to_write
+from heelwork.values.text import spelled
+from heelwork.values.wording import Wording
 
 _COMPARISONS: dict[type[ast.cmpop], str] = {
     ast.Eq: "is",
@@ -34,7 +35,7 @@ class Prose:
         spec, rules = field.spec, field.rules
         return _sentences(
             rules.hint or _subject(spec, field.name),
-            _unit(field),
+            self._unit(field),
             _meanings(spec.labels),
             self._only_when([spec.when, *self._asked_when(field)]),
             field.origin == "widget" and "Only once it has been shown",
@@ -50,6 +51,12 @@ class Prose:
             self._only_when([spec.when]),
             spec.type == "array" and f"Items merge by position, so {{}} leaves one alone; forget {path}.0 removes one",
         )
+
+    def _unit(self, field: Field) -> str:
+        """A date's `format` says enough."""
+        if field.rules.schema.get("format") == "date":
+            return ""
+        return how_to_write(Wording(self.flow, {}, self.flow.language(None)), field, field.rules)
 
     def _is_told(self, source: str) -> bool:
         """A model can do nothing with a condition on what it does not write, and must not learn one on a secret."""
@@ -104,10 +111,6 @@ class Prose:
         return f"({self._truth(node)})" if mixes else self._truth(node)
 
 
-def spelled(value: Json) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
 def either(names: list[str]) -> str:
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
@@ -142,12 +145,6 @@ def _subject(spec: FieldSpec, name: str) -> str:
     if label and _letters(label) in _letters(name):
         return ""
     return spec.question or label or ""
-
-
-def _unit(field: Field) -> str:
-    if field.spec.currency:
-        return "In minor units"
-    return "0.1 is 10%" if field.rules.schema.get("format") == "percent" else ""
 
 
 def _meanings(labels: dict[str, str]) -> str:

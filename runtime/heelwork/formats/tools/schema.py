@@ -4,12 +4,15 @@ import copy
 from collections.abc import Mapping
 
 from heelwork.engine.input.call import ACTIONS
-from heelwork.flow.model import Field, Flow, Rules
+from heelwork.flow.model import Field, Flow
 from heelwork.flow.schemas import Schema, types_shown, with_parts
 from heelwork.flow.spec import FieldSpec
-from heelwork.formats.tools.prose import Prose, spelled
+from heelwork.formats.tools.prose import Prose
 from heelwork.payloads import Json
+from heelwork.values.text import spelled
 
+_OUR_FORMATS = ("percent", "time", "date-time")
+"""JSON Schema has no `percent`, and its times need an offset, which a model would make up."""
 _SAID_IN_WORDS = {"title", "description", "enum"}
 _LEFT_TO_THE_ENGINE = {"definitions", "allOf", "not", "if", "then", "else", "contains", "propertyNames"}
 _LEFT_TO_THE_ENGINE |= {"dependentSchemas", "unevaluatedItems", "unevaluatedProperties"}
@@ -77,7 +80,7 @@ def _described(schema: Schema, description: str) -> Schema:
 
 def _value(field: Field) -> Schema:
     """What holds in every case. The rest is said in words, and judged by the engine."""
-    variants = _variants(field)
+    variants = field.variants
     schema = _loosened(_shared([rules.schema for rules in variants]))
     if field.parse:
         # The limits are for what `parse` makes of a value, and a host that checked them would refuse it too early.
@@ -87,10 +90,6 @@ def _value(field: Field) -> Schema:
         schema["items"] = _typed(_shared(items), items, field.values)
         return schema
     return _typed(schema, [rules.schema for rules in variants], field.values)
-
-
-def _variants(field: Field) -> list[Rules]:
-    return [*field.cases] if any(case.when is None for case in field.cases) else [*field.cases, field.rules]
 
 
 def _shared(schemas: list[Schema]) -> Schema:
@@ -125,7 +124,7 @@ def _typed(schema: Schema, variants: list[Schema], values: list[Json] | None) ->
 def _portable(schema: Schema) -> Schema:
     """A schema that means the same wherever it is put, and that every vendor takes."""
     kept = {key: rule for key, rule in schema.items() if key not in _LEFT_TO_THE_ENGINE and not key.startswith("$")}
-    if kept.get("format") == "percent":  # No format of JSON Schema's.
+    if kept.get("format") in _OUR_FORMATS:
         del kept["format"]
     if "oneOf" in kept:  # Without the keywords that were left out, a value may fit several.
         kept["anyOf"] = kept.pop("oneOf")

@@ -9,8 +9,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from heelwork.flow.schemas import Schema, types_shown
-from heelwork.formats.tools.prose import either, spelled
+from heelwork.formats.tools.prose import either
 from heelwork.payloads import Json
+from heelwork.values.text import spelled
 
 _LIMITS = (
     *("const", "format", "pattern", "minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),

@@ -15,6 +15,7 @@ from zoneinfo import available_timezones
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from heelwork.flow.faults import Faults, Place, unknown
+from heelwork.flow.language import without_placeholders
 from heelwork.flow.load import unknown_zone
 from heelwork.payloads import Json
 from heelwork.standards.bookable.honesty import label
@@ -44,7 +45,9 @@ def compile_record(
     """The text of each file, by its path under the folder of flows. Raises FlowError."""
     can = [each for each in (*BOOKING, *CHANGES) if each in record.capabilities]
     patterns = [f"{holder}fit.{side}[].intent" for side in ("strong", "weak") for holder in ("", "units[].")]
-    intents = {plain(each): label(each) for pattern in patterns for each in record.values(pattern)}
+    intents = {
+        plain(each): without_placeholders(label(each)) for pattern in patterns for each in record.values(pattern)
+    }
     _refuse_faults(record, id, can, methods, timezone, len(intents))
     values = {
         "id": id,

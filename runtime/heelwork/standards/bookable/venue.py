@@ -1,12 +1,9 @@
 """The actions of an imported flow: one method for each `call` step."""
 
-import re
 from collections.abc import Mapping
-from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
-from babel import numbers
 from msgspec import Meta, Struct
 
 from heelwork.actions import Context, Refuse
@@ -17,6 +14,9 @@ from heelwork.standards.bookable import honesty, presentation
 from heelwork.standards.bookable.check import load_record
 from heelwork.standards.bookable.record import capacity, plain
 from heelwork.standards.bookable.rpc import Client, Declined, Result, Send
+from heelwork.values import context as values
+from heelwork.values.money import to_major, to_minor, write_money
+from heelwork.values.times import read_time
 
 NO_PLANS = "none-of-these"
 NOTHING_FREE = "Nothing is free then for a party of that size. Try another date."
@@ -162,13 +162,9 @@ class Venue:
 
 def parse_time(value: Json) -> str:
     """19:30, 19.30, 19h30 and 7:30 pm are the same time. A bare 7 could be either of two."""
-    match = re.fullmatch(r"([0-9]{1,2})(?:[:.h]([0-5][0-9])(?::00)?)? ?(?:([ap])\.?m\.?)?", str(value).strip().lower())
-    if match and isinstance(value, str):
-        hour, minutes, half = int(match[1]), match[2], match[3]
-        if half and 1 <= hour <= 12:
-            return f"{hour % 12 + 12 * (half == 'p'):02}:{minutes or '00'}"
-        if not half and minutes and hour < 24 and (len(match[1]) == 2 or hour == 0):
-            return f"{hour:02}:{minutes}"
+    time = read_time(str(value), values.Context(Language("en", {})))
+    if isinstance(time, str) and time[5:] == ":00":
+        return time[:5]
     raise Refuse("visit.time", "Give a time such as 19:30, 07:30 or 7:30 pm.")
 
 
@@ -184,20 +180,17 @@ def _guide_price(unit: Json, locale: str) -> str:
     if not (price := dig(unit, ["pricing", "from"])):
         return ""
     per = f" per {plain(price['per'])}" if "per" in price else ""
-    return f" (from {Language(locale, {}).money(_minor(price['amount'], price['currency']), price['currency'])}{per})"
-
-
-def _minor(amount: float, currency: str) -> int:
-    """A venue counts in major units, as its record does, and a flow in minor units."""
-    return int(Decimal(str(amount)).scaleb(numbers.get_currency_precision(currency)).to_integral_value(ROUND_HALF_UP))
+    context = values.Context(Language(locale, {}), currency=price["currency"])
+    return f" (from {write_money(to_minor(price['amount'], price['currency']), context)}{per})"
 
 
 def _priced(rate: Rate) -> Json:
-    total = _minor(rate.total, rate.currency)
+    """A venue counts in major units, as its record does, and a flow in minor units."""
+    total = to_minor(rate.total, rate.currency)
     return {"price": {"total": total, "currency": rate.currency, "terms": rate.terms and plain(rate.terms)}}
 
 
 def _agreed(price: dict[str, Json] | None) -> dict[str, Json]:
     if not price:
         return {}
-    return price | {"total": price["total"] / 10 ** numbers.get_currency_precision(price["currency"])}
+    return price | {"total": float(to_major(price["total"], price["currency"]))}

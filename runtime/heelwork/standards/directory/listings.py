@@ -13,7 +13,8 @@ from heelwork.flow.faults import Faults, Place
 from heelwork.flow.language import Language
 from heelwork.payloads import Json
 from heelwork.standards.directory.tables import column_name, read_table
-from heelwork.values.reading import read
+from heelwork.values.context import Context
+from heelwork.values.dates import read_date
 
 
 class Listing(TypedDict):
@@ -116,6 +117,5 @@ def _date(text: str, day_first: bool | None) -> str | None:
         text = f"{match[4]}-{month:0>2}-{day:0>2}"
     with contextlib.suppress(ValueError):
         return date.fromisoformat(text).isoformat()
-    with contextlib.suppress(ValueError):
-        return date.fromisoformat(read(text, {"format": "date"}, Language("en", {}))).isoformat()
-    return None
+    day = read_date(text, Context(Language("en", {})))
+    return day if isinstance(day, str) else None

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from heelwork.flow.language import PLACEHOLDER
+from heelwork.flow.language import without_placeholders
 
 _JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling in Persian, Hindi and emoji.
 
@@ -18,8 +18,8 @@ def line(text: object) -> str:
 
 
 def for_people(*lines: object) -> str:
-    """A question or a step's text. There {name} would be a placeholder, and { name } is not."""
-    return PLACEHOLDER.sub(r"{ \1 }", "\n".join(filter(None, map(line, lines))))
+    """A question or a step's text."""
+    return without_placeholders("\n".join(filter(None, map(line, lines))))
 
 
 def for_models(*paragraphs: object) -> str:
