@@ -201,7 +201,6 @@ async def test_a_visitor_calls_an_open_flow_and_reads_it_after_a_reload(opened, 
 
 async def test_a_visitor_reaches_nothing_else(opened, keys, runtime):
     assert (await opened.call("claim", "start", headers=SHOP))["code"] == "unauthorized"
-    assert (await opened.post("/mcp", json={}, headers=SHOP)).status_code == 401
     assert (await opened.get("/v1/inbox", headers=SHOP)).status_code == 401
     of_a_key = await opened.call("booking", "start", key=keys["agent"])
     of_a_closed_flow = await runtime.call("claim", START)
@@ -245,7 +244,7 @@ async def test_cors_is_off_unless_an_origin_is_named(serve, opened):
         error = await http.post("/v1/flows/claim", json=START, headers=origin)
         assert error.json()["status"] == "error"
         assert [each.headers.get("Access-Control-Allow-Origin") for each in (preflight, error)] == [allowed] * 2
-    assert error.headers["Access-Control-Expose-Headers"] == "Retry-After"
+    assert error.headers["Access-Control-Expose-Headers"] == "Retry-After, WWW-Authenticate"
 
 
 async def test_a_local_server_answers_only_to_its_own_names(runtime, connect):

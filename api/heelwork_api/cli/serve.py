@@ -35,10 +35,19 @@ def serve(
         list[str] | None, _option("origin", "URL", "Let this site's pages call the server. May be repeated.")
     ] = None,
     rate_limit: Annotated[
-        str | None, _option("rate-limit", "N", "Requests a minute for each key; 0 for no limit. Default: 6000.")
+        str | None, _option("rate-limit", "N", "Requests a minute for each key or user; 0 for no limit. Default: 6000.")
     ] = None,
     visitor_rate_limit: Annotated[
         str | None, _option("visitor-rate-limit", "N", "Requests a minute for each visitor's address. Default: 120.")
+    ] = None,
+    oauth_issuer: Annotated[
+        str | None, _option("oauth-issuer", "URL", "Take this issuer's access tokens. Needs --public-url.")
+    ] = None,
+    oauth_audience: Annotated[
+        str | None, _option("oauth-audience", "TEXT", "What a token's aud must hold, if not the address of /mcp.")
+    ] = None,
+    oauth_scope: Annotated[
+        list[str] | None, _option("oauth-scope", "SCOPE", "A scope that a token must have. May be repeated.")
     ] = None,
     max_body: Annotated[str | None, _option("max-body", "BYTES", "The size of a call. Default: 262144.")] = None,
     max_nesting: Annotated[str | None, _option("max-nesting", "N", "The depth of a call. Default: 32.")] = None,

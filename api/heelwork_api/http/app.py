@@ -18,6 +18,7 @@ from heelwork_api.http.openapi import Api, operation_id
 from heelwork_api.http.routes import calls, discovery, health, pages, people, tools
 from heelwork_api.http.server import Server
 from heelwork_api.http.settings import Settings
+from heelwork_api.http.sign_in import Identify
 
 
 def build_app(
@@ -26,10 +27,11 @@ def build_app(
     run_keys: Iterable[Key] = (),
     *,
     local: bool = False,
+    identify: Identify | None = None,
     more_routes: Callable[[FastAPI, Server], None] | None = None,
 ) -> FastAPI:
     """A `local` app answers only to loopback's names. One that is mounted cannot know its names, and is not."""
-    server = Server(runtime, settings, Gate(runtime, settings, run_keys))
+    server = Server(runtime, settings, Gate(runtime, settings, run_keys, identify))
     if settings.is_for_others:
         refuse_example_fallbacks(runtime.flows.values())
     runtime.observe(server.metrics.observe)
@@ -63,6 +65,6 @@ def build_app(
             allow_origins=settings.origin,
             allow_methods=("GET", "POST", "DELETE"),
             allow_headers=("*",),
-            expose_headers=("Retry-After",),
+            expose_headers=("Retry-After", "WWW-Authenticate"),
         )
     return app

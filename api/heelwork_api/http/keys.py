@@ -20,6 +20,8 @@ from heelwork.flow.faults import Faults, FlowError, Place, fault
 from heelwork_api.http.validation import field_errors
 
 FORMAT = 1
+RUN = "run"
+"""The owner of all keys that a server makes for one run: they change at every start, and sessions outlive that."""
 _PATIENCE = 10.0
 
 Kind = Literal["agent", "person", "service"]

@@ -84,7 +84,7 @@ def _check(settings: Settings) -> None:
         raise CannotServe("--dev is for this machine alone: leave out --host, --public and --public-url")
     if settings.dev and settings.workers > 1:
         raise CannotServe("--dev runs one worker: leave out --workers")
-    if not (is_local or settings.keys or settings.public):
+    if not (is_local or settings.keys or settings.oauth_issuer or settings.public):
         raise CannotServe(
             f"on {settings.host}, anyone who reaches this machine could call its flows: add --keys FILE, or --public"
         )
@@ -122,11 +122,9 @@ async def _try_store(url: str) -> str | None:
 
 def _keys_for_this_run(flows: list[Flow]) -> list[tuple[str, Key]]:
     roles = tuple(sorted({role for flow in flows for role in flow.roles}))
-    keys = [new_key("local person", "person", roles)]
+    keys = [new_key("local person", "person", roles), new_key("local agent", "agent")]
     if any(flow.waits for flow in flows):
         keys.append(new_key("local service", "service"))
-    if any(flow.hosted for flow in flows):
-        keys.append(new_key("local agent", "agent"))
     return keys
 
 
@@ -180,7 +178,7 @@ def _greeting(settings: Settings, flows: list[Flow], secrets: dict[str, Key]) ->
     host = settings.host.strip("[]")
     host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     url = f"http://{host}:{settings.port}"
-    uses = {"person": "to decide", "service": "to post events", "agent": "to send values from the host"}
+    uses = {"person": "to decide", "service": "to post events", "agent": "to send a subject or the host's values"}
     lines = [
         f"Heelwork is serving at {url}",
         f"  Flows: {', '.join(flow.id for flow in flows)}",

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from heelwork.errors import CallError
 from heelwork.service.failures import as_call_error
+from heelwork_api.http.caller import Challenge
 from heelwork_api.http.server import Server, respond
 from heelwork_api.http.settings import is_loopback
 
@@ -53,7 +54,10 @@ class RequestMiddleware:
         except Exception as error:
             if status:
                 raise
-            await respond(as_call_error(error).reply())(scope, receive, noting_status)
+            response = respond(as_call_error(error).reply())
+            if isinstance(error, Challenge):
+                response.headers["WWW-Authenticate"] = error.header
+            await response(scope, receive, noting_status)
         self._record(scope, status, perf_counter() - began)
 
     def _check_host(self, scope: Scope) -> None:

@@ -185,6 +185,24 @@ class Erasure(Shape):
     erased: Literal[True]
 
 
+class ListedSession(Shape):
+    sessionId: str
+    flow: str
+    status: Literal["interrupt", "widget", "waiting", "complete", "error"]
+
+
+class SubjectSessions(Shape):
+    sessions: list[ListedSession]
+    """The newest first."""
+
+
+class SubjectErasure(Shape):
+    """All that was kept about the subject is gone."""
+
+    erased: Literal[True]
+    sessionIds: list[str]
+
+
 class Event(Shape):
     """What another system reports to a `wait` step."""
 

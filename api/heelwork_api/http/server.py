@@ -53,3 +53,9 @@ def respond(reply: dict[str, Json]) -> Response:
     elif "retryAfter" in reply:
         headers = {"Retry-After": str(reply["retryAfter"])}
     return Response(encode(reply), status, headers, "application/json")
+
+
+def uncached(reply: dict[str, Json]) -> Response:
+    response = respond(reply)
+    response.headers["Cache-Control"] = "no-store"
+    return response

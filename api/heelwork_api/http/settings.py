@@ -5,6 +5,7 @@ import re
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -13,7 +14,9 @@ from heelwork.payloads import Limits
 
 DEFAULT_STORE = "sqlite:///.heelwork/sessions.db"
 ANY_ORIGIN = "*"
+OAUTH_METADATA = "/.well-known/oauth-protected-resource"
 
+_SCOPE = re.compile(r"[!#-\[\]-~]+")
 _ADDRESS = re.compile(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?(/[^?#\s]*)?", re.IGNORECASE)
 
 
@@ -34,9 +37,15 @@ class Settings(BaseSettings):
     origin: Annotated[list[str], NoDecode] = []
     """The sites, besides the server's own, whose pages may call it."""
     rate_limit: int = Field(default=6000, ge=0)
-    """Requests a minute for each key; 0 is no limit."""
+    """Requests a minute for each key or signed-in user; 0 is no limit."""
     visitor_rate_limit: int = Field(default=120, ge=1)
     """Requests a minute for each visitor's address."""
+
+    oauth_issuer: str | None = None
+    """Exactly as its tokens name it in `iss`."""
+    oauth_audience: str | None = None
+    """For an issuer that does not put the MCP endpoint's address in `aud`."""
+    oauth_scope: Annotated[list[str], NoDecode] = []
 
     max_body: int = Field(default=Limits().body, ge=1)
     max_nesting: int = Field(default=Limits().nesting, ge=2, le=128)
@@ -51,7 +60,7 @@ class Settings(BaseSettings):
     access_log: bool = False
     dev: bool = False
 
-    @field_validator("paths", "open", "origin", mode="before")
+    @field_validator("paths", "open", "origin", "oauth_scope", mode="before")
     @classmethod
     def _split(cls, value: object, info: ValidationInfo) -> object:
         if not isinstance(value, str):
@@ -77,11 +86,33 @@ class Settings(BaseSettings):
     def _public_url(cls, url: str | None) -> str | None:
         return url and "".join(split_address(url))
 
+    @field_validator("oauth_issuer")
+    @classmethod
+    def _issuer(cls, url: str | None) -> str | None:
+        if url is not None and not (split_address(url) and is_secure(url)):
+            raise ValueError("whoever can change its answers can sign in as anyone, so it must begin with https://")
+        return url
+
+    @field_validator("oauth_scope")
+    @classmethod
+    def _scopes(cls, given: list[str]) -> list[str]:
+        scopes = " ".join(given).split()
+        if not all(map(_SCOPE.fullmatch, scopes)):
+            raise ValueError("a scope is printable ASCII, without quotes or backslashes")
+        return scopes
+
     @model_validator(mode="after")
-    def _open_needs_keys(self) -> Self:
-        if self.open and not self.keys:
-            raise ValueError("--open needs --keys: without keys every flow is open, and has no rate limit")
+    def _oauth_is_whole(self) -> Self:
+        if self.oauth_issuer and not self.public_url:
+            raise ValueError("--oauth-issuer needs --public-url: a token names the server that it is for")
+        if (self.oauth_audience or self.oauth_scope) and not self.oauth_issuer:
+            raise ValueError("--oauth-audience and --oauth-scope need --oauth-issuer")
         return self
+
+    @property
+    def oauth_caller(self) -> str:
+        """What the sessions of all token holders are bound to, so that a user keeps them from client to client."""
+        return f"oauth:{self.oauth_issuer}"
 
     @property
     def is_for_others(self) -> bool:
@@ -102,6 +133,11 @@ def split_address(url: str) -> tuple[str, str]:
     origin = f"{scheme}://{host}".lower()
     is_usual = (scheme.lower(), port) in (("http", "80"), ("https", "443"))
     return f"{origin}:{port}" if port and not is_usual else origin, path.rstrip("/")
+
+
+def is_secure(url: str) -> bool:
+    address = urlsplit(url)
+    return address.scheme == "https" or (address.scheme == "http" and is_loopback(address.hostname or ""))
 
 
 def is_loopback(host: str) -> bool:

@@ -87,7 +87,7 @@ class Confirming:
             "pauseId": asked.pause_id,
             "stateUpdates": {asked.field: verdict},
         }
-        reply = await self._runtime.call(self._flow, call, caller=self._caller.id, host=self._caller.host)
+        reply = await self._caller.call(self._runtime, self._flow, call, None)
         # The model gets one reply for all rounds. A summary that lapsed was answered anew, so it is not lost.
         lost = [path for path in asked.cleared if path != asked.field or not verdict] + reply.get("cleared", [])
         return reply | {"cleared": list(dict.fromkeys(lost))} if lost else reply

@@ -4,6 +4,7 @@ import re
 
 from heelwork.payloads import Json, Reply
 from heelwork.service.runtime import Runtime
+from heelwork.service.sessions import unknown_session
 from heelwork_api.http.caller import Caller
 
 _PORTABLE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
@@ -34,7 +35,11 @@ class Displays:
     async def show(self, name: str, arguments: dict[str, Json], caller: Caller) -> Reply:
         """Where the session stands now. A client that passes on only the widget's `data` is given that back."""
         if isinstance(id := arguments.get("sessionId"), str) and id.strip():
-            session = await self._runtime.session(id.strip(), caller=caller.id, host=caller.host)
+            session = await self._runtime.session(
+                id.strip(), caller=caller.id, subject=caller.subject, host=caller.host
+            )
+            if "flow" in session and not caller.may_call(session["flow"]):
+                return unknown_session().reply()
             reply: Reply = session.get("reply", session)
             return reply
         next_step = "Show the user the text of the flow's last reply, then call the flow with action continue."

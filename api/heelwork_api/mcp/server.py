@@ -17,6 +17,7 @@ from starlette.types import Message, Receive, Scope, Send
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import Json, Reply, encode, unpacked
 from heelwork.service.runtime import Runtime
+from heelwork_api.http.access import Gate
 from heelwork_api.http.caller import Caller
 from heelwork_api.http.server import read_body
 from heelwork_api.mcp.confirm import Confirming, can_ask
@@ -31,9 +32,9 @@ _ENVELOPE = 16 * 1024
 
 
 class FlowServer:
-    def __init__(self, runtime: Runtime, host: Mapping[str, Json] | None = None) -> None:
+    def __init__(self, runtime: Runtime, host: Mapping[str, Json] | None = None, gate: Gate | None = None) -> None:
         """`host` holds the `from: host` values for stdio. Over HTTP they come with each request."""
-        self._runtime = runtime
+        self._runtime, self._gate = runtime, gate
         self._local = Caller("agent", host=host)
         self._displays = Displays(runtime)
         definitions = [tool_definition(flow) | {"_meta": mcp_app.TOOL_META} for flow in self._runtime.flows.values()]
@@ -58,7 +59,11 @@ class FlowServer:
         """One HTTP request, whose caller and origin the gate has admitted."""
         most = self._runtime.limits.body
         # Read here, since the SDK's own refusal of a large body is not JSON.
-        unread = [{"type": "http.request", "body": await read_body(Request(scope, receive), most, _ENVELOPE)}]
+        body = await read_body(Request(scope, receive), most, _ENVELOPE)
+        # A client signs its user in only after a 401, which the SDK's handlers cannot give.
+        if self._gate and caller.flows and self._is_closed(_called_tool(body), caller):
+            raise self._gate.needs("agent")
+        unread = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
@@ -70,14 +75,22 @@ class FlowServer:
         async with manager.run():
             await manager.handle_request({**scope, _CALLER: caller}, replay, send)
 
-    async def _list_tools(self, _: Context, __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=self._tools)
+    def _caller(self, context: Context) -> Caller:
+        return context.request.scope[_CALLER] if context.request else self._local
+
+    def _is_closed(self, tool: str, caller: Caller) -> bool:
+        return tool in self._runtime.flows and not caller.may_call(tool)
+
+    async def _list_tools(self, context: Context, _: object) -> types.ListToolsResult:
+        if self._gate and self._gate.oauth:  # Calling a closed flow is how a visitor comes to sign in.
+            return types.ListToolsResult(tools=self._tools)
+        caller = self._caller(context)
+        return types.ListToolsResult(tools=[tool for tool in self._tools if not self._is_closed(tool.name, caller)])
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        caller: Caller = context.request.scope[_CALLER] if context.request else self._local
-        arguments = params.arguments
+        caller, arguments = self._caller(context), params.arguments
         if params.name in self._displays:
             return _result(await self._displays.show(params.name, arguments or {}, caller))
         confirming = Confirming(self._runtime, self._runtime.store, params.name, caller)
@@ -90,7 +103,7 @@ class FlowServer:
         outcome = await confirming.ask(context, params, reply) if can_ask(context) and not has_app else reply
         if isinstance(outcome, types.InputRequiredResult):
             return outcome
-        meta = None if has_app is False else await mcp_app.result_meta(self._runtime, outcome, caller.id)
+        meta = None if has_app is False else await mcp_app.result_meta(self._runtime, outcome, caller.identity)
         return _result(outcome, meta)
 
     async def _list_resources(self, _: Context, __: object) -> types.ListResourcesResult:
@@ -115,6 +128,13 @@ async def _unpack_arguments(ctx: Context, call_next: CallNext) -> HandlerResult:
         arguments = unpacked(sent)
         ctx = replace(ctx, params={**ctx.params, "arguments": arguments if isinstance(arguments, dict) else None})
     return await call_next(ctx)
+
+
+def _called_tool(body: bytes) -> str:
+    match unpacked(body.decode(errors="replace")):
+        case {"method": "tools/call", "params": {"name": str(name)}}:
+            return name
+    return ""
 
 
 def _idempotency_key(context: Context) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from heelwork.flow.model import Flow
 from heelwork.formats.view import view_after
 from heelwork.payloads import Json, Reply
+from heelwork.service.identity import Identity
 from heelwork.service.runtime import Runtime
 from heelwork_api.web import bundle
 
@@ -27,7 +28,7 @@ def html(flows: Iterable[Flow]) -> str:
     )
 
 
-async def result_meta(runtime: Runtime, reply: Reply, caller: str) -> dict[str, Json] | None:
+async def result_meta(runtime: Runtime, reply: Reply, who: Identity) -> dict[str, Json] | None:
     """A result's `_meta`, which hosts hand to the app and keep from the model."""
-    view = await view_after(runtime, reply, caller)
+    view = await view_after(runtime, reply, who)
     return {VIEW: view} if view else None

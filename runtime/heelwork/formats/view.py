@@ -15,6 +15,7 @@ from heelwork.presentation.cases import Case
 from heelwork.presentation.controls import held
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.standing import Standing
+from heelwork.service.identity import Identity
 from heelwork.service.runtime import Runtime
 from heelwork.stores import StoreUnavailable
 from heelwork.values.wording import MASK
@@ -26,7 +27,7 @@ _REACHED_THE_SESSION = (None, "completed", "backend_failed", "flow_failed")
 _LINK = re.compile(r"https?://\S+")
 
 
-async def view_after(runtime: Runtime, reply: Reply, caller: str, flow_id: str | None = None) -> View | None:
+async def view_after(runtime: Runtime, reply: Reply, who: Identity, flow_id: str | None = None) -> View | None:
     """The view that goes with a call's reply. None if the session cannot be read: the reply still stands.
 
     `flow_id` is for a caller who was admitted to that flow alone.
@@ -34,7 +35,7 @@ async def view_after(runtime: Runtime, reply: Reply, caller: str, flow_id: str |
     if "sessionId" not in reply or reply.get("code") not in _REACHED_THE_SESSION:
         return None
     try:
-        standing = await runtime.standing(reply["sessionId"], caller)
+        standing = await runtime.standing(reply["sessionId"], who.caller, subject=who.subject)
     except (CallError, StoreUnavailable):
         return None
     return view(standing, reply) if flow_id in (None, standing.flow.id) else None

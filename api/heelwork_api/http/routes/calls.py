@@ -4,10 +4,11 @@ from fastapi import FastAPI, Request, Response
 
 from heelwork.errors import CallError
 from heelwork_api.http.openapi import documented
-from heelwork_api.http.schemas import Call, Erasure, Event, Receipt, Reply, Session
-from heelwork_api.http.server import Server, respond
+from heelwork_api.http.schemas import Call, Erasure, Event, Receipt, Reply, Session, SubjectErasure, SubjectSessions
+from heelwork_api.http.server import Server, respond, uncached
 
-CALL_HEADERS = {
+_SUBJECT = {"Heelwork-Subject": "Your own name for the user whom the request is for. It needs an agent's key."}
+CALL_HEADERS = _SUBJECT | {
     "Idempotency-Key": "A repeat under this key gets the first reply that was no 5xx. At most 255 characters.",
     "Heelwork-Host": "A JSON object with the values of `from: host` fields. It needs an agent's key.",
 }
@@ -23,19 +24,29 @@ def add_routes(app: FastAPI, server: Server) -> None:
         arguments = await server.read_json(request)
         return respond(await caller.call(runtime, flow, arguments, request.headers.get("idempotency-key")))
 
-    @app.get("/v1/sessions/{id}", tags=["calls"], **documented(Session, key="agent"))
+    @app.get("/v1/sessions", tags=["calls"], **documented(SubjectSessions, key="agent", headers=_SUBJECT))
+    async def list_sessions(request: Request) -> Response:
+        """The subject's sessions, the newest first."""
+        caller = await gate.admit(request, "agent")
+        return uncached(await runtime.sessions(caller=caller.id, subject=caller.subject))
+
+    @app.delete("/v1/sessions", tags=["calls"], **documented(SubjectErasure, key="agent", headers=_SUBJECT))
+    async def erase_subject(request: Request) -> Response:
+        """Erases the subject's sessions, and all else that is kept about it. Attestations of decisions remain."""
+        caller = await gate.admit(request, "agent")
+        return respond(await runtime.erase_subject(caller=caller.id, subject=caller.subject))
+
+    @app.get("/v1/sessions/{id}", tags=["calls"], **documented(Session, key="agent", headers=_SUBJECT))
     async def read_session(id: str, request: Request) -> Response:
         """The session's state and its current reply. It runs no step and changes nothing."""
         caller = await gate.admit_to_session(request, id)
-        response = respond(await runtime.session(id, caller=caller.id, host=caller.host))
-        response.headers["Cache-Control"] = "no-store"
-        return response
+        return uncached(await runtime.session(id, caller=caller.id, subject=caller.subject, host=caller.host))
 
-    @app.delete("/v1/sessions/{id}", tags=["calls"], **documented(Erasure, key="agent"))
+    @app.delete("/v1/sessions/{id}", tags=["calls"], **documented(Erasure, key="agent", headers=_SUBJECT))
     async def erase_session(id: str, request: Request) -> Response:
         """Erases the session, its stored replies and its place in an inbox. Attestations of decisions remain."""
         caller = await gate.admit_to_session(request, id)
-        return respond(await runtime.erase(id, caller=caller.id, host=caller.host))
+        return respond(await runtime.erase(id, caller=caller.id, subject=caller.subject, host=caller.host))
 
     @app.post("/v1/sessions/{id}/events", tags=["calls"], **documented(Receipt, body=Event, key="service"))
     async def post_event(id: str, request: Request) -> Response:

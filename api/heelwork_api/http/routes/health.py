@@ -29,8 +29,8 @@ def add_routes(app: FastAPI, server: Server) -> None:
 
     @app.get("/metrics", tags=["operating"], response_class=PlainTextResponse, openapi_extra=_SERVICE_KEY)
     async def metrics(request: Request) -> Response:
-        """Counts and timings of all workers, for Prometheus. A server with `--keys` needs a service's key."""
-        if server.settings.keys:
+        """Counts and timings of all workers, for Prometheus. A server with keys or a sign-in needs a service's key."""
+        if server.gate.is_guarded:
             # Not counted against a rate limit, which is kept in the store: metrics matter most while that is down.
             server.gate.require_key(request, "service")
         return Response(server.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)

@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 from heelwork.errors import CallError
 from heelwork.formats.tools import FORMATS, tool_definition
 from heelwork_api.http.server import Server, respond
+from heelwork_api.http.settings import OAUTH_METADATA
 
 if TYPE_CHECKING:
     from heelwork_api.mcp import FlowServer
@@ -28,6 +29,14 @@ def add_routes(app: FastAPI, server: Server) -> None:
             raise CallError("invalid_call", str(error)) from None
 
     app.router.routes.append(_Mcp(server).route)
+    if oauth := server.gate.oauth:
+
+        @app.get(OAUTH_METADATA, include_in_schema=False)
+        @app.get(f"{OAUTH_METADATA}/mcp", include_in_schema=False)
+        async def oauth_metadata() -> Response:
+            response = respond(oauth.metadata())
+            response.headers["Access-Control-Allow-Origin"] = "*"
+            return response
 
 
 class _Mcp:
@@ -40,11 +49,8 @@ class _Mcp:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope["route"] = self.route  # As FastAPI's own routes do, for the metrics.
-        request = Request(scope)
-        caller = await self._server.gate.admit(request, "agent")
-        if "origin" in request.headers:  # MCP demands the check of every caller, also of one with a key.
-            self._server.gate.check_origin(request)
+        caller = await self._server.gate.admit_to_mcp(Request(scope))
         if self._flows is None:
             package = await asyncio.to_thread(import_module, "heelwork_api.mcp")
-            self._flows = package.FlowServer(self._server.runtime)
+            self._flows = package.FlowServer(self._server.runtime, gate=self._server.gate)
         await self._flows.serve_request(caller, scope, receive, send)

@@ -21,7 +21,7 @@ from heelwork_api.http.caller import Caller
 from heelwork_api.http.openapi import documented
 from heelwork_api.http.routes.calls import CALL_HEADERS
 from heelwork_api.http.schemas import Call, Shape
-from heelwork_api.http.server import Server, respond
+from heelwork_api.http.server import Server, respond, uncached
 from heelwork_api.web import bundle
 
 _MOST_LANGUAGES = 20
@@ -63,10 +63,10 @@ def add_routes(app: FastAPI, server: Server) -> None:
 
     async def call(flow: str, request: Request, caller: Caller, arguments: Json) -> tuple[Reply, views.View | None]:
         reply = await _requiring_host(caller).call(runtime, flow, arguments, request.headers.get("idempotency-key"))
-        return reply, await views.view_after(runtime, reply, caller.id, flow)
+        return reply, await views.view_after(runtime, reply, caller.identity, flow)
 
     async def read(flow: str, id: str, caller: Caller) -> tuple[Reply, views.View]:
-        standing = await runtime.standing(id, caller.id, _requiring_host(caller).host)
+        standing = await runtime.standing(id, caller.id, _requiring_host(caller).host, caller.subject)
         if standing.flow.id != flow:
             raise unknown_session()
         return {"sessionId": id}, views.view(standing)
@@ -128,12 +128,6 @@ def _surfaced(reply: Reply, view: views.View | None, press: a2ui.Press | None = 
     return uncached(reply | {"a2ui": a2ui.messages(view, f"heelwork-{token_hex(8)}", press)} if view else reply)
 
 
-def uncached(reply: dict[str, Json]) -> Response:
-    response = respond(reply)
-    response.headers["Cache-Control"] = "no-store"
-    return response
-
-
 async def _with_view(runtime: Runtime, item: dict[str, Json]) -> dict[str, Json] | None:
     """None if it has moved on since it was listed: its next step may be another role's to see."""
     with suppress(CallError):
@@ -154,22 +148,34 @@ def _front(server: Server, wanted: list[str]) -> dict[str, Json]:
         "words": words(language),
         "flows": [_cover(server, flow, _first(wanted, locales(flow))) for flow in flows],
         "inbox": any(flow.roles for flow in flows),
+        "signIn": {
+            "byHost": bool(server.gate.identify),
+            "byKey": bool(server.settings.keys or not server.gate.identify),
+        },
         "studio": server.settings.dev,
     }
 
 
 def _cover(server: Server, flow: Flow, locale: str | None) -> dict[str, Json]:
     language = flow.language(locale)
-    needs_host = any(field.is_required for field in flow.hosted)
     return {
         "id": flow.id,
         "title": title(flow, language),
         "description": language.say(flow.spec.description),
         "language": tag(language),
         "locale": locale,
-        "needs": "host" if needs_host else None if server.gate.is_open(flow.id) else "key",
+        "needs": _needs(server, flow),
         "widgets": bool(bundle.widgets_of(flow.folder)),
     }
+
+
+def _needs(server: Server, flow: Flow) -> str | None:
+    """What the server's own page lacks to start the flow. Under the host's sign-in, nothing."""
+    if server.gate.identify:
+        return None
+    if any(field.is_required for field in flow.hosted):
+        return "host"
+    return None if server.gate.is_open(flow.id) else "key"
 
 
 def _first(wanted: list[str], known: list[str]) -> str | None:

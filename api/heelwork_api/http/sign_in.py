@@ -1,0 +1,36 @@
+"""The sign-in of an app that mounts this one."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.requests import Request
+
+from heelwork.errors import CallError
+from heelwork.payloads import Json
+from heelwork_api.http.validation import field_errors
+
+Identify = Callable[[Request], Awaitable[Mapping[str, Json] | None]]
+
+log = logging.getLogger("heelwork")
+
+
+class User(BaseModel):
+    # A misspelt key would otherwise leave every user without a subject.
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    subject: str | None = Field(default=None, min_length=1)
+    host: dict[str, Json] | None = None
+    person: str | None = None
+    roles: frozenset[str] | None = None
+
+
+async def signed_in(identify: Identify, request: Request) -> User | None:
+    """Raises CallError."""
+    answer = await identify(request)
+    try:
+        return None if answer is None else User.model_validate(answer)
+    except ValidationError as error:
+        faults = "; ".join(f"{name or 'its answer'}: {message}" for name, message in field_errors(error))
+        log.error("identify must give None, or a mapping with any of subject, host, person and roles. %s", faults)
+        raise CallError("flow_failed", "The sign-in failed. Its operator can find the cause in the log.") from None
