@@ -13,8 +13,8 @@ from heelwork.flow.faults import Fault
 from heelwork.flow.model import Action, Flow, Wait
 from heelwork.payloads import Json
 from heelwork.service.sessions import unknown_session
-from heelwork_api.http.routes import pages, views
-from heelwork_api.http.server import Server, respond
+from heelwork_api.http.routes import pages
+from heelwork_api.http.server import Server, respond, uncached
 from heelwork_api.http.settings import is_loopback
 from heelwork_api.studio import explain
 from heelwork_api.studio.path import diagram
@@ -56,7 +56,7 @@ class Studio:
                 except CallError:
                     walked = None  # The chat says what is wrong.
                 whole |= self._report(runtime.flows[flow], walked)
-            return views.uncached(whole)
+            return uncached(whole)
 
         @router.post("/flows/{flow}/host")
         async def stand_in_for_host(flow: str, request: Request) -> Response:
