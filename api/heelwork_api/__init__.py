@@ -23,7 +23,7 @@ def create_app(runtime: "Runtime", *, identify: "Identify | None" = None, **sett
     """
     if unknown := settings.keys() - _SETTINGS:
         raise TypeError(f"create_app takes {', '.join(sorted(_SETTINGS))}; not {', '.join(sorted(unknown))}")
-    from heelwork_api.http.app import build_app  # FastAPI is slow to import, and most commands do without it.
+    from heelwork_api.app import build_app  # FastAPI is slow to import, and most commands do without it.
     from heelwork_api.http.settings import Settings
 
     return build_app(runtime, Settings(**settings, dev=False), identify=identify)

@@ -36,5 +36,9 @@ class CallError(Exception):
         } | self.more
 
 
+def unknown_session() -> CallError:
+    return CallError("unknown_session", "There is no such session: it may have expired. Call start.")
+
+
 def http_status(reply: dict[str, Any]) -> int:
     return CODES[reply["code"]][0] if reply.get("status") == "error" else 200

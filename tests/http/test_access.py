@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from heelwork_api import create_app
+from heelwork_api.app import build_app
 from heelwork_api.http import access
-from heelwork_api.http.app import build_app
 from heelwork_api.http.keys import editing
 from heelwork_api.http.settings import Settings
 from servers import add_key, bearer

@@ -7,7 +7,7 @@ import pytest
 from heelwork import FlowError, Runtime, load_flows
 from heelwork.flow.bundled import FLOWS
 from heelwork_api import create_app
-from heelwork_api.http.app import build_app
+from heelwork_api.app import build_app
 from heelwork_api.http.settings import Settings
 
 

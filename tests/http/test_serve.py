@@ -7,8 +7,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from heelwork_api import launch
 from heelwork_api.cli import app
-from heelwork_api.http import launch
 from heelwork_api.http.settings import Settings
 from servers import heelwork
 

@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from heelwork import FlowError, Runtime, load_flows
-from heelwork.backends.network import Network
+from heelwork.network import Network
 from loopback import Loopback
 from scenario import write_flow
 from steps.shop import FLOW, SECRET, answer_with, verdicts

@@ -6,18 +6,19 @@ from functools import partial
 import pytest
 
 import scenario as scenarios
-from heelwork import load_flows
+from heelwork import Runtime, load_flows
 from heelwork.authoring import conversation
 from heelwork.authoring.dialogues import load_dialogues
+from heelwork.authoring.inspection import explain
+from heelwork.authoring.inspection.notebook import Notebook
+from heelwork.authoring.inspection.path import diagram
+from heelwork.authoring.inspection.saving import save
 from heelwork.authoring.runner import play
 from heelwork.engine import step
 from heelwork.engine.effects import Failed
 from heelwork.errors import CallError
 from heelwork.flow.bundled import FLOWS
-from heelwork_api.studio import explain
-from heelwork_api.studio.path import diagram
-from heelwork_api.studio.recorder import Notebook, Recorder
-from heelwork_api.studio.saving import save
+from heelwork.presentation.standing import Standing
 
 RULES = """
     fields:
@@ -44,15 +45,21 @@ PAYMENT = """
 """
 
 
+def watched(notebook, *arguments, **options):
+    runtime = Runtime(*arguments, **options)
+    notebook.watch(runtime)
+    return runtime
+
+
 @pytest.fixture
 def notebook(monkeypatch):
     notebook = Notebook()
-    monkeypatch.setattr(scenarios, "Runtime", partial(Recorder, notebook))
+    monkeypatch.setattr(scenarios, "Runtime", partial(watched, notebook))
     return notebook
 
 
 def standing(talk):
-    return talk.run(talk.runtime.standing(talk.id, "")).result.walk
+    return talk.run(talk.runtime.standing(talk.id, ""))
 
 
 def report(talk, notebook):
@@ -67,7 +74,7 @@ def test_each_bundled_dialogue_has_an_unbroken_path_and_can_be_saved(name, tmp_p
     shutil.rmtree(flow.folder / "dialogues")
 
     def recorder(*arguments, **options):
-        runtime = Recorder(notebook, *arguments, **options)
+        runtime = watched(notebook, *arguments, **options)
         runtime.observe(lambda turn: turns.append(turn.result))
         return runtime
 
@@ -75,17 +82,18 @@ def test_each_bundled_dialogue_has_an_unbroken_path_and_can_be_saved(name, tmp_p
         with monkeypatch.context() as patch:
             patch.setattr(conversation, "Runtime", recorder)
             play(dialogue)
-        walked, notes = step.standing(flow, turns[-1].session).walk, notebook.sessions[turns[-1].session.id]
-        drawn = diagram(flow, walked)
+        last, notes = Standing(step.standing(flow, turns[-1].session)), notebook.sessions[turns[-1].session.id]
+        walked = last.result.walk
+        drawn = diagram(flow, last)
         entered = {edge["target"] for edge in drawn["edges"] if edge["taken"]}
         assert entered | {"start"} == {node["id"] for node in drawn["nodes"] if node["taken"]}, dialogue.name
         assert next(node["step"] for node in drawn["nodes"] if node["current"]) == walked.step.id.partition("@")[0]
-        rows = explain.state(walked, [note.shown for note in notes])
+        rows = explain.state(last, [note.shown for note in notes])
         assert {row["path"] for row in rows if row["value"]} >= walked.state.in_force().keys()
-        save(flow, walked, notes, dialogue.name).unlink()
+        save(flow, last, notes, dialogue.name).unlink()
 
 
-def test_each_loss_has_its_own_reason_until_there_is_a_value_again(notebook, scenario):
+def test_each_cleared_value_has_its_own_reason_until_there_is_a_value_again(notebook, scenario):
     talk = scenario(RULES)
     talk.start({"size": "small", "colour": "red", "ribbon": "gold", "extra": "x"})
     assert report(talk, notebook)[0]["extra"]["origin"] == "held"

@@ -71,9 +71,9 @@ def serve(
     """
     from pydantic import ValidationError
 
-    from heelwork_api.http.launch import CannotServe, launch
     from heelwork_api.http.settings import Settings
     from heelwork_api.http.validation import field_errors
+    from heelwork_api.launch import CannotServe, launch
 
     try:
         # Values stay text up to here, so that an option and its variable are read, and refused, alike.

@@ -9,11 +9,10 @@ from pydantic_core import from_json
 from starlette.datastructures import Headers
 from starlette.requests import Request
 
-from heelwork.errors import CallError
+from heelwork.errors import CallError, unknown_session
 from heelwork.flow.faults import unknown
 from heelwork.payloads import Json, check_size, digest, token
 from heelwork.service.runtime import Runtime
-from heelwork.service.sessions import unknown_session
 from heelwork_api.http.caller import Caller
 from heelwork_api.http.keys import RUN, Key, KeyFile, Kind, fingerprint
 from heelwork_api.http.settings import ANY_ORIGIN, Settings

@@ -9,8 +9,8 @@ import httpx
 from jwt import PyJWK, PyJWKSet, PyJWTError
 from mcp.client.auth.utils import build_oauth_authorization_server_metadata_discovery_urls
 
-from heelwork.backends.network import Network
 from heelwork.errors import CallError
+from heelwork.network import Network
 from heelwork.payloads import Json, unpacked
 from heelwork_api.http.settings import is_secure
 

@@ -13,7 +13,7 @@ from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from heelwork.errors import CallError
-from heelwork.service.failures import as_call_error
+from heelwork.presentation.failures import as_call_error
 from heelwork_api.http.caller import Challenge
 from heelwork_api.http.server import Server, respond
 from heelwork_api.http.settings import is_loopback

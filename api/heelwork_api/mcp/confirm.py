@@ -8,15 +8,11 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.request_state import InvalidRequestState, RequestStateCodec
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from heelwork.engine.input.updates import Updates
 from heelwork.errors import CallError
 from heelwork.flow.steps import SUMMARY_TOOL
-from heelwork.payloads import Json, Reply
-from heelwork.service.arguments import read_call
+from heelwork.payloads import Reply
 from heelwork.service.runtime import Runtime
 from heelwork.stores.base import Store, StoreUnavailable
-from heelwork.values.context import Context
-from heelwork.values.reading import read
 from heelwork_api.http.caller import Caller
 from heelwork_api.mcp.request_state import codec
 
@@ -88,9 +84,9 @@ class Confirming:
             "stateUpdates": {asked.field: verdict},
         }
         reply = await self._caller.call(self._runtime, self._flow, call, None)
-        # The model gets one reply for all rounds. A summary that lapsed was answered anew, so it is not lost.
-        lost = [path for path in asked.cleared if path != asked.field or not verdict] + reply.get("cleared", [])
-        return reply | {"cleared": list(dict.fromkeys(lost))} if lost else reply
+        # The model gets one reply for all rounds. A summary that lapsed was answered anew, so it is not named.
+        cleared = [path for path in asked.cleared if path != asked.field or not verdict] + reply.get("cleared", [])
+        return reply | {"cleared": list(dict.fromkeys(cleared))} if cleared else reply
 
     def _is_due(self, reply: Reply, params: types.CallToolRequestParams) -> bool:
         if reply.get("tool") != SUMMARY_TOOL or reply.get("fieldSchema", {}).get("type") != "boolean":
@@ -98,14 +94,9 @@ class Confirming:
         # Beside a refused change, the summary is not yet what the user wants: the model must mend that first.
         if self._has_refused or any(each["field"] != reply["field"] for each in reply.get("rejected", ())):
             return False
-        return params.request_state is not None or not self._relays_a_no(params.arguments, reply["field"])
-
-    def _relays_a_no(self, arguments: Json, field: str) -> bool:
-        flow = self._runtime.flow(self._flow)
-        updates = Updates(flow, lambda *_, **__: None)
-        updates.add_all(read_call(arguments, self._runtime.limits).updates)
-        sent = [value for _, value in updates.pieces.get(field, ())]
-        return any(read(value, {"type": "boolean"}, Context(flow.language(None))) is False for value in sent)
+        return params.request_state is not None or not self._runtime.says_no(
+            self._flow, params.arguments, reply["field"]
+        )
 
 
 def _form(reply: Reply) -> types.ElicitRequestFormParams:

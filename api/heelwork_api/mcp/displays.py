@@ -2,9 +2,9 @@
 
 import re
 
+from heelwork.errors import unknown_session
 from heelwork.payloads import Json, Reply
 from heelwork.service.runtime import Runtime
-from heelwork.service.sessions import unknown_session
 from heelwork_api.http.caller import Caller
 
 _PORTABLE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")

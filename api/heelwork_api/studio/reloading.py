@@ -6,7 +6,6 @@ import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -22,17 +21,16 @@ from heelwork.flow.load import load_flows
 from heelwork.flow.model import Flow
 from heelwork.service.runtime import Runtime
 from heelwork.stores import Store, open_store
-from heelwork_api.http.app import build_app
+from heelwork_api.app import build_app
 from heelwork_api.http.keys import Key
 from heelwork_api.http.settings import Settings
-from heelwork_api.studio.recorder import Recorder
 from heelwork_api.studio.routes import Studio
 
 _SOURCES = (".yaml", ".yml", ".py", ".po", ".js", ".json", ".toml", ".csv")
 
 log = logging.getLogger("heelwork")
 
-MakeRuntime = Callable[[list[Flow], str | Store, Callable[..., Runtime]], Runtime]
+MakeRuntime = Callable[[list[Flow], str | Store], Runtime]
 
 
 @dataclass
@@ -101,7 +99,8 @@ class Reloading:
 
     def _edition_of(self, flows: list[Flow]) -> _Edition:
         studio = self._studio
-        runtime = self._make_runtime(flows, self._store, partial(Recorder, studio.notebook))
+        runtime = self._make_runtime(flows, self._store)
+        studio.notebook.watch(runtime)
         app = build_app(runtime, self._settings, self._run_keys, local=True, more_routes=studio.add_routes)
         studio.edition, studio.faults = secrets.token_hex(4), []
         return _Edition(app, runtime)

@@ -7,19 +7,18 @@ from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 
-from heelwork.engine.walk import Walk
-from heelwork.errors import CallError
+from heelwork.authoring.inspection import explain
+from heelwork.authoring.inspection.notebook import Notebook
+from heelwork.authoring.inspection.path import diagram
+from heelwork.authoring.inspection.saving import save
+from heelwork.errors import CallError, unknown_session
 from heelwork.flow.faults import Fault
 from heelwork.flow.model import Action, Flow, Wait
 from heelwork.payloads import Json
-from heelwork.service.sessions import unknown_session
+from heelwork.presentation.standing import Standing
 from heelwork_api.http.routes import pages
 from heelwork_api.http.server import Server, respond, uncached
 from heelwork_api.http.settings import is_loopback
-from heelwork_api.studio import explain
-from heelwork_api.studio.path import diagram
-from heelwork_api.studio.recorder import Notebook
-from heelwork_api.studio.saving import save
 from heelwork_api.web import bundle
 
 _AROUND = 2
@@ -52,10 +51,10 @@ class Studio:
             whole = {"edition": self.edition, "faults": list(map(_in_place, self.faults)), "flows": list(runtime.flows)}
             if flow in runtime.flows:
                 try:
-                    walked = await _standing(server, flow, session)
+                    standing = await _standing(server, flow, session)
                 except CallError:
-                    walked = None  # The chat says what is wrong.
-                whole |= self._report(runtime.flows[flow], walked)
+                    standing = None  # The chat says what is wrong.
+                whole |= self._report(runtime.flows[flow], standing)
             return uncached(whole)
 
         @router.post("/flows/{flow}/host")
@@ -69,19 +68,19 @@ class Studio:
         @router.post("/flows/{flow}/dialogues")
         async def save_dialogue(flow: str, request: Request) -> Response:
             body = await _object(server, request)
-            walked = await _standing(server, flow, str(body.get("sessionId")))
-            notes = notebook.sessions.get(walked.session.id, [])
-            file = await asyncio.to_thread(save, runtime.flow(flow), walked, notes, body.get("name"))
+            standing = await _standing(server, flow, str(body.get("sessionId")))
+            notes = notebook.sessions.get(standing.session_id, [])
+            file = await asyncio.to_thread(save, runtime.flow(flow), standing, notes, body.get("name"))
             return respond({"file": _short(file)})
 
         app.include_router(router)
 
-    def _report(self, flow: Flow, walked: Walk | None) -> dict[str, Json]:
-        turns = [note.shown for note in self.notebook.sessions.get(walked.session.id, ())] if walked else []
-        step, host = walked and walked.step, self.notebook.hosts.get(flow.id, {})
+    def _report(self, flow: Flow, standing: Standing | None) -> dict[str, Json]:
+        turns = [note.shown for note in self.notebook.sessions.get(standing.session_id, ())] if standing else []
+        step, host = standing and standing.step, self.notebook.hosts.get(flow.id, {})
         return {
-            "graph": diagram(flow, walked),
-            "state": explain.state(walked, turns) if walked else [],
+            "graph": diagram(flow, standing),
+            "state": explain.state(standing, turns) if standing else [],
             "turns": turns,
             "host": {each.path: "" if each.private else host.get(each.path, "") for each in flow.hosted},
             "hasPrivate": bool(flow.private),
@@ -98,12 +97,12 @@ async def _admit(request: Request) -> None:
         raise CallError("forbidden", "The studio answers only its own page, on this machine.")
 
 
-async def _standing(server: Server, flow: str, session_id: str) -> Walk:
+async def _standing(server: Server, flow: str, session_id: str) -> Standing:
     """The studio has no key, so it reads what a visitor could."""
-    walked = (await server.runtime.standing(session_id, "")).result.walk
-    if walked.flow.id != flow or not server.gate.is_open(flow):
+    standing = await server.runtime.standing(session_id, "")
+    if standing.flow.id != flow or not server.gate.is_open(flow):
         raise unknown_session()
-    return walked
+    return standing
 
 
 async def _object(server: Server, request: Request) -> dict[str, Json]:

@@ -10,8 +10,8 @@ from heelwork.authoring.dialogues import timestamp
 from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.authoring.transcript import Exchange, Sending
 from heelwork.backends import Backends
+from heelwork.engine.call import ACTIONS
 from heelwork.engine.effects import Effect, Failed, Outcome
-from heelwork.engine.input.call import ACTIONS
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import FlowError, Place
 from heelwork.flow.model import Flow, Function

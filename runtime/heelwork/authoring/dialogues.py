@@ -7,8 +7,8 @@ from pathlib import Path
 
 from heelwork.authoring.script import VERBS, DialogueSpec, TurnSpec
 from heelwork.authoring.stubs import REAL, outcome_of, sequence
+from heelwork.engine.call import ACTIONS
 from heelwork.engine.effects import Failed
-from heelwork.engine.input.call import ACTIONS
 from heelwork.engine.input.updates import split
 from heelwork.flow.document import Map, Seq, read_documents
 from heelwork.flow.faults import Faults, FlowError, Place, unknown

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from heelwork.engine.input.call import ACTIONS
+from heelwork.engine.call import ACTIONS
 from heelwork.flow.spec import Names, Seconds, Spec
 from heelwork.payloads import Json
 

@@ -11,10 +11,10 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from heelwork.authoring.stubs import stub_of
+from heelwork.engine.call import Call
 from heelwork.engine.effects import Effect, Outcome
 from heelwork.flow.paths import nest, without_item
 from heelwork.payloads import Json, Reply
-from heelwork.service.arguments import read_call
 
 
 class Sending(NamedTuple):
@@ -37,9 +37,7 @@ class Exchange(NamedTuple):
     ran: tuple[Sending, ...] = ()
 
     @classmethod
-    def of_call(cls, arguments: Json, reply: Reply, ran: Iterable[Sending] = ()) -> "Exchange":
-        """From a tool call's arguments. Raises CallError if they are no call."""
-        call = read_call(arguments)
+    def of_call(cls, call: Call, reply: Reply, ran: Iterable[Sending] = ()) -> "Exchange":
         more = {"forget": list(call.forget), "skip": list(call.skip), "pause": call.pause_id and "current"}
         return cls({call.action: dict(call.updates)} | _stated(more), reply, tuple(ran))
 

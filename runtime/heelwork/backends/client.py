@@ -18,8 +18,8 @@ import httpx
 from socksio import SOCKSError
 
 from heelwork.backends.failures import TIMED_OUT, Failure, on_time_out
-from heelwork.backends.network import Network
 from heelwork.engine.effects import Failed
+from heelwork.network import Network
 
 log = logging.getLogger("heelwork")
 _KEEP_ALIVE = 5.0

@@ -8,8 +8,8 @@ import httpx
 from heelwork.backends.answers import UnreadableBody, failure_of, read_body
 from heelwork.backends.client import Client
 from heelwork.backends.failures import Failure
-from heelwork.backends.network import BadSetting
 from heelwork.engine.effects import Failed
+from heelwork.network import BadSetting
 from heelwork.payloads import Json, Limits
 
 

@@ -16,12 +16,12 @@ from heelwork.backends.environment import Environment
 from heelwork.backends.examples import Examples, NoExample
 from heelwork.backends.failures import Failure
 from heelwork.backends.functions import Functions
-from heelwork.backends.network import BadSetting, has_host
 from heelwork.engine.effects import Effect, Failed, Outcome, Refused
 from heelwork.flow.authored import NOT_ALLOWED
 from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import Http
 from heelwork.flow.steps import ENVIRONMENT
+from heelwork.network import BadSetting, has_host
 from heelwork.payloads import Json, canonical
 
 _MAX_MESSAGE = 500

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from heelwork.engine.input.call import Call
+from heelwork.engine.call import Call
 from heelwork.flow.expressions import Values
 from heelwork.payloads import Json, Limits
 

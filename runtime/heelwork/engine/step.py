@@ -17,11 +17,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from heelwork.engine import days, journal
+from heelwork.engine.call import Call
 from heelwork.engine.changes import disputes, edits, refusals, reopening, versions
 from heelwork.engine.commands import Command, Decision, Event, Request
 from heelwork.engine.effects import Outcome
 from heelwork.engine.input import decisions, events
-from heelwork.engine.input.call import Call
 from heelwork.engine.input.host import with_host
 from heelwork.engine.input.intake import read_edit
 from heelwork.engine.journal import Due

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from heelwork.engine.call import Call
 from heelwork.engine.commands import Command
 from heelwork.engine.effects import Effect, Outcome
-from heelwork.engine.input.call import Call
 from heelwork.engine.session import Ending, Receipt, Refusal, Session
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError

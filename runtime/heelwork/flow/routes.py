@@ -6,7 +6,7 @@ from itertools import product
 
 from heelwork.flow.expressions import UNDECIDED, Expression
 from heelwork.flow.faults import Faults
-from heelwork.flow.model import LOCALE, Action, Edge, Field, Flow, Group, Person, Step
+from heelwork.flow.model import LOCALE, Edge, Field, Flow, Group, Person, Step
 from heelwork.flow.scope import SESSION_ID, TODAY
 from heelwork.payloads import Json
 
@@ -75,7 +75,7 @@ def _check_loops(flow: Flow, once: Step, faults: Faults) -> None:
             faults.add(edge.place, f"{problem}: to send it for several values, make them a list and use `each`")
 
 
-def _locked_by(flow: Flow, once: Action, edge: Edge) -> str | None:
+def _locked_by(flow: Flow, once: Step, edge: Edge) -> str | None:
     """One of the things that the edge forgets, and that sending this step has fixed."""
     way = [step for step in flow.steps[: once.index + 1] if once.index in _reached(flow, step.index, _following)]
     read = {field.path for step in way for field in step.asks + step.sets}

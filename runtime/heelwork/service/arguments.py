@@ -1,8 +1,12 @@
 """Reads a tool call's arguments, as models really send them."""
 
-from heelwork.engine.input.call import ACTIONS, Call
+from heelwork.engine.call import ACTIONS, Call
+from heelwork.engine.input.updates import Updates
 from heelwork.errors import CallError
+from heelwork.flow.model import Flow
 from heelwork.payloads import Json, Limits, canonical, check_size, unpacked, unstated
+from heelwork.values.context import Context
+from heelwork.values.reading import read
 
 _ENVELOPE = {"action", "intent", "context", "stateUpdates", "sessionId", "forget", "skip", "pauseId"}
 _MAX_NOTE = 2000
@@ -28,6 +32,13 @@ def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008
     if action == "reset" and not call.has_updates:
         raise CallError("invalid_call", "reset needs stateUpdates or forget. To begin again, call start.")
     return call
+
+
+def says_no(flow: Flow, call: Call, path: str) -> bool:
+    updates = Updates(flow, lambda *_, **__: None)
+    updates.add_all(call.updates)
+    sent = [value for _, value in updates.pieces.get(path, ())]
+    return any(read(value, {"type": "boolean"}, Context(flow.language(None))) is False for value in sent)
 
 
 def _updates(arguments: dict[str, Json], limits: Limits) -> tuple[tuple[str, Json], ...]:

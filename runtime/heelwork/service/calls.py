@@ -2,21 +2,21 @@
 
 import secrets
 
+from heelwork.engine.call import Call
 from heelwork.engine.commands import Request
-from heelwork.engine.input.call import Call
 from heelwork.engine.session import Session
 from heelwork.engine.step import new_session
-from heelwork.errors import CallError
+from heelwork.errors import CallError, unknown_session
 from heelwork.flow.model import Flow
 from heelwork.payloads import Json, Limits, Reply
+from heelwork.presentation.failures import after_storing
 from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing
 from heelwork.service.arguments import read_call
 from heelwork.service.executor import Executor
-from heelwork.service.failures import after_storing
 from heelwork.service.idempotency import IdempotencyKey
 from heelwork.service.identity import Identity
-from heelwork.service.sessions import Loaded, unknown_session
+from heelwork.service.sessions import Loaded
 from heelwork.service.subjects import Subjects
 from heelwork.stores import StoreUnavailable
 

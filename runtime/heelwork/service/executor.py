@@ -19,11 +19,11 @@ from heelwork.engine.effects import Effect, Outcome
 from heelwork.engine.journal import Due
 from heelwork.engine.output.result import TurnResult
 from heelwork.engine.step import Report, standing, step
-from heelwork.errors import CallError
+from heelwork.errors import CallError, unknown_session
 from heelwork.flow.model import Flow
+from heelwork.presentation.failures import after_storing
 from heelwork.service.copies import Copies
-from heelwork.service.failures import after_storing
-from heelwork.service.sessions import Loaded, LostRace, Sessions, unknown_session
+from heelwork.service.sessions import Loaded, LostRace, Sessions
 
 log = logging.getLogger("heelwork")
 

@@ -14,10 +14,10 @@ from heelwork.engine.step import standing
 from heelwork.errors import CallError
 from heelwork.payloads import Json, Reply, copied
 from heelwork.presentation.cases import Case
+from heelwork.presentation.failures import as_call_error
 from heelwork.presentation.replies import lines, reply_to
 from heelwork.presentation.standing import Standing
 from heelwork.service.executor import Executor
-from heelwork.service.failures import as_call_error
 from heelwork.service.indexes import cases, inbox_name
 from heelwork.service.sessions import inbox_entry
 from heelwork.stores import StoreUnavailable

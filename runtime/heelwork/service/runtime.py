@@ -8,21 +8,22 @@ from copy import deepcopy
 from typing import TYPE_CHECKING, Self
 
 from heelwork.backends import Backends
+from heelwork.engine.call import Call
 from heelwork.engine.commands import Event
-from heelwork.engine.input.call import Call
 from heelwork.engine.session import Session
 from heelwork.engine.step import adopted, new_session, standing
-from heelwork.errors import CallError
+from heelwork.errors import CallError, unknown_session
 from heelwork.flow.model import Flow
 from heelwork.payloads import Json, Limits, Reply, check_size
+from heelwork.presentation.failures import as_call_error
 from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing
+from heelwork.service.arguments import read_call, says_no
 from heelwork.service.calls import Calls
 from heelwork.service.executor import Executor, Perform
-from heelwork.service.failures import as_call_error
 from heelwork.service.identity import Identity
 from heelwork.service.inbox import Inbox
-from heelwork.service.sessions import Sessions, unknown_session
+from heelwork.service.sessions import Sessions
 from heelwork.service.subjects import Subjects
 from heelwork.stores import Store, open_store
 from heelwork.stores.memory import MemoryStore
@@ -63,6 +64,9 @@ class Runtime:
         self._executor = Executor(self._sessions, _perform or self._backends, clock)
         self.subjects = Subjects(self._sessions, clock)
         self._calls = Calls(self._executor, self.subjects, self.limits)
+        self.stand_ins: Mapping[str, Host] = {}
+        """For the studio: by flow, the host's values for a `start` that brings none."""
+        self._told_of_erasure: list[Callable[[str], object]] = [self._executor.copies.take]
         self._inbox = Inbox(self._executor, lambda: signing_key or self._default_signing_key())
 
     async def call(
@@ -77,6 +81,8 @@ class Runtime:
     ) -> Reply:
         """One tool call. A session belongs to its `caller` and `subject`; `host` holds the `from: host` values."""
         continues = isinstance(arguments, dict) and arguments.get("action") != "start"
+        if host is None and not continues:
+            host = self.stand_ins.get(flow)
         work = self._call(flow, arguments, Identity(caller, subject, host), idempotency_key)
         return await replying(work, arguments.get("sessionId") if continues else None)
 
@@ -147,6 +153,14 @@ class Runtime:
         """Refuses the host's values if a `start` would."""
         new_session(self.flow(flow), "", self._executor.clock(), Call("start"), host=host)
 
+    def says_no(self, flow: str, arguments: Json, path: str) -> bool:
+        """Whether a tool call's arguments answer no to this field, however they spell it."""
+        return says_no(self.flow(flow), read_call(arguments, self.limits), path)
+
+    def observe_erasures(self, observer: Callable[[str], object]) -> None:
+        """The observer gets the id of each session that this runtime erases."""
+        self._told_of_erasure.append(observer)
+
     def observe(self, observer: Callable[[Standing], None]) -> None:
         """The observer sees every turn, once it is stored."""
         self._executor.observers.append(lambda result: observer(Standing(result)))
@@ -171,7 +185,7 @@ class Runtime:
     async def _erase(self, id: str, who: Identity) -> Reply:
         session = await self._owned(id, who)
         await self._sessions.erase(session)
-        self._executor.copies.take(id)
+        self._forget(id)
         return {"sessionId": id, "erased": True}
 
     async def _list(self, who: Identity) -> Reply:
@@ -185,7 +199,7 @@ class Runtime:
     async def _erase_subject(self, who: Identity) -> Reply:
         erased = await self.subjects.erase(who)
         for id in erased:
-            self._executor.copies.take(id)
+            self._forget(id)
         return {"erased": True, "sessionIds": erased}
 
     async def _decide(
@@ -198,6 +212,10 @@ class Runtime:
         check_size(data, self.limits)
         await self._executor.execute_on(id, Event(event, deepcopy(data)))
         return {"sessionId": id, "event": event, "received": True}
+
+    def _forget(self, id: str) -> None:
+        for tell in self._told_of_erasure:
+            tell(id)
 
     def _default_signing_key(self) -> "Ed25519PrivateKey":
         from heelwork.service import signing  # Slow to import.

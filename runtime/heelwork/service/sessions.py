@@ -9,7 +9,7 @@ import msgspec
 
 from heelwork.engine.session import FORMAT, Session
 from heelwork.engine.walk import Walk
-from heelwork.errors import CallError
+from heelwork.errors import CallError, unknown_session
 from heelwork.flow.model import Flow
 from heelwork.payloads import encode
 from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, subject_index, waiting_since
@@ -34,10 +34,6 @@ class Loaded(NamedTuple):
 class LostRace(Exception):
     def __init__(self, current: Loaded | None) -> None:
         self.current = current
-
-
-def unknown_session() -> CallError:
-    return CallError("unknown_session", "There is no such session: it may have expired. Call start.")
 
 
 class Sessions:

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, RootModel
 
-from heelwork.errors import CallError
+from heelwork.errors import CallError, unknown_session
 from heelwork.flow.language import Language
 from heelwork.flow.model import Flow
 from heelwork.formats import a2ui
@@ -15,7 +15,6 @@ from heelwork.formats import view as views
 from heelwork.formats.languages import catalogues, locales, own_name, tag, title, words
 from heelwork.payloads import Json, Reply
 from heelwork.service.runtime import Runtime
-from heelwork.service.sessions import unknown_session
 from heelwork.values.reading import read_locale
 from heelwork_api.http.caller import Caller
 from heelwork_api.http.openapi import documented

@@ -9,8 +9,8 @@ from copy import deepcopy
 from msgspec.structs import replace
 
 from heelwork.actions import Refuse
+from heelwork.engine.call import Call
 from heelwork.engine.facts import Consent
-from heelwork.engine.input.call import Call
 from heelwork.engine.input.edit import NO_ITEM, Edit
 from heelwork.engine.input.lists import ListEdit
 from heelwork.engine.input.updates import Keys, Updates, merged, split

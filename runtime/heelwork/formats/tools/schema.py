@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 
-from heelwork.engine.input.call import ACTIONS
+from heelwork.engine.call import ACTIONS
 from heelwork.flow.model import Field, Flow
 from heelwork.flow.schemas import Schema, types_shown, with_parts
 from heelwork.flow.spec import FieldSpec

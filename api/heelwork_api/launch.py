@@ -8,7 +8,6 @@ import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -22,7 +21,7 @@ from heelwork.flow.model import Flow
 from heelwork.service.runtime import Runtime
 from heelwork.service.signing import signing_key
 from heelwork.stores import Store, StoreUnavailable, StoreUnfit, open_store
-from heelwork_api.http.app import build_app
+from heelwork_api.app import build_app
 from heelwork_api.http.connections import LimitedConnection
 from heelwork_api.http.keys import Key, new_key
 from heelwork_api.http.logs import log_config
@@ -128,9 +127,9 @@ def _keys_for_this_run(flows: list[Flow]) -> list[tuple[str, Key]]:
     return keys
 
 
-def _runtime(settings: Settings, flows: list[Flow], store: str | Store, make: Callable[..., Runtime]) -> Runtime:
+def _runtime(settings: Settings, flows: list[Flow], store: str | Store) -> Runtime:
     signs = any(flow.roles for flow in flows)
-    return make(
+    return Runtime(
         flows,
         store,
         signing_key=signing_key(settings.signing_key) if signs else None,
@@ -145,7 +144,7 @@ def _app(flows: list[Flow], settings: Settings, run_keys: list[Key]) -> ASGIApp:
         from heelwork_api.studio.reloading import Reloading
 
         return Reloading(flows, settings, run_keys, partial(_runtime, settings))
-    runtime = _runtime(settings, flows, settings.store, Runtime)
+    runtime = _runtime(settings, flows, settings.store)
     return build_app(runtime, settings, run_keys, local=is_loopback(settings.host) and not settings.public)
 
 

@@ -8,20 +8,20 @@ from itertools import count
 from pathlib import Path
 
 from heelwork.authoring.dialogues import FOLDER, load_dialogues
+from heelwork.authoring.inspection.notebook import Note
 from heelwork.authoring.runner import play
 from heelwork.authoring.transcript import Exchange, as_dialogue
-from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.faults import FlowError
 from heelwork.flow.model import Flow
 from heelwork.payloads import Json
-from heelwork_api.studio.recorder import Note
+from heelwork.presentation.standing import Standing
 
 _LONGEST_NAME = 200
 _LONGEST_STEM = 60
 
 
-def save(flow: Flow, walked: Walk, notes: Sequence[Note], name: Json) -> Path:
+def save(flow: Flow, session: Standing, notes: Sequence[Note], name: Json) -> Path:
     """Raises CallError, and then leaves no file. It plays the dialogue, so it needs a thread without an event loop."""
     name = " ".join(name.split()) if isinstance(name, str) else ""
     if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
@@ -29,7 +29,7 @@ def save(flow: Flow, walked: Walk, notes: Sequence[Note], name: Json) -> Path:
     if not (notes and "start" in notes[0].exchange.sent):
         raise CallError("conflict", "This conversation began before the server did. Start over, then save.")
     now = datetime.fromtimestamp(notes[0].at, flow.zone).strftime("%Y-%m-%dT%H:%M")
-    answers = walked.session.facts.answers
+    answers = session.result.session.facts.answers
     host = {field.path: answers[field.path] for field in flow.hosted if field.path in answers}
     try:
         file = _create(flow.folder / FOLDER, name, as_dialogue(name, _exchanges(flow, notes), host, now))

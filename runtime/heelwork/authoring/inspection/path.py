@@ -9,11 +9,12 @@ from heelwork.authoring.graph import Graph, graph
 from heelwork.engine.walk import Move, Walk, walk
 from heelwork.flow.model import Edge, Flow, Step
 from heelwork.payloads import Json
+from heelwork.presentation.standing import Standing
 
 
-def diagram(flow: Flow, walked: Walk | None) -> dict[str, Json]:
+def diagram(flow: Flow, session: Standing | None) -> dict[str, Json]:
     drawn = graph(flow)
-    visits = [("start", ""), *_visits(drawn, walked)] if walked else []
+    visits = [("start", ""), *_visits(drawn, session.result.walk)] if session else []
     taken = set(_links(drawn, visits))
     passed, current = {node for node, _ in visits}, visits[-1][0] if visits else ""
     return {

@@ -1,31 +1,39 @@
 """Says where each value came from, why one was cleared, and what a turn did. Private values stay masked."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from heelwork.authoring.transcript import Exchange, one_line, standing
 from heelwork.engine.effects import Refused
 from heelwork.engine.input.updates import split
-from heelwork.engine.output.result import TurnResult
 from heelwork.engine.turn import Ran
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field, Flow, Person, Showing, Wait, Widget
+from heelwork.flow.model import Field, Flow, Showing
 from heelwork.flow.paths import dig, nest, of_first_item
-from heelwork.payloads import Json, same
+from heelwork.payloads import Json
+from heelwork.presentation.causes import Cleared
+from heelwork.presentation.standing import Standing
 from heelwork.values.fields import as_given
 from heelwork.values.wording import MASK
 
+_ORIGINS = {"widget": "widget", "person": "decision", "wait": "event"}
+_DIRECT = {
+    "removal": "its item was removed",
+    "refusal": "a step refused it",
+    "correction": "the call forgot it",
+}
 
-def state(walked: Walk, turns: Sequence[Mapping[str, Json]]) -> list[dict[str, Json]]:
-    """A row for each field that has a value, or has lost one in these `turns`."""
-    lost: dict[str, str] = {}
+
+def state(session: Standing, turns: Sequence[Mapping[str, Json]]) -> list[dict[str, Json]]:
+    """A row for each field that has a value, or had one cleared in these `turns`."""
+    walked, cleared = session.result.walk, dict[str, str]()
     for number, each in enumerate(turns, 1):
-        lost = {path: why for path, why in lost.items() if path not in each["sent"] or path in each["rejected"]}
-        lost |= {path: f"Turn {number}: {why}" for path, why in each["cleared"].items()}
+        cleared = {path: why for path, why in cleared.items() if path not in each["sent"] or path in each["rejected"]}
+        cleared |= {path: f"Turn {number}: {why}" for path, why in each["cleared"].items()}
     rows = []
     for path, field in walked.flow.fields.items():
         value, origin = _value_and_origin(walked, field)
-        why = lost.get(path, "") if origin in ("", "default", "held") else ""
+        why = cleared.get(path, "") if origin in ("", "default", "held") else ""
         if origin or why:
             text = "" if value is None else _text(value, field.private)
             row = {"path": path, "value": text, "origin": origin or "cleared", "why": why}
@@ -42,9 +50,8 @@ def _value_and_origin(walked: Walk, field: Field) -> tuple[Json, str]:
             return None, ""
         return as_given(answers[field.path]), "skipped" if answers[field.path] is None else "held"
     if field.setters:
-        kinds = ((Widget, "widget"), (Person, "decision"), (Wait, "event"))
         step = walked.flow.step.get(_setter(walked, field))
-        return value, next((word for kind, word in kinds if isinstance(step, kind)), "result") if step else "default"
+        return value, _ORIGINS.get(step.kind, "result") if step else "default"
     if field.origin == "list":
         return value, "items"
     return value, field.origin if is_answered and field.path not in walked.state.skipped else "default"
@@ -61,9 +68,9 @@ def _setter(walked: Walk, field: Field) -> str:
     return next((step.id for step in reversed(steps) if key in gave.get(walked.key(step), ())), "")
 
 
-def turn(turn: TurnResult, exchange: Exchange) -> dict[str, Json]:
+def turn(turn: Standing, exchange: Exchange) -> dict[str, Json]:
     (verb, given), *rest = exchange.sent.items()
-    more, flow = dict(rest), turn.walk.flow
+    more, flow = dict(rest), turn.flow
     ((kind, where),) = standing(exchange.reply).items()
     if isinstance(given, dict):
         sent = dict(_leaves(flow, "", given))
@@ -76,7 +83,7 @@ def turn(turn: TurnResult, exchange: Exchange) -> dict[str, Json]:
         "rejected": {
             each["field"]: f"{each['code']}: {each['message']}" for each in exchange.reply.get("rejected", ())
         },
-        "cleared": {path: _why_cleared(turn, path, reason) for path, reason in turn.cleared.items() if reason},
+        "cleared": {each.path: _why(turn, each) for each in turn.cleared},
         "then": f"{kind} {', '.join(where) if isinstance(where, list) else where}",
         "error": exchange.reply.get("error", ""),
     }
@@ -110,39 +117,25 @@ def _run(flow: Flow, ran: Ran) -> dict[str, Json]:
     return {"step": effect.step.id, "inputs": inputs, "results": results, "problem": problem}
 
 
-def _why_cleared(turn: TurnResult, path: str, reason: str) -> str:
-    """The engine names the rule. This adds the condition, or the values that changed."""
-    walked, field = turn.walk, turn.walk.flow.fields.get(path)
-    if field is None or reason == "removed":
-        return "its item was removed"
-    if reason == "reset":
-        return f"it resets with {_changed(turn, field.resets_with) or ', '.join(field.resets_with)}"
-    if field.when and (holds := field.when.evaluate(walked.state.values)) is not True:
-        return f"`{field.when.source}` is {'false' if holds is False else 'undecided'} now"
-    if reason == "invalid":
-        return "its rules no longer allow the value"
-    for step in field.setters:
-        if changed := _changed(turn, step.uses.reads):
-            return f"{changed} changed, and step {step.name} {'showed' if isinstance(step, Showing) else 'used'} that"
-    for edge in (each.edge for each in turn.walks if each.edge):
-        if path in edge.paths or any(step.id in edge.steps for step in field.setters):
-            return f"a jump forgot it, at line {edge.place.line}"
-    if field.setters:
-        return f"the flow is no longer past {field.setters[0].name}"
-    if path in walked.state.skipped:
-        return "only skipped steps ask for it"
-    if any(each.field == path for each in turn.refused):
-        return "a step refused it"
-    if path in turn.before.state.answers and path not in walked.state.answers:
-        return "the call forgot it"
-    return f"its rules wait for {_changed(turn, field.needs) or 'another value'}"
-
-
-def _changed(turn: TurnResult, paths: Iterable[str]) -> str:
-    """Those of the paths that have a new value, or else those that have lost theirs."""
-    before, after = turn.before.state.values, turn.walk.state.values
-    changed = [path for path in turn.walk.flow.fields if path in paths and not same(before.get(path), after[path])]
-    return ", ".join([path for path in changed if after[path] not in (None, UNDECIDED)] or changed)
+def _why(turn: Standing, cleared: Cleared) -> str:
+    if cleared.edge:
+        return f"a jump forgot it, at line {cleared.edge.place.line}"
+    if cleared.link == "itself":
+        return _DIRECT[cleared.cause]
+    field, changed, step = turn.flow.fields[cleared.path], ", ".join(cleared.changed), cleared.step
+    if cleared.link == "condition" and field.when:
+        is_false = field.when.evaluate(turn.wording.values) is False
+        return f"`{field.when.source}` is {'false' if is_false else 'undecided'} now"
+    if step and cleared.link == "step":
+        return f"{changed} changed, and step {step.name} {'showed' if isinstance(step, Showing) else 'used'} that"
+    if step:
+        return f"the flow is no longer past {step.name}"
+    return {
+        "reset": f"it resets with {changed or ', '.join(field.resets_with)}",
+        "invalid": "its rules no longer allow the value",
+        "skipped": "only skipped steps ask for it",
+        "undecided": f"its rules wait for {changed or 'another value'}",
+    }[cleared.link]
 
 
 def _text(value: Json, is_private: bool) -> str:

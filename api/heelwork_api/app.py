@@ -10,12 +10,13 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from heelwork.service.runtime import Runtime
+from heelwork_api import tool_routes
 from heelwork_api.http.access import Gate
 from heelwork_api.http.fallbacks import refuse_example_fallbacks
 from heelwork_api.http.keys import Key
 from heelwork_api.http.middleware import RequestMiddleware, unroutable
 from heelwork_api.http.openapi import Api, operation_id
-from heelwork_api.http.routes import calls, discovery, health, pages, people, tools
+from heelwork_api.http.routes import calls, discovery, health, pages, people
 from heelwork_api.http.server import Server
 from heelwork_api.http.settings import Settings
 from heelwork_api.http.sign_in import Identify
@@ -53,7 +54,7 @@ def build_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: unroutable, RequestValidationError: unroutable},
     )
-    for module in (calls, tools, people, discovery, health, pages):
+    for module in (calls, tool_routes, people, discovery, health, pages):
         module.add_routes(app, server)
     if more_routes:
         more_routes(app, server)

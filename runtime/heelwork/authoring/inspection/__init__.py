@@ -1,0 +1,1 @@
+"""What the engine made of a live conversation, for the studio: its path, its values and its turns."""
