@@ -345,4 +345,4 @@ async def test_a_waiting_reply_fits_the_output_schema(tmp_path):
 def test_building_the_app_does_not_import_the_sdk():
     code = "import sys, heelwork, heelwork_api.cli; heelwork_api.create_app(heelwork.Runtime([])); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "heelwork_api.http.routes.tools" in modules and not {"mcp", "openai"} & set(modules)
+    assert "heelwork_api.tool_routes" in modules and not {"mcp", "openai"} & set(modules)
