@@ -7,6 +7,7 @@ MEASURES = (
     "round_trips",
     "throughput",
     "crowd",
+    "subjects",
     "growth",
     "tenfold",
     "export",

@@ -9,6 +9,7 @@ from bench.simulate import manager
 from bench.simulate.flows import original
 from bench.simulate.record import Call, Data, caller
 from bench.simulate.shop import REASONS
+from bench.simulate.subjects import USER
 
 if TYPE_CHECKING:
     from bench.simulate.world import World
@@ -51,6 +52,8 @@ class User:
         if self.world.version.has("guests") and self.world.chance(0.7):
             early |= self._whole_list()
         await self._send("start", early | {"note": "first"})
+        if self.world.subjects:
+            await self.world.subjects.start_neighbour(_key(self.record.calls[0]))
 
     async def _turn(self) -> None:
         if REASONS["guests"] in str(self.reply) and self.world.chance(0.7):
@@ -167,6 +170,13 @@ class User:
     def _whole_list(self) -> Data:
         return {"guests": [{"name": self._guest(0.05)} for _ in range(self.rng.randint(1, 2))], "more": False}
 
+    def _naming_the_session(self, action: str, updates: Data) -> Data:
+        """A subject answers without the id, unless another tab may have completed the session."""
+        if self.world.subjects and action == "continue" and updates and not self.has_two_tabs:
+            self.record.meet("an answer without a sessionId")
+            return {}
+        return {"sessionId": self.world.session_id} if self.world.session_id else {}
+
     async def _send(
         self, action: str, updates: Data, summary: Data | None = None, forget: list[str] | None = None
     ) -> None:
@@ -181,13 +191,20 @@ class User:
         call = Call(self.record.note("user ->", arguments), updates, forget or [], summary, is_faulty)
         self.record.calls.append(call)
         # Without a key, each copy of a start would make a session of its own.
-        key = f"call {call.began}" if self.sends_keys or action == "start" else None
-        arguments |= {"sessionId": world.session_id} if world.session_id else {}
+        key = _key(call) if self.sends_keys or action == "start" else None
+        arguments |= self._naming_the_session(action, updates)
+        subject = USER if world.subjects else None
         token = caller.set(call)
-        reply = await world.workers.ask(lambda runtime: runtime.call("order", arguments, idempotency_key=key))
+        reply = await world.workers.ask(
+            lambda runtime: runtime.call("order", arguments, subject=subject, idempotency_key=key)
+        )
         caller.reset(token)
         self.reply = call.reply = json.loads(json.dumps(reply))
         call.ended = self.record.note("user <-", call.reply)
         world.session_id = world.session_id or reply["sessionId"]
         # A reply is the caller's own, to do with as it likes.
         reply.get("data", {}).get("guests", []).clear()
+
+
+def _key(call: Call) -> str:
+    return f"call {call.began}"

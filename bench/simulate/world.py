@@ -8,6 +8,7 @@ from bench.simulate.clock import VirtualLoop
 from bench.simulate.flows import generate
 from bench.simulate.record import Record
 from bench.simulate.shop import Shop
+from bench.simulate.subjects import Subjects
 from bench.simulate.user import User
 from bench.simulate.workers import Workers
 from heelwork.stores.memory import MemoryStore
@@ -30,6 +31,7 @@ class World:
         self.session_id = ""
         self._loop = VirtualLoop()
         self.store, self.shop, self.workers = store(self.clock), Shop(self), Workers(self)
+        self.subjects = Subjects(self) if seed % 4 == 1 else None
 
     def clock(self) -> float:
         return EPOCH + self._loop.time()
@@ -58,6 +60,8 @@ class World:
         random.seed(self.seed)
         with closing(self._loop):
             self._loop.run_until_complete(User(self).talk())
+            if self.subjects:
+                self._loop.run_until_complete(self.subjects.erase_user())
             self._loop.run_until_complete(self.workers.close())
         return self
 

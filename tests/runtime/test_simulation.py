@@ -5,12 +5,13 @@ import logging
 from collections import Counter
 
 import pytest
-from bench.simulate.judge import breaches, consent, losses, requests
+from bench.simulate.judge import breaches, consent, losses, requests, subjects
 from bench.simulate.world import World
 from msgspec.structs import replace
 
 from heelwork.engine.changes import disputes, refusals
 from heelwork.engine.walk import Walk
+from heelwork.service import sessions
 from heelwork.stores.memory import MemoryStore
 
 SAMPLE = range(0, 1200, 3)
@@ -40,6 +41,8 @@ SITUATIONS = [
     "a store outage",
     "a stall past the lease",
     "a crash",
+    "an answer without a sessionId",
+    "a subject erased",
 ]
 
 
@@ -63,7 +66,7 @@ def test_no_seed_of_a_sample_breaks_a_promise():
     assert sold > 0.85 * len(SAMPLE)
 
 
-@pytest.mark.parametrize("seed", [0, 350, 700])
+@pytest.mark.parametrize("seed", [0, 350, 701])
 def test_a_crash_at_any_boundary_breaks_no_promise(seed):
     for boundary in range(1, World(seed, crash_at=0).play().boundaries + 1):
         world = World(seed, crash_at=boundary).play()
@@ -125,3 +128,15 @@ def test_the_simulation_fails_if_a_body_is_not_kept_with_its_claim(monkeypatch):
     run_of = Walk.run_of
     monkeypatch.setattr(Walk, "run_of", lambda *each: (run := run_of(*each)) and replace(run, body=None))
     assert is_ever_found(requests.TWO_BODIES, map(World, range(1000)))
+
+
+def test_the_simulation_fails_if_a_subjects_session_is_unlisted_before_it_is_erased(monkeypatch):
+    erase = sessions.Sessions.erase
+
+    async def unlisting_first(self, session):
+        await self.store.remove(*sessions._subject_entry(session))
+        await erase(self, session)
+
+    monkeypatch.setattr(sessions.Sessions, "erase", unlisting_first)
+    last = World(1, crash_at=0).play().boundaries
+    assert is_ever_found(subjects.LEFT_BEHIND, (World(1, crash_at=each) for each in range(last, 0, -1)))

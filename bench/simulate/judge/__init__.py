@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from bench.simulate.judge import consent, losses, requests
+from bench.simulate.judge import consent, losses, requests, subjects
 from bench.simulate.world import World
 
-RULES = (*consent.RULES, *requests.RULES, *losses.RULES)
+RULES = (*consent.RULES, *requests.RULES, *losses.RULES, *subjects.RULES)
 
 
 class Breach(NamedTuple):
