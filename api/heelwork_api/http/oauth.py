@@ -47,7 +47,7 @@ class ResourceServer:
         key = await self._issuer.key(jwt.get_unverified_header(token).get("kid"))
         if key is None:
             raise jwt.InvalidSignatureError
-        return jwt.decode(
+        claims: dict[str, Json] = jwt.decode(
             token,
             key,
             algorithms=[key.algorithm_name],  # The key's, never the one that the token asks for.
@@ -56,6 +56,9 @@ class ResourceServer:
             leeway=_CLOCK_SKEW,
             options={"require": ["exp", "sub"]},
         )
+        if not claims["sub"]:
+            raise jwt.MissingRequiredClaimError("sub")
+        return claims
 
 
 def _scopes(claims: dict[str, Json]) -> set[str]:
