@@ -140,6 +140,15 @@ def test_a_time_is_read_if_it_is_one_of_the_twenty_four_hours(code, text, time):
     en | any | Friday | -
     en | around | June 3 | -
     en | ahead | next Friday | -
+    en | any | next Thursday | 2026-06-04
+    en | any | Friday next week | 2026-06-05
+    en | any | Saturday this week | 2026-05-30
+    en | any | the 30th of this month | 2026-05-30
+    en | any | the 31st of next month | -
+    en | any | next week | -
+    sv | any | nästa måndag | 2026-06-01
+    fr | any | lundi prochain | 2026-06-01
+    de | any | Freitag nächster Woche | 2026-06-05
     en | ahead | Monday, June 5 | -
     en | ahead | 3/4 | -
     en | ahead | 5 | -

@@ -102,10 +102,11 @@ def _check_names(field: Field, scope: Scope) -> None:
     spec, kind = field.spec, field.rules.schema.get("type")
     if spec.currency and kind in ("string", "boolean"):
         scope.faults.add(spec.at("currency"), "money is a number of minor units: write `type: integer`")
-    if spec.labels and (values := field.values) is not None:
+    if (spec.labels or spec.synonyms) and (values := field.values) is not None:
         names = [str(value).lower() if isinstance(value, bool) else str(value) for value in values]
-        for name in spec.labels.keys() - names:
-            scope.faults.add(spec.at("labels", name), unknown("value", name, names, otherwise="remove its label"))
+        for key, named, fix in (("labels", spec.labels, "remove its label"), ("synonyms", spec.synonyms, "remove it")):
+            for name in named.keys() - names:
+                scope.faults.add(spec.at(key, name), unknown("value", name, names, otherwise=fix))
 
 
 def _fill_enum(spec: FieldSpec, name: str, scope: Scope) -> None:

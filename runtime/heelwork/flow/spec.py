@@ -125,6 +125,8 @@ class FieldSpec(CaseSpec):
     """The field's name in summaries, translated. An empty label keeps an id or a code out of their text."""
     labels: dict[str, str] = {}
     """The names of its values. Translated."""
+    synonyms: dict[str, Names] = {}
+    """Other words for its values, in any language, by which the assistant knows them."""
     currency: Source | None = None
     """Makes the field money in minor units: a code such as EUR, or an expression that gives one."""
     keep: bool = False
@@ -299,6 +301,8 @@ class FlowSpec(PartSpec):
     title: str = ""
     description: str = ""
     """What the flow is for. A model chooses the tool by this."""
+    examples: list[str] = []
+    """What users say when they want this flow, in any language. The assistant chooses it by these too."""
     language: str = "en"
     """The language that this file is written in."""
     timezone: str = "UTC"

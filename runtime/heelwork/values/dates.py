@@ -34,6 +34,8 @@ class _Parts(NamedTuple):
     month: int | None
     day: int | None
     weekday: int | None
+    period: Token | None = None
+    """The week or the month that it lies in, counted from today's."""
 
     def fits(self, day: date) -> bool:
         return self.day in (None, day.day) and self.month in (None, day.month)
@@ -75,10 +77,11 @@ def _readings(tokens: tuple[Token, ...], locale: Locale) -> list[_Parts]:
     figures = [token for token in tokens if token.role in ("number", "day")]
     years = [token.number for token in figures if token.digits == 4]
     rest = [token.number for token in figures if token.digits <= 2]
-    if max(map(len, (months, weekdays, years))) > 1 or len(years) + len(rest) < len(figures):
+    periods = [token for token in tokens if token.role in ("next", "week", "month from now")]
+    if max(map(len, (months, weekdays, years, periods))) > 1 or len(years) + len(rest) < len(figures):
         return []
-    year, weekday = next(iter(years), None), next(iter(weekdays), None)
-    return [_Parts(year, month, day, weekday) for month, day in _months_and_days(tokens, months, rest, locale)]
+    year, weekday, period = next(iter(years), None), next(iter(weekdays), None), next(iter(periods), None)
+    return [_Parts(year, month, day, weekday, period) for month, day in _months_and_days(tokens, months, rest, locale)]
 
 
 def _months_and_days(
@@ -110,14 +113,28 @@ def _in_order(digits: list[int], first: int, second: int, locale: Locale) -> lis
 
 def _day(parts: _Parts, context: Context) -> date | None:
     try:
-        if parts.year is not None:
-            day: date | None = date(parts.year, parts.month or 0, parts.day or 0)
+        if parts.period:
+            day = _in_period(parts, parts.period, context.today) if context.today and not parts.year else None
+        elif parts.year is not None:
+            day = date(parts.year, parts.month or 0, parts.day or 0)
         else:
             date(2000, 1 if parts.month is None else parts.month, 1 if parts.day is None else parts.day)
             day = _nearest(parts, context)
     except (ValueError, OverflowError):
         return None
     return day if day and parts.weekday in (None, day.weekday()) else None
+
+
+def _in_period(parts: _Parts, period: Token, today: date) -> date | None:
+    """A week begins on Monday. While this week's Friday is still to come, "next Friday" is either of two days."""
+    if period.role == "month from now":
+        years, month = divmod(today.month - 1 + period.number, 12)
+        day = date(today.year + years, month + 1, parts.day or 0)
+    elif parts.weekday is None or (period.role == "next" and parts.weekday > today.weekday()):
+        return None
+    else:
+        day = today + timedelta(7 * period.number + parts.weekday - today.weekday())
+    return day if parts.fits(day) else None
 
 
 def _nearest(parts: _Parts, context: Context) -> date | None:
@@ -155,6 +172,9 @@ def _words(locale: Locale) -> Iterable[tuple[str, Token]]:
     yield from ((name, Token("day", number)) for name, number in days_of_month(locale.language))
     for words in understood(locale):
         yield from ((name, Token("month", number)) for name, number in words.months.items())
+        yield from ((word, Token("next", 1)) for word in words.next)
+        yield from ((name, Token("week", number)) for name, number in words.weeks.items())
+        yield from ((name, Token("month from now", number)) for name, number in words.months_from_now.items())
         yield from ((ending, _ORDINAL) for ending in words.ordinal_endings)
         yield from ((word, FILLER) for word in words.date_fillers)
 

@@ -43,7 +43,7 @@ def read_parts(text: str, context: Context) -> dict[str, int] | None:
 
 
 def _counts(text: str, context: Context) -> dict[str, Decimal] | None:
-    pattern, names = _unit_names(context.language.code)
+    pattern, names = unit_names(context.language.code)
     pieces = [piece.strip(" ,.") if index else piece.strip() for index, piece in enumerate(pattern.split(text))]
     figures, found = pieces[::2], [names[name] for name in pieces[1::2]]
     if found[-1:] == ["hour"] and re.fullmatch("[0-5][0-9]", figures[-1]):
@@ -95,7 +95,7 @@ def _run(counts: list[int], letters: str) -> str:
 
 
 @cache
-def _unit_names(code: str) -> tuple[re.Pattern[str], dict[str, str]]:
+def unit_names(code: str) -> tuple[re.Pattern[str], dict[str, str]]:
     names = _cldr_names("en") | _cldr_names(code)
     for words in reversed(understood(locale_of(code))):
         names |= {name: unit for unit, spellings in words.units.items() for name in spellings}

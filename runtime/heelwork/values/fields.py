@@ -22,7 +22,7 @@ def read_answer(wording: Wording, field: Field, rules: Rules, value: Json) -> Js
         return value  # An echo is no change, even of a value that would be stored otherwise today.
     if options and isinstance(value, str) and options.is_plain_value(value) and rules.validator.is_valid(value):
         return value
-    context = _context(wording, field, rules)
+    context = answer_context(wording, field, rules)
     reading = read(value, rules.schema, context, wording.yes_or_no(field, rules) if options is None else options)
     if reading is None or isinstance(reading, Unreadable):
         return reading
@@ -104,7 +104,7 @@ def read_result(wording: Wording, field: Field, rules: Rules, value: Json) -> Js
     return reading
 
 
-def _context(wording: Wording, field: Field, rules: Rules) -> Context:
+def answer_context(wording: Wording, field: Field, rules: Rules) -> Context:
     def allows(value: Json) -> bool:
         trial = Wording(wording.flow, {**wording.values, field.path: value}, wording.language)
         verdicts = [trial.evaluate(check.that) for check in rules.checks]

@@ -27,6 +27,9 @@ class Vocabulary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     days: dict[str, int] = {}
     ahead: list[str] = []
     ago: list[str] = []
+    next: list[str] = []
+    weeks: dict[str, int] = {}
+    months_from_now: dict[str, int] = {}
     months: dict[str, int] = {}
     ordinal_endings: list[str] = []
     date_fillers: list[str] = []
