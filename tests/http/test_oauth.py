@@ -14,7 +14,6 @@ import pytest
 import uvicorn
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from jwt.utils import base64url_encode
-from local_issuer import LocalIssuer
 from mcp import Client
 from starlette.applications import Starlette
 from starlette.routing import Mount
@@ -22,6 +21,7 @@ from starlette.routing import Mount
 from heelwork import Runtime, load_flows
 from heelwork_api import create_app
 from heelwork_api.http import issuer as issuers
+from local_issuer import LocalIssuer
 from scenario import write_flow
 from servers import bearer
 
