@@ -16,7 +16,7 @@ def reply_to(standing: Standing) -> Reply:
     if result.failure:
         reply = result.failure.reply()
     elif result.session.ending:
-        reply = _completed(standing) | {"result": result.session.ending.result}
+        reply = _completed(standing, result.session.ending.result)
     else:
         reply = _paused(standing) | {"pauseId": standing.pause_id}
     if notice := standing.notice:
@@ -49,8 +49,8 @@ def _paused(standing: Standing) -> Reply:
     }
 
 
-def _completed(standing: Standing) -> Reply:
-    reply: Reply = {"status": "complete", "outcome": standing.outcome}
+def _completed(standing: Standing, result: Reply) -> Reply:
+    reply: Reply = {"status": "complete", "outcome": standing.outcome, "result": result}
     if text := standing.text:
         reply["text"] = text
     return reply | {"nextStep": "Tell the user the outcome; no further call is needed."}

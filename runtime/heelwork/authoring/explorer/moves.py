@@ -158,9 +158,7 @@ class Moves:
             offered = None if options is None else [option.value for option in options]
             used = [each.sent["continue"][field.path] for each in past if field.path in each.sent.get("continue", ())]
             found = self.domains.candidates(field, [rules] if rules else _every_rule(field), values, offered, used)
-            falls_back = field.origin == "result" and any(_has_default(each) for each in _every_rule(field))
-            may_lack = field.spec.optional and field.origin != "widget"
-            return found + [None] * bool(may_lack or falls_back or (field.when and not found and not rules))
+            return found + [None] * bool(_may_lack(field) or (field.when and not found and not rules))
 
         return Combinations(self.cones, fields, walked.state.values, candidates)
 
@@ -224,6 +222,12 @@ def _wrong_answers(walked: Walk, field: Field) -> Iterator[dict[str, Json]]:
 
 def _every_rule(field: Field) -> tuple[Rules, ...]:
     return field.cases if any(case.when is None for case in field.cases) else (*field.cases, field.rules)
+
+
+def _may_lack(field: Field) -> bool:
+    """Whether the flow goes on without a value for it."""
+    falls_back = field.origin == "result" and any(map(_has_default, _every_rule(field)))
+    return falls_back or (field.spec.optional and field.origin != "widget")
 
 
 def _has_default(rules: Rules) -> bool:

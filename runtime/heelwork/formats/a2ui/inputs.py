@@ -15,7 +15,7 @@ _PICKED["date-time"] = _PICKED["date"] | _PICKED["time"]
 _ONE_A_LINE = ("text", "email", "url", "date", "time", "date-time", "duration")
 
 
-class Input(NamedTuple):
+class BoundComponent(NamedTuple):
     key: str
     """In the action's context: how to read it, and its path."""
     component: dict[str, Json]
@@ -23,7 +23,7 @@ class Input(NamedTuple):
     """What it begins with."""
 
 
-def inputs(control: Control, path: str, label: str, value: Json, language: str) -> Iterator[Input]:
+def inputs(control: Control, path: str, label: str, value: Json, language: str) -> Iterator[BoundComponent]:
     """One, or for an object one for each of its parts."""
     kind = control["kind"]
     if kind == "group":
@@ -34,14 +34,16 @@ def inputs(control: Control, path: str, label: str, value: Json, language: str) 
         yield _picker(control, path, label, value)
     elif kind in _PICKED:
         label = f"{label} ({control['zone']})" if "zone" in control else label
-        yield Input(f"text:{path}", {"component": "DateTimeInput", "label": label, **_PICKED[kind]}, value or "")
+        yield BoundComponent(
+            f"text:{path}", {"component": "DateTimeInput", "label": label, **_PICKED[kind]}, value or ""
+        )
     else:
         reading, unit, text = _as_text(control, value, language)
         is_long = kind in ("lines", "list", "json")
         # Never the `number` variant: the server reads numbers as the session's language writes them.
         variant = "obscured" if control.get("private") else "longText" if is_long else "shortText"
         field = {"component": "TextField", "label": f"{label} ({unit})" if unit else label, "variant": variant}
-        yield Input(f"{reading}:{path}", field, "" if value is None else text)
+        yield BoundComponent(f"{reading}:{path}", field, "" if value is None else text)
 
 
 def option(value: Json) -> str:
@@ -49,7 +51,7 @@ def option(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _picker(control: Control, path: str, label: str, value: Json) -> Input:
+def _picker(control: Control, path: str, label: str, value: Json) -> BoundComponent:
     many, options = control["kind"] == "choices", control["options"]
     picker = {
         "component": "ChoicePicker",
@@ -58,7 +60,7 @@ def _picker(control: Control, path: str, label: str, value: Json) -> Input:
         "options": [{"label": each["label"], "value": option(each["value"])} for each in options],
     } | ({"filterable": True} if len(options) > _MOST_CHIPS else {"displayStyle": "chips"})
     chosen = [] if value is None else value if many else [value]
-    return Input(f"{control['kind']}:{path}", picker, list(map(option, chosen)))
+    return BoundComponent(f"{control['kind']}:{path}", picker, list(map(option, chosen)))
 
 
 def _as_text(control: Control, value: Json, language: str) -> tuple[str, str, str]:
