@@ -35,6 +35,8 @@ class Call(Shape):
     """Paths to ask again, or list items to remove."""
     skip: list[str] = []
     """Optional questions that the user declines."""
+    exit: str = ""
+    """`cancel`, or another of the flow's exits, if the user asks to leave."""
     pauseId: str = ""
     """From the reply that this call answers. An answer to a widget that has changed since is refused as `stale`."""
     intent: str = ""

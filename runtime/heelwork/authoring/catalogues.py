@@ -131,6 +131,7 @@ def _titles(schema: Json) -> Iterator[str]:
 
 def _of_steps(flow: Flow) -> Iterator[tuple[str, Place]]:
     plain = Wording(flow, {}, Language("en", {}))
+    yield from ((exit.label, exit.place) for exit in flow.exits.values())
     for step in flow.steps:
         for text in filter(None, (step.text, *(edge.text for edge in step.edges.values()))):
             yield text.source, text.place

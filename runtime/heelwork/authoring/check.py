@@ -11,7 +11,7 @@ from heelwork.authoring.explorer.moves import Position
 from heelwork.authoring.explorer.search import Exploration
 from heelwork.authoring.transcript import as_dialogue
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Flow, Step
+from heelwork.flow.model import CANCEL, Flow, Step
 from heelwork.flow.paths import without_item
 
 
@@ -49,6 +49,7 @@ def check(flow: Flow, dialogues: Sequence[Dialogue] = ()) -> Report:
         *(Finding(*fault, dialogue=_showing(explored, state)) for fault, state in explored.faults.items()),
         *_never_taken(explored),
         *_left_open(explored),
+        *_left_behind(explored),
         *(Finding(*fault) for fault in translation_faults(flow)),
         *_undemonstrated(flow, dialogues),
         *_proved(flow),
@@ -141,6 +142,13 @@ def _left_open(explored: Exploration) -> Iterator[Finding]:
     for step in explored.stuck.values():
         fix = "give its fields `examples`, or answer them in a dialogue"
         yield Finding(step.place, f"on some path, no sample value got past '{step.name}': {fix}", False)
+
+
+def _left_behind(explored: Exploration) -> Iterator[Finding]:
+    """A note, since a saved draft or a text message needs no undoing, and only the author knows which this is."""
+    for name, step in explored.cancellable_after.items() if CANCEL not in explored.flow.exits else ():
+        fix = "if it must be undone, lead `exits: {cancel: STEP}` to a step that does"
+        yield Finding(step.place, f"a cancel would leave the side effect of '{name}' behind: {fix}", False)
 
 
 def _undemonstrated(flow: Flow, dialogues: Sequence[Dialogue]) -> Iterator[Finding]:

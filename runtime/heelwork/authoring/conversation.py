@@ -68,7 +68,7 @@ class Talk(ABC):
             reply = self._looked(self._post(sent["event"], sent.get("with") or {}))
         else:
             action = next(action for action in ACTIONS if action in sent)
-            arguments = {key: value for key, value in sent.items() if key in ("forget", "skip", "intent", "context")}
+            arguments = {key: sent[key] for key in ("forget", "skip", "exit", "intent", "context") if key in sent}
             arguments |= {"action": action, "sessionId": self.session_id, "stateUpdates": sent[action]}
             reply = self._call(arguments | ({"pauseId": pause_id} if "pause" in sent or self._has_looked() else {}))
         self.session_id = reply.get("sessionId", self.session_id)

@@ -22,7 +22,7 @@ from heelwork.payloads import Json
 FOLDER = "dialogues"
 SUFFIXES = (".yaml", ".yml")
 USUAL_TIME = "2026-06-01T12:00"
-_GOES_WITH = dict.fromkeys(("forget", "skip", "intent", "context"), ACTIONS) | {
+_GOES_WITH = dict.fromkeys(("forget", "skip", "exit", "intent", "context"), ACTIONS) | {
     "pause": ("continue", "reset", "decide"),
     "record": ("decide",),
     "role": ("decide",),

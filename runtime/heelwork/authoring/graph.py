@@ -48,6 +48,9 @@ def graph(flow: Flow) -> Graph:
         if _is_drawn(step):
             nodes.append(Node(name, step.verb, step.label, step.name, *_place(flow, step.place)))
             edges += _leaving(flow, step)
+    for number, (name, exit) in enumerate(flow.exits.items()):
+        nodes.append(Node(f"exit{number}", "start", f"exit {name}", "", *_place(flow, exit.place)))
+        edges.append(Link(f"exit{number}", _entry(flow, exit.target, None), kind="jump"))
     return Graph(nodes, [edge for edge in edges if edge.target])
 
 

@@ -58,6 +58,8 @@ class TurnSpec(Expectations):
     """Paths to ask again."""
     skip: Names = []
     """Optional questions that the user declines."""
+    exit: str | None = None
+    """Leaves the flow: `cancel`, or one of its `exits`."""
     intent: str | None = None
     context: str | None = None
     pause: Literal["current", "previous"] | None = None

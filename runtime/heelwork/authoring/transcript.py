@@ -39,7 +39,7 @@ class Exchange(NamedTuple):
     @classmethod
     def of_call(cls, call: Call, reply: Reply, ran: Iterable[Sending] = ()) -> "Exchange":
         more = {"forget": list(call.forget), "skip": list(call.skip), "pause": call.pause_id and "current"}
-        return cls({call.action: dict(call.updates)} | _stated(more), reply, tuple(ran))
+        return cls({call.action: dict(call.updates)} | _stated(more | {"exit": call.exit}), reply, tuple(ran))
 
     def seen(self) -> dict[str, Json]:
         """What happened, as the expectations that it meets."""

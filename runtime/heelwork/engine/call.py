@@ -16,11 +16,13 @@ class Call(NamedTuple):
     pause_id: str = ""
     intent: str = ""
     context: str = ""
+    exit: str = ""
 
     @property
     def has_updates(self) -> bool:
-        return bool(self.updates or self.forget or self.skip)
+        return bool(self.updates or self.forget or self.skip or self.exit)
 
     def digest(self) -> str:
         """The same for a repeat of this call."""
-        return digest([self.action, self.session_id, self.updates, self.forget, self.skip, self.pause_id], 9)
+        said = [self.action, self.session_id, self.updates, self.forget, self.skip, self.pause_id]
+        return digest([*said, self.exit] if self.exit else said, 9)

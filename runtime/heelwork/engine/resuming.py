@@ -11,7 +11,7 @@ from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Flow, Step
 
-_rest = attrgetter("today", "days", "failures", "events", "tally", "aliases", "facts.triggers", "facts.removed")
+_rest = attrgetter("exit", "today", "days", "failures", "events", "tally", "aliases", "facts.triggers", "facts.removed")
 
 
 def resumed(earlier: Walk, flow: Flow, session: Session, now: float) -> Walk | None:

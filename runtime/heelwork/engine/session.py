@@ -89,6 +89,16 @@ class Dispute(Stored, frozen=True):
     is_told: bool = False
 
 
+class TakenExit(Stored, frozen=True):
+    """One of the flow's own exits. The walk begins at its step."""
+
+    name: str
+    serial: int
+    """A run with a later serial was made after it."""
+    locks: dict[str, Any]
+    """The values that were known when it was taken, by path."""
+
+
 class Pause(Stored, frozen=True):
     """What the caller was last shown."""
 
@@ -112,12 +122,13 @@ class Ending(Stored, frozen=True):
     """Enough to stay completed, whatever becomes of the flow."""
 
     step: str
+    """Empty if the session was cancelled."""
     outcome: str
     result: dict[str, Any] = {}
     values: dict[str, Any] = {}
     """Where the values in force differ from the answers, by path."""
     is_closed: bool = False
-    """A person refused: nothing reopens it."""
+    """A person refused, or the user cancelled: nothing reopens it."""
     notice: str = ""
 
 
@@ -158,6 +169,7 @@ class Session(Stored, frozen=True):
     checkpoints: dict[str, tuple[Checkpoint, ...]] = {}
     """For a corrected answer that a later step could refuse: what would then come back, the oldest first."""
     disputes: dict[str, Dispute] = {}
+    exit: TakenExit | None = None
 
     # The journal, by step. No refusal rolls it back.
     runs: dict[str, Run] = {}

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from heelwork.engine import days, journal
 from heelwork.engine.call import Call
-from heelwork.engine.changes import disputes, edits, refusals, reopening, versions
+from heelwork.engine.changes import disputes, edits, exits, refusals, reopening, versions
 from heelwork.engine.commands import Command, Decision, Event, Request
 from heelwork.engine.effects import Outcome
 from heelwork.engine.input import decisions, events
@@ -145,6 +145,20 @@ def _take(turn: Turn, request: Request) -> None:
     disputes.settle(turn, edit)
     edits.apply(turn, edit)
     refusals.refuse(turn, edit.refused)
+    if call.exit:
+        _leave(turn, exits.named(turn.flow, call.exit))
+
+
+def _leave(turn: Turn, name: str) -> None:
+    """The call's values are judged first, so that the exit's steps get those that fit. No step runs for them."""
+    if exits.is_taken(turn.before, name):
+        return
+    if obstacle := exits.obstacle(turn.before, name):
+        raise obstacle
+    turn.walk = _walk(turn.flow, turn.session)
+    while refusals.refuse_unfit(turn):
+        turn.walk = _walk(turn.flow, turn.session)
+    exits.take(turn, name)
 
 
 def _advance(turn: Turn, now: float) -> Due | TurnResult:

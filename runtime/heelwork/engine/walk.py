@@ -4,9 +4,11 @@ Invariants:
 - It changes no session, so the same record always stands at the same step.
 - A result or a consent is in force only if this walk passed its step, with the digest that it was recorded under.
 - Once a `once` step has been sent, the walk begins there, with every value read on the way locked.
+- So it does at an exit that was taken, unless a `once` step has been sent since.
 """
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import ClassVar
 
 from heelwork.engine import days, digests
@@ -23,6 +25,7 @@ Move = bool | Edge
 """True goes on to the next step, and False stops here."""
 
 _NO_FINDINGS = Findings()
+_serial = attrgetter("serial")
 
 
 def walk(flow: Flow, session: Session, now: float | None = None, first: "Walk | None" = None) -> "Walk":
@@ -63,7 +66,8 @@ class Walk:
         self.passed_over: dict[str, int] = {}
         """For each field, how many of the steps that ask for it were skipped."""
         self.sent = {key: run for key, run in session.runs.items() if run.locks is not None}
-        locks = {path: value for run in self.sent.values() for path, value in (run.locks or {}).items()}
+        locking = sorted([*self.sent.values(), session.exit], key=_serial) if session.exit else self.sent.values()
+        locks = {path: value for each in locking for path, value in (each.locks or {}).items()}
         self.state = self.state_at_stop = State(flow, session, locks, findings)
         self.start = 0
         self.fault = self._begin()
@@ -72,17 +76,27 @@ class Walk:
             self.go(self.start)
 
     def _begin(self) -> str:
-        flow, key = self.flow, self.session.facts.step_key
-        if self.sent:
-            known = [step.index for step in flow.actions if key(step) in self.sent]
-            self.start = max(known, default=0)
-            if len(known) < len(self.sent):
-                return "A step that this session has already sent is no longer in the flow, so nothing more is sent."
+        flow = self.flow
+        if (self.sent or self.session.exit) and (fault := self._find_start()):
+            return fault
         if flow.hosted and (missing := flow.lacks(self.state.locked.union(self.state.answers))):
             return f"The flow now needs '{missing}' from the host: send it with the next call."
         for step in flow.steps[: self.start]:
             if step.after <= self.start:
                 self._pass_over(step.index, step.index + 1)
+        return ""
+
+    def _find_start(self) -> str:
+        flow, exit = self.flow, self.session.exit
+        sent = {step.index: run for step in flow.actions if (run := self.sent.get(self.key(step)))}
+        self.start = max(sent, default=0)
+        if len(sent) < len(self.sent):
+            return "A step that this session has already sent is no longer in the flow, so nothing more is sent."
+        if exit and exit.name not in flow.exits:
+            return f"The exit '{exit.name}', which this session has taken, is no longer in the flow."
+        if exit:
+            since = [index for index, run in sent.items() if run.serial > exit.serial]
+            self.start = max([flow.exits[exit.name].target, *since])
         return ""
 
     def go(self, index: int) -> None:
@@ -179,11 +193,14 @@ class Walk:
             state.produce(field, consent.values.get(self.session.facts.key(field.path)))
             if field.path in state.unfit:
                 return False
+        move: Move = True
         if step.until and step.until.evaluate(state.values) is not True:
+            move = self.edge_from(step, "declined") or False
+        if not move:
             self.used_up = step
         elif consent.shown == self.digest and self.is_worded(step, consent.wording):
             self.consents[key] = consent
-            return True
+            return move
         return self._unanswered(step)
 
     def _unanswered(self, step: Widget) -> Move:

@@ -33,6 +33,7 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
             fields=fields,
             groups={name: tuple(paths) for name, paths in scope.groups.items()},
             steps=compiler.steps,
+            exits=compiler.exits(spec, scope),
             another=compiler.another,
             everything=Selection(scope.part(path, path) for path in fields),
             resize=resize,

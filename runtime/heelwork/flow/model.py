@@ -21,6 +21,7 @@ from heelwork.flow.spec import FieldSpec, FlowSpec, StepSpec
 from heelwork.payloads import Json
 
 LOCALE = "locale"
+CANCEL = "cancel"
 AGREED = ("done", "changed", "not_needed")
 OUTCOMES = (*AGREED, "held", "refused")
 
@@ -381,6 +382,8 @@ class Widget(Showing):
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Confirm(Widget):
+    outcomes = Outcomes("declined", "declined")
+
     @property
     def verb(self) -> str:
         return "confirm"
@@ -429,6 +432,12 @@ class End(Showing):
         return f"end {self.outcome}"
 
 
+class Exit(NamedTuple):
+    target: int
+    label: str
+    place: Place
+
+
 @dataclass(eq=False, kw_only=True)
 class Flow:
     id: str
@@ -444,6 +453,7 @@ class Flow:
     groups: dict[str, tuple[str, ...]]
     """The leaf paths under each nested field, list and item."""
     steps: list[Step]
+    exits: dict[str, Exit]
     another: dict[str, str]
     """The list that each "another?" field adds to."""
     everything: Selection

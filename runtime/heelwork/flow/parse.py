@@ -15,6 +15,7 @@ from heelwork.flow.spec import (
     CaseSpec,
     CheckSpec,
     EdgeSpec,
+    ExitSpec,
     FieldSpec,
     FlowSpec,
     GroupSpec,
@@ -107,7 +108,8 @@ class Parser:
         self._open.append(file.resolve())
         fields, steps = self._fields(node), self._steps(node)
         self._open.pop()
-        return validate(kind, node, node.place, self.faults, fields=fields, steps=steps)
+        exits = self._ways(node, "exits", ExitSpec)
+        return validate(kind, node, node.place, self.faults, fields=fields, steps=steps, exits=exits)
 
     def _fields(self, parent: Map) -> Json:
         node = parent.get("fields")
@@ -151,17 +153,19 @@ class Parser:
             fix = f"this step needs one of: {', '.join(STEPS)}"
             self.faults.add(place, unknown("step", word, STEPS) if word else fix)
             return None
-        step = validate(STEPS[verbs[0]], node, place, self.faults, steps=self._steps(node), on=self._edges(node))
+        edges = self._ways(node, "on", EdgeSpec)
+        step = validate(STEPS[verbs[0]], node, place, self.faults, steps=self._steps(node), on=edges)
         return self._include(step) if isinstance(step, IncludeSpec) else step
 
-    def _edges(self, step: Map) -> Json:
-        node = step.get("on")
+    def _ways(self, parent: Map, key: str, kind: type[S]) -> Json:
+        """Names that each lead to a step: edges, or exits."""
+        node = parent.get(key)
         if not isinstance(node, Map):
             return node
         for name in [name for name in node if not node[name]]:
             self.faults.add(node.places[name], f"'{name}' leads nowhere: give it a step's id")
         edges = {
-            name: validate(EdgeSpec, edge, node.places[name], self.faults) if isinstance(edge, Map) else edge
+            name: validate(kind, edge, node.places[name], self.faults) if isinstance(edge, Map) else edge
             for name, edge in node.items()
             if edge
         }

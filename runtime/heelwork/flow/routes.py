@@ -27,7 +27,7 @@ def _check_needs(flow: Flow, step: Step, faults: Faults) -> None:
         if not flow.step[needed].role:
             faults.add(step.spec.at("needs"), f"'{needed}' is not a `person` step")
         elif _is_reached_without(flow, step, flow.step[needed]):
-            fix = "put it first, under the same `when`, and let no jump pass it"
+            fix = "put it first, under the same `when`, and let no jump or exit pass it"
             faults.add(step.spec.at("needs"), f"a path reaches this step without '{needed}' agreeing: {fix}")
 
 
@@ -40,7 +40,8 @@ def _is_reached_without(flow: Flow, goal: Step, person: Step) -> bool:
         skipping = [step.after] if step.when and step.when.source not in holding else []
         return _jumps(step) + skipping + ([step.index + 1] if step.falls_through and step is not person else [])
 
-    return goal.index in _reached(flow, 0, following)
+    entries = [0, *(exit.target for exit in flow.exits.values())]
+    return any(goal.index in _reached(flow, entry, following) for entry in entries)
 
 
 def _enters_group(flow: Flow, step: Step, goal: Step) -> bool:

@@ -214,7 +214,7 @@ class ShowingSpec(StepSpec):
     """Said above what is shown. Translated, with {path} placeholders."""
 
 
-class ConfirmSpec(ShowingSpec):
+class ConfirmSpec(ShowingSpec, BranchingSpec):
     confirm: Word
     """The boolean field that answers this summary."""
 
@@ -290,6 +290,13 @@ STEPS: dict[str, type[StepSpec]] = {
 }
 
 
+class ExitSpec(Spec):
+    goto: str
+    """The id of a step."""
+    label: str | None = None
+    """What its button says, and what a model is told of it. Translated."""
+
+
 class PartSpec(Spec):
     fields: dict[str, FieldSpec | None] = {}
     steps: list[Json] = []
@@ -311,6 +318,8 @@ class FlowSpec(PartSpec):
     """A session expires this long after its last call."""
     keep_intent: bool = True
     """False keeps `intent`, `context` and unknown keys out of the session and its replies."""
+    exits: dict[str, str | ExitSpec] = {}
+    """Where a call's `exit: NAME` leads, from any pause. `cancel` replaces the one that every flow has."""
     capabilities: list[str] = []
     """What the flow can do, for its manifest."""
     persona: str | None = None

@@ -10,11 +10,13 @@ from heelwork.flow.expressions import Expression, Values, all_of
 from heelwork.flow.faults import Place, unknown
 from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import (
+    CANCEL,
     LOCALE,
     Ask,
     Confirm,
     Edge,
     End,
+    Exit,
     Field,
     Function,
     Goto,
@@ -58,6 +60,16 @@ class StepCompiler:
         self._index = {step.id: step.index for step in self.steps}
         for step, at in zip(self.steps, self._scopes, strict=True):
             self._link(step, at)
+
+    def exits(self, flow: specs.FlowSpec, scope: Scope) -> dict[str, Exit]:
+        exits = {}
+        for name, way in flow.exits.items():
+            spec, place = specs.ExitSpec(goto=way) if isinstance(way, str) else way, flow.at("exits", name)
+            if not re.fullmatch(r"[\w-]+", name) or (name != name.lower() and name.lower() in (CANCEL, *flow.exits)):
+                self.faults.add(place, f"'{name}' cannot name an exit: write one word, in small letters")
+            elif target := self._find(spec.goto, place, scope):
+                exits[name] = Exit(self._index[target], spec.label or name.replace("_", " ").capitalize(), place)
+        return exits
 
     def _name_steps(self, top: list[specs.StepSpec]) -> dict[int, str]:
         """A step without an id is named by what it does, so that adding or moving others leaves its name alone."""

@@ -59,6 +59,7 @@ def view(standing: Standing, reply: Reply | None = None) -> View:
         **screen.card(),
         "answers": list(map(_answer, standing.answers)),
         "additions": screen.additions(),
+        "exits": [{"exit": name, "label": label} for name, label in standing.exits.items()],
         "given": screen.given(),
         "refusals": [screen.refusal(each) for each in reply.get("rejected", ())],
         "cleared": screen.cleared(reply.get("cleared", ())),
@@ -107,7 +108,8 @@ class _Screen:
         standing, step = self.standing, self.standing.step
         if standing.kind in ("summary", "widget") and isinstance(step, Widget):
             inputs = list(map(self._widget_input, standing.inputs))
-            return {"inputs": inputs, "tool": step.tool, "data": copied(self.wording.data(step.show))}
+            data = copied(self.wording.data(step.show))
+            return {"inputs": inputs, "tool": step.tool, "data": data, "declinable": standing.can_decline}
         card: View = {"inputs": [_input(each) for asked in standing.inputs for each in self._answered_by(asked)]}
         return card | ({"outcome": standing.outcome} if standing.kind == "complete" else {})
 

@@ -123,4 +123,6 @@ def _widget_question(standing: Standing, asked: Input) -> tuple[str, str]:
             "What would you like to change?"
         ), "Ask the user what to change, then call reset with the new values."
     next_step = f"Show this to the user; when they agree call continue with only {path}, else reset."
+    if standing.can_decline:
+        next_step = f"Show this to the user, then call continue with only {path}, true or false; for a change, reset."
     return own or say("Is this correct?"), next_step

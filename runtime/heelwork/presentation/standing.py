@@ -5,6 +5,7 @@ Each part is worked out when it is read, so a turn pays only for what its door s
 
 from typing import Literal
 
+from heelwork.engine.changes import exits
 from heelwork.engine.commands import Command
 from heelwork.engine.output.result import TurnResult
 from heelwork.engine.session import Refusal
@@ -86,7 +87,7 @@ class Standing:
         """What the step says, above any rows."""
         kind, step, say = self.kind, self.step, self.wording.language.say
         if self._session.ending and self._session.ending.is_closed:
-            return say("This was not approved.")
+            return say("This was not approved.") if self._session.ending.step else say("This was cancelled.")
         if step and step.text and kind not in ("questions", "stalled"):
             return self.wording.say(step.text)
         if kind == "waiting":
@@ -129,6 +130,17 @@ class Standing:
     def is_declined(self) -> bool:
         """Whether the widget has an answer that does not let the flow go on, such as a no to a summary."""
         return self._walk.used_up is not None and self._walk.used_up is self._walk.step
+
+    @property
+    def can_decline(self) -> bool:
+        """Whether a no to the summary leads somewhere. Otherwise it only asks what to change."""
+        return self.step is not None and self._walk.edge_from(self.step, "declined") is not None
+
+    @property
+    def exits(self) -> dict[str, str]:
+        """The label of each exit that the session could take now, by its name."""
+        own, say = self.flow.exits, self.wording.language.say
+        return {name: say(own[name].label) if name in own else say("Cancel") for name in exits.open_to(self._walk)}
 
     def settles(self, answer: Json) -> bool:
         """Whether this answer to the widget would let the flow go on."""

@@ -8,7 +8,7 @@ from heelwork.payloads import Json, Limits, canonical, check_size, unpacked, uns
 from heelwork.values.context import Context
 from heelwork.values.reading import read
 
-_ENVELOPE = {"action", "intent", "context", "stateUpdates", "sessionId", "forget", "skip", "pauseId"}
+_ENVELOPE = {"action", "intent", "context", "stateUpdates", "sessionId", "forget", "skip", "pauseId", "exit"}
 _MAX_NOTE = 2000
 
 
@@ -28,6 +28,7 @@ def read_call(arguments: Json, limits: Limits = Limits()) -> Call:  # noqa: B008
         "" if action == "start" else _text(arguments, "pauseId"),
         _note(arguments.get("intent")) if action == "start" else "",
         _note(arguments.get("context")) if action == "start" else "",
+        _exit(arguments["exit"]) if "exit" in arguments else "",
     )
     if action == "reset" and not call.has_updates:
         raise CallError("invalid_call", "reset needs stateUpdates or forget. To begin again, call start.")
@@ -69,6 +70,14 @@ def _text(arguments: dict[str, Json], name: str) -> str:
     if value is not None and not isinstance(value, str):
         raise CallError("invalid_call", f"{name} must be text, exactly as the last reply gave it.")
     return value.strip() if value else ""
+
+
+def _exit(value: Json) -> str:
+    if value is False or unstated(value):
+        return ""
+    if not isinstance(value, str):
+        raise CallError("invalid_call", "exit must be an exit's name. A field named exit goes in stateUpdates.")
+    return value.strip()
 
 
 def _note(value: Json) -> str:

@@ -20,6 +20,10 @@ class WantsChange(Exception):
     """The person typed /change."""
 
 
+class WantsExit(Exception):
+    """The person typed a slash and the name of an exit, which is its argument."""
+
+
 class Menu:
     """Options, each with a key to type. The keys are letters where a number could be taken for an option itself."""
 
@@ -57,17 +61,24 @@ def _names(option: Control) -> set[str]:
 class Entry:
     def __init__(self, console: Console) -> None:
         self.console = console
+        self.exits: Sequence[Control] = ()
+        """As the view has them."""
 
     def line(self, secret: bool = False) -> str:
-        """Raises WantsChange, or EOFError when the person leaves. Any other line with a slash is an answer."""
+        """Raises WantsChange, WantsExit, or EOFError on /quit. Any other line with a slash is an answer."""
         while (typed := self.console.read(secret)).lower() in _COMMANDS:
             if typed.lower() != "/help":
                 raise WantsChange if typed.lower() == "/change" else EOFError
             self.help()
+        for each in self.exits:
+            if typed.lower() == f"/{each['exit']}".lower():
+                raise WantsExit(each["exit"])
         return typed
 
     def help(self) -> None:
         self.console.note("Type an answer, or an option's key. /change corrects an earlier answer; /quit leaves.")
+        if self.exits:
+            self.console.write("  ".join(f"/{each['exit']}: {each['label']}." for each in self.exits), dim=True)
 
     def choose(self, menu: Menu) -> Control | None:
         """None for an empty line."""

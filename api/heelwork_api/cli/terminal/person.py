@@ -13,7 +13,7 @@ from heelwork.presentation.replies import reply_to
 from heelwork.service.runtime import Runtime
 from heelwork.stores.memory import MemoryStore
 from heelwork_api.cli.terminal.console import Console
-from heelwork_api.cli.terminal.entry import Entry, Menu, WantsChange
+from heelwork_api.cli.terminal.entry import Entry, Menu, WantsChange, WantsExit
 
 Call = dict[str, Json]
 
@@ -34,7 +34,10 @@ class PersonChat:
             self._send({"action": "reset" if session_id else "start", "stateUpdates": {LOCALE: locale}})
         try:
             while True:
-                self._turn()
+                try:
+                    self._turn()
+                except WantsExit as wish:
+                    self._send({"exit": str(wish)})
         except EOFError:
             pass
         finally:
@@ -71,6 +74,7 @@ class PersonChat:
         is_first, reply = not self.view, reply or reply_to(standing)
         self.view, self.wording = view(standing, reply), standing.wording
         console.language = self.wording.language
+        self.entry.exits = self.view["exits"]
         if is_first:
             console.write(self.view["title"], bold=True, underline=True)
             self.entry.help()
@@ -113,8 +117,8 @@ class PersonChat:
         chosen = self._pick(lines, yes_or_no)
         if "input" in chosen:
             self._correct(chosen["input"])
-        elif chosen["value"]:
-            self._send(_answering({answer["field"]: True}))
+        elif chosen["value"] or self.view["declinable"]:
+            self._send(_answering({answer["field"]: chosen["value"]}))
         else:
             self._change()
 

@@ -24,6 +24,14 @@ export function card(view, desk) {
   return h("div", { ...attributes, role: "group", "aria-label": label }, custom(view, desk, standard) ?? standard());
 }
 
+/** The ways out of the flow, under the card. */
+export function exits(view, desk) {
+  const buttons = view.exits.map(({ exit, label }) =>
+    button("link", label, () => desk.answer({ exit }), { "data-key": `exit:${exit}` }),
+  );
+  return buttons.length > 0 && unlessEditing(desk, h("div", { class: "actions exits", part: "exits" }, buttons));
+}
+
 function custom(view, desk, standard) {
   const answer = (value) => desk.answer({ stateUpdates: view.inputs.length ? { [view.inputs[0].field]: value } : {} });
   const correct = (stateUpdates) => desk.correct({ stateUpdates });
@@ -69,10 +77,11 @@ function summary(view, desk) {
     question: question || t("Is this correct?"),
     options: [{ value: true, label: t("Confirm") }],
   };
+  const no = view.declinable && button("secondary", t("No"), () => desk.answer({ stateUpdates: { [field]: false } }));
   return [
     heading(view.text),
     rowList(view.rows, desk, view.additions),
-    unlessEditing(desk, quickChoice(confirm, desk, "primary")),
+    unlessEditing(desk, quickChoice(confirm, desk, "primary", no)),
   ];
 }
 

@@ -4,7 +4,7 @@ import themeSheet from "../shared/theme.css" with { type: "css" };
 import controlsSheet from "../shared/controls.css" with { type: "css" };
 import cardsSheet from "../shared/cards.css" with { type: "css" };
 import chatSheet from "./chat.css" with { type: "css" };
-import { card, widgetChanges } from "./cards.js";
+import { card, exits, widgetChanges } from "./cards.js";
 import { button, fill, h, icon, notice } from "../shared/dom.js";
 import { problemNotice } from "./problems.js";
 import { transcript } from "./transcript.js";
@@ -140,7 +140,8 @@ export class Chat {
     this.frame.lang = this.t.language;
     fill(header, this.#header(view));
     fill(past, view && transcript(view, this, this.#options.compact || view.kind !== "questions"));
-    fill(present, view ? card(view, this) : !this.#conversation.problem && h("div", { class: "card placeholder" }));
+    const placeholder = !this.#conversation.problem && h("div", { class: "card placeholder" });
+    fill(present, view ? [card(view, this), exits(view, this)] : placeholder);
     if (this.editing && !this.#root.querySelector(".editor")) {
       this.editing = null;
       return this.#draw(...targets);

@@ -56,7 +56,8 @@ class Cones:
             if (count := walked.session.tally.get(key))
         ]
         sent = [id for id in walked.sent if steps[id].index >= horizon]
-        return step.id, tuple(field.path for field in walked.open_fields(step)), tuple(counted), tuple(sent)
+        asked, exit = tuple(field.path for field in walked.open_fields(step)), walked.session.exit
+        return step.id, asked, tuple(counted), tuple(sent), exit and exit.name
 
     def views(self, walked: Walk) -> list[Hashable]:
         """The state as each cone sees it. A value that nothing will read again is no part of it."""

@@ -74,7 +74,7 @@ def _left_out(walked: Walk, step: Action, part: Part, place: Place) -> Iterator[
     if parameter := isinstance(step, Function) and inspect.signature(step.function).parameters.get(part.name):
         if parameter.default is parameter.empty and not re.search("None|Optional", str(parameter.annotation)):
             yield Fault(place, f"{problem}, and the function would get None: give '{part.name}' a default there")
-    elif not (field.when or field.spec.optional or is_unasked):
+    elif not (field.when or field.spec.optional or is_unasked or walked.session.exit):
         yield Fault(place, f"{problem}: if that is meant, give the field a `when`, a default or `optional: true`")
 
 

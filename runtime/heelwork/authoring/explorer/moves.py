@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from heelwork.authoring.branches import Branch, taken
 from heelwork.authoring.explorer.combinations import Combinations, Picks
@@ -67,6 +68,10 @@ class Position:
     def is_over(self) -> bool:
         return isinstance(self.moved, TurnResult) and self.moved.status in ("complete", "error")
 
+    @property
+    def has_just_left(self) -> bool:
+        return "exit" in self.sent and not self.ran
+
     @cached_property
     def exchanges(self) -> tuple[Exchange, ...]:
         if isinstance(self.moved, Due):
@@ -99,7 +104,7 @@ class Moves:
         """The first is the one that is most likely to lead on."""
         if isinstance(due := state.moved, Due):
             return (self._record(state, due, each) for each in self._outcomes(state.walk, due.effect.step))
-        turns = () if state.is_over else self._turns(state.walk, state.exchanges)
+        turns = () if state.is_over else chain(self._turns(state.walk, state.exchanges), _exits(state.walk))
         return filter(None, (self._play(state, sent) for sent in turns))
 
     def _turns(self, walked: Walk, past: Sequence[Exchange]) -> Iterator[dict[str, Json]]:
@@ -196,7 +201,7 @@ class Moves:
             command = Event(sent["event"], sent["with"])
         else:
             arguments = {"action": "continue", "sessionId": _SESSION, "stateUpdates": sent["continue"]}
-            call = read_call(arguments | {"skip": sent.get("skip")})
+            call = read_call(arguments | {"skip": sent.get("skip"), "exit": sent.get("exit")})
             # The same words again would be taken for a retry, and a widget that no call brought for unseen.
             if session.last_call == call.digest() or (session.pause and session.pause.is_unseen):
                 call, sent = call._replace(pause_id=session.pause_id), sent | {"pause": "current"}
@@ -212,6 +217,10 @@ class Moves:
         last = outcome._replace(passing=False) if isinstance(outcome, Failed) else outcome
         moved = engine.step(self.flow, due.session, Report(due, last), due.turn.now)
         return state.after(moved, ran=(*state.ran, Sending.of(due.effect, outcome)))
+
+
+def _exits(walked: Walk) -> Iterator[dict[str, Json]]:
+    return ({"continue": {}, "exit": name} for name in walked.flow.exits if not walked.session.exit)
 
 
 def _wrong_answers(walked: Walk, field: Field) -> Iterator[dict[str, Json]]:

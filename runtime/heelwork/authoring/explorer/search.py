@@ -35,6 +35,8 @@ class Exploration:
         self.faults: dict[Fault, Position] = {}
         self.stuck: dict[str, Step] = {}
         """Steps that no sample got past, though another value might."""
+        self.cancellable_after: dict[str, Step] = {}
+        """Side effects that can have been sent at a pause where a plain cancel would still be taken."""
         self.states = 0
         self._seen: dict[Hashable, list[set[Hashable]]] = {}
         self._first: dict[Hashable, Position] = {}
@@ -87,7 +89,8 @@ class Exploration:
                     return False
                 self._note(state)
                 key, is_new = self._classify(state)
-                self._sources[key].add(source)
+                # That the user can give up mends no dead end.
+                self._sources[key].add(None if state.has_just_left else source)
                 if is_new:
                     (same_turn if isinstance(state.moved, Due) else queue).append((self.moves.after(state), key))
             queue.extendleft(reversed(same_turn))
@@ -97,7 +100,10 @@ class Exploration:
         self.states += 1
         for branch in state.taken - self.witnesses.keys():
             self.witnesses[branch] = state
-        failure = state.turn.failure
+        walked, failure = state.walk, state.turn.failure
+        if walked.session.pause and not isinstance(state.moved, Due) and not walked.sent:
+            sent = (step for step in walked.flow.actions if step.has_effect and walked.key(step) in walked.session.runs)
+            self.cancellable_after |= {step.name: step for step in sent}
         if failure and failure.code == "flow_failed":
             step = state.walk.step or state.walk.trail[-1][0]
             self.faults.setdefault(Fault(step.place, f"a path has no end: {_clause(failure.message)}"), state)

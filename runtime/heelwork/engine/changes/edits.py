@@ -126,7 +126,12 @@ def jump(turn: Turn, step: Step, edge: Edge) -> None:
     turn.jumps = turn.jumps | {edge.id: walked.state.wording.say(edge.text) if edge.text else ""}
     commit(turn)
     session, facts = turn.session, turn.session.facts
-    paths = {facts.key(path) for path in edge.paths if path not in walked.state.locked}
+    locked = walked.state.locked
+    if session.exit and edge.target < walked.flow.exits[session.exit.name].target:
+        # A jump to above the exit's step takes the exit back.
+        turn.update(exit=None)
+        locked = {path for run in walked.sent.values() for path in run.locks or ()}
+    paths = {facts.key(path) for path in edge.paths if path not in locked}
     steps = set(map(walked.key, _forgotten_steps(walked, step, edge))) - walked.sent.keys()
     taken = f"{walked.key(step)}>{edge.name}"
     renewed = {facts.key(field.path): 0 for field in step.asks if edge.back and edge.name == "attempts"}

@@ -148,6 +148,7 @@ class _Renaming:
                 key: tuple(map(self.checkpoint, each)) for key, each in self.fields(session.checkpoints).items()
             },
             disputes=self.fields(session.disputes),
+            exit=session.exit and self._within(session.exit, ("locks",)),
             runs=self.steps(session.runs, "result", "locks"),
             failures=self.steps(session.failures),
             events=self.steps(session.events, "result", "covers"),

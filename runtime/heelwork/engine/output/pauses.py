@@ -15,9 +15,9 @@ def pause(turn: Turn, step: Step) -> None:
     edits.commit(turn)
     walked, notice, last = turn.walk, _notice(turn), turn.session.pause
     if isinstance(step, End):
-        _end(turn, Ending(step.id, step.outcome, walked.state.wording.data(step.show), notice=notice))
+        end(turn, Ending(step.id, step.outcome, walked.state.wording.data(step.show), notice=notice))
     elif isinstance(step, Person) and walked.key(step) in walked.consents:
-        _end(turn, Ending(step.id, "refused", is_closed=True, notice=notice))
+        end(turn, Ending(step.id, "refused", is_closed=True, notice=notice))
     elif not (last and walked.is_shown()):
         since = 0 if step.patience is None else int(turn.now)
         new = Pause(turn.session.next_pause_id(), step.id, walked.digest, "", since, walked.role, notice)
@@ -51,7 +51,7 @@ def _notice(turn: Turn) -> str:
     return " ".join(filter(None, (said | turn.jumps).values()))
 
 
-def _end(turn: Turn, ending: Ending) -> None:
+def end(turn: Turn, ending: Ending) -> None:
     state, facts = turn.walk.state, turn.session.facts
     answers, in_force = facts.by_path(facts.answers), state.in_force()
     values = {path: value for path, value in in_force.items() if answers.get(path) is not value}

@@ -42,6 +42,7 @@ class _Context(msgspec.Struct, rename="camel"):
     optional: list[str] = []
     """Fields that are skipped if nothing was entered for them."""
     forget: list[str] = []
+    exit: str = ""
     filled: list[str] = []
     """The keys of an object's parts that had a value."""
 
@@ -75,7 +76,7 @@ def _call(action: str, context: _Context, updates: dict[str, Json]) -> dict[str,
         "stateUpdates": {path: value for path, value in updates.items() if path not in skip},
         "skip": skip,
         "forget": [context.editing] if loses_part else context.forget,
-    }
+    } | ({"exit": context.exit} if context.exit else {})
 
 
 def _is_answered(field: str, updates: dict[str, Json]) -> bool:

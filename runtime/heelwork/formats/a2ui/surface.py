@@ -70,7 +70,7 @@ class _Surface:
         past = [id for row in earlier for id in self._row(row)]
         # Nobody should agree to a row while its correction is still unsaved.
         if not self._has_editor:
-            parts += [*self._list_buttons(), *self._answer()]
+            parts += [*self._list_buttons(), *self._answer(), *self._exits()]
         return parts + ([self._add("Divider"), self._text(self._say("Your answers"), "h5"), *past] if past else [])
 
     def _answer(self) -> list[Id]:
@@ -79,10 +79,18 @@ class _Surface:
             return [self._button(self._say("Check for news" if kind == "waiting" else "Try again"), "continue")]
         if kind == "summary":
             question = self._text(asked[0]["question"] or self._say("Is this correct?"), "h5")
-            return [question, self._choose(self._say("Confirm"), "continue", asked[0]["field"], True, "primary")]
+            parts = [question, self._choose(self._say("Confirm"), "continue", asked[0]["field"], True, "primary")]
+            if self._view["declinable"]:
+                parts.append(self._choose(self._say("No"), "continue", asked[0]["field"], False, "default"))
+            return parts
         if len(asked) == 1 and _has_buttons(asked[0]):
             return self._quick_choice(asked[0])
         return [] if kind == "complete" else self._form(asked, "Continue", "continue")
+
+    def _exits(self) -> list[Id]:
+        return [
+            self._button(each["label"], "continue", "borderless", exit=each["exit"]) for each in self._view["exits"]
+        ]
 
     def _quick_choice(self, asked: View) -> list[Id]:
         field, options = asked["field"], asked["options"]

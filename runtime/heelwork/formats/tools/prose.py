@@ -58,6 +58,10 @@ class Prose:
             return ""
         return how_to_write(Wording(self.flow, {}, self.flow.language(None)), field, field.rules)
 
+    def exits(self) -> str:
+        labels = {name: exit.label for name, exit in self.flow.exits.items()}
+        return _sentences("Only if the user asks to", _meanings(labels))
+
     def _is_told(self, source: str) -> bool:
         """A model can do nothing with a condition on what it does not write, and must not learn one on a secret."""
         paths = [f"{path}." for path in _paths(_parsed(source))]

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping
 
 from heelwork.engine.call import ACTIONS
+from heelwork.engine.changes import exits
 from heelwork.flow.model import Field, Flow
 from heelwork.flow.schemas import Schema, types_shown, with_parts
 from heelwork.flow.spec import FieldSpec
@@ -20,6 +21,7 @@ _LEFT_TO_THE_ENGINE |= {"dependentSchemas", "unevaluatedItems", "unevaluatedProp
 
 def input_schema(flow: Flow) -> Schema:
     """The arguments of a call. Fields that a model may not write are left out."""
+    prose = Prose(flow)
     properties: Schema = {
         "action": {"type": "string", "enum": list(ACTIONS), "description": "continue answers; reset corrects."},
         "sessionId": {"type": "string", "description": "From the last reply; none for start."},
@@ -27,12 +29,13 @@ def input_schema(flow: Flow) -> Schema:
     if flow.spec.keep_intent:
         properties["intent"] = {"type": "string", "description": "At start: the user's goal, briefly."}
         properties["context"] = {"type": "string", "description": "At start: what led them here."}
-    if fields := _properties(flow, Prose(flow), flow.spec.fields, ""):
+    if fields := _properties(flow, prose, flow.spec.fields, ""):
         about = "What the user has said, asked or not. Nothing guessed."
         properties["stateUpdates"] = {"type": "object", "description": about, "properties": fields}
         properties["forget"] = _paths("Dot-paths of answers to ask again.")
     if any(field.spec.optional and field.origin == "answer" for field in flow.fields.values()):
         properties["skip"] = _paths("Dot-paths of optional questions that the user declines.")
+    properties["exit"] = {"type": "string", "enum": exits.names(flow), "description": prose.exits()}
     properties["pauseId"] = {"type": "string", "description": "Of the reply being answered."}
     return {"type": "object", "properties": properties, "required": ["action"]}
 

@@ -1,0 +1,80 @@
+"""Leaving a flow from wherever it stands: by one of its own exits, or by the cancel that every flow has.
+
+An exit moves the beginning of the walk, as sending a `once` step does, and locks what was known in the same way.
+"""
+
+from heelwork.engine.changes import edits
+from heelwork.engine.output import pauses
+from heelwork.engine.session import Ending, TakenExit
+from heelwork.engine.turn import Turn
+from heelwork.engine.walk import Walk
+from heelwork.errors import CallError
+from heelwork.flow.model import CANCEL, LOCALE, Exit, Flow
+from heelwork.flow.paths import without
+from heelwork.payloads import Json
+
+CANCELLED = "cancelled"
+
+
+def names(flow: Flow) -> list[str]:
+    return list(dict.fromkeys([*flow.exits, CANCEL]))
+
+
+def named(flow: Flow, given: str) -> str:
+    """Raises CallError unless the flow has this exit."""
+    for name in names(flow):
+        if name.casefold() == given.casefold():
+            return name
+    raise CallError("invalid_call", f"exit must be {' or '.join(names(flow))}. Leave it out to go on.")
+
+
+def is_taken(walked: Walk, name: str) -> bool:
+    session = walked.session
+    if session.ending and not session.ending.step:
+        return name == CANCEL
+    return session.exit is not None and session.exit.name == name
+
+
+def obstacle(walked: Walk, name: str) -> CallError | None:
+    """Why the session cannot take this exit."""
+    if name == CANCEL and walked.sent and CANCEL not in walked.flow.exits:
+        next_step = "Tell the user that it is too late to cancel. A bare continue says where the session stands."
+        return CallError("conflict", "A step that cannot be undone has been sent.", nextStep=next_step)
+    if walked.session.ending:
+        return CallError("completed", "This session is complete.", nextStep="Tell the user: there is nothing to leave.")
+    # The flow's own steps would take the missing result for proof that nothing was done.
+    if name == CANCEL and any(run.result is None for run in walked.sent.values()):
+        next_step = "Call continue with only the sessionId to find out, then cancel again."
+        return CallError("conflict", "A step that cannot be undone may have taken effect.", nextStep=next_step)
+    return None
+
+
+def open_to(walked: Walk) -> list[str]:
+    """The exits that the session could take now."""
+    return [name for name in names(walked.flow) if not (is_taken(walked, name) or obstacle(walked, name))]
+
+
+def take(turn: Turn, name: str) -> None:
+    edits.commit(turn)
+    if (exit := turn.walk.flow.exits.get(name)) is None:
+        pauses.end(turn, Ending("", CANCELLED, is_closed=True))
+        return
+    # To leave after hearing why a value stays is to answer again.
+    turn.update(disputes={key: each for key, each in turn.session.disputes.items() if not each.is_told})
+    turn.update(exit=TakenExit(name, turn.session.serial, _known(turn, exit)), pause=None, checkpoints={})
+
+
+def _known(turn: Turn, exit: Exit) -> dict[str, Json]:
+    """What the exit's steps get of the way so far. They may still ask for, and correct, what is theirs alone."""
+    walked, session = turn.walk, turn.session
+    above, below = walked.flow.steps[: exit.target], walked.flow.steps[exit.target :]
+    theirs = {field.path for step in below for field in step.asks + step.sets}
+    passed = {field.path for step in above for field in step.asks + step.sets} - theirs
+    passed |= walked.locks().keys() | walked.state.locked
+    known = {path: value for path, value in walked.state.in_force().items() if path in passed}
+    # A correction withdraws a side effect's result from the flow, but not from the back end that has to release it.
+    for step in above:
+        if step.has_effect and (run := session.runs.get(walked.key(step))) and run.result:
+            known = session.facts.by_path(run.result) | known
+    disputed = session.facts.by_path(session.disputes).keys() - walked.state.locked
+    return without(known, {LOCALE, *disputed})
