@@ -22,7 +22,8 @@ from heelwork_api.mcp import FlowServer
 from servers import add_key
 
 HERE = Path(__file__).parent
-PREFIX = "/apps/web"
+PREFIX, MEMBERS = "/apps/web", "/members"
+USERS = {"ann": {"subject": "ann"}, "ada": {"person": "Ada", "roles": ["manager"]}}
 APPS = advertise("io.modelcontextprotocol/ui", {"mimeTypes": ["text/html;profile=mcp-app"]})
 OPEN = ["pet_insurance_quote", "controls", "party", "order", "expense", "times"]
 
@@ -52,6 +53,7 @@ class Site:
             Route("/embedding", self._embedding),
             Route("/mcp-client", self._mcp_client, methods=["POST"]),
             Mount(PREFIX, mounted),
+            Mount(MEMBERS, create_app(self.runtime, identify=self._identify)),
             Mount("/", StaticFiles(directory=HERE / "site")),
         ]
         server = uvicorn.Server(uvicorn.Config(Starlette(routes=routes), log_config=None, lifespan="off"))
@@ -60,6 +62,9 @@ class Site:
             yield self
             server.should_exit = True
             await serving
+
+    async def _identify(self, request):
+        return USERS.get(request.headers.get("X-User"))
 
     async def _embedding(self, _):
         markup, server = self.embedding

@@ -43,6 +43,9 @@ def mcp(
     ] = None,
     store: StoreOption = None,
     from_host: HostOption = None,
+    subject: Annotated[
+        str | None, typer.Option(metavar="NAME", envvar="HEELWORK_SUBJECT", help="The user whose sessions these are.")
+    ] = None,
 ) -> None:
     """Serve flows over MCP on standard input and output."""
     from heelwork import load_flows
@@ -51,6 +54,7 @@ def mcp(
     with redirect_stdout(sys.stderr):  # Standard output is the wire.
         flows = load_flows(*paths or [])
     with running(flows, store) as (runtime, runner):
+        from heelwork_api.http.caller import Caller
         from heelwork_api.mcp import FlowServer
 
-        runner.run(FlowServer(runtime, host).serve_stdio())
+        runner.run(FlowServer(runtime, Caller("agent", host=host, subject=subject)).serve_stdio())

@@ -1,6 +1,5 @@
 """Each flow as an MCP tool, over Streamable HTTP or stdio. The server keeps nothing between requests."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
@@ -27,15 +26,15 @@ from heelwork_api.web import mcp_app
 Context = ServerRequestContext[Any, Any]
 
 _CALLER = "heelwork.caller"
+_ANYONE = Caller("agent")
 _ENVELOPE = 16 * 1024
 """Room for JSON-RPC around the arguments, so that the runtime's own limit is the one that a model meets."""
 
 
 class FlowServer:
-    def __init__(self, runtime: Runtime, host: Mapping[str, Json] | None = None, gate: Gate | None = None) -> None:
-        """`host` holds the `from: host` values for stdio. Over HTTP they come with each request."""
-        self._runtime, self._gate = runtime, gate
-        self._local = Caller("agent", host=host)
+    def __init__(self, runtime: Runtime, local: Caller = _ANYONE, gate: Gate | None = None) -> None:
+        """`local` is who calls over stdio. Over HTTP, the `gate` admits each request's caller."""
+        self._runtime, self._local, self._gate = runtime, local, gate
         self._displays = Displays(runtime)
         definitions = [tool_definition(flow) | {"_meta": mcp_app.TOOL_META} for flow in self._runtime.flows.values()]
         self._tools = [types.Tool.model_validate(each) for each in definitions + self._displays.definitions()]

@@ -58,13 +58,12 @@ class Calls:
             raise CallError(
                 "invalid_call", f"{call.action} needs the sessionId of the last reply. Without one, call start."
             )
-        newest = None
-        async for session in self._subjects.sessions(who, flow.id):
-            if not session.ending:
-                return session.id
-            newest = newest or session
+        session = await self._subjects.current(who, flow.id)
+        if session is None:
+            return ""
         # Told to start again, the retry of a call that completed its session would send everything a second time.
-        return newest.id if newest and newest.last_call == call._replace(session_id=newest.id).digest() else ""
+        is_retry = session.last_call == call._replace(session_id=session.id).digest()
+        return session.id if is_retry or not session.ending else ""
 
     async def _execute(
         self, flow: Flow, call: Call, id: str, who: Identity, key: str = "", is_applied: bool = False

@@ -1,7 +1,8 @@
 """All that is kept about a subject: its sessions, and the records that other features note with `keep`."""
 
 import math
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 
 from heelwork.engine.session import Session
 from heelwork.errors import CallError
@@ -20,12 +21,24 @@ class Subjects:
     def __init__(self, sessions: Sessions, clock: Callable[[], float]) -> None:
         self._sessions, self._store, self._clock = sessions, sessions.store, clock
 
-    async def sessions(self, who: Identity, flow: str | None = None) -> AsyncIterator[Session]:
+    async def sessions(self, who: Identity, flow: str | None = None) -> AsyncGenerator[Session, None]:
         """The subject's sessions, of one flow or of all, the newest first."""
         index = _index("sessions", who)
-        async for entry in members(self._store, index):
-            if flow in (None, entry.name.partition(" ")[2]) and (session := await self._verified(who, index, entry)):
-                yield session
+        async with aclosing(members(self._store, index)) as entries:
+            async for entry in entries:
+                is_wanted = flow in (None, entry.name.partition(" ")[2])
+                if is_wanted and (session := await self._verified(who, index, entry)):
+                    yield session
+
+    async def current(self, who: Identity, flow: str | None = None) -> Session | None:
+        """The newest open session, or else the newest."""
+        newest = None
+        async with aclosing(self.sessions(who, flow)) as sessions:
+            async for session in sessions:
+                if not session.ending:
+                    return session
+                newest = newest or session
+        return newest
 
     async def start_time(self, who: Identity, flow: Flow) -> float:
         """When a new session starts: now, but after every other of the subject's, whatever the workers' clocks say."""
@@ -46,15 +59,14 @@ class Subjects:
 
     async def erase(self, who: Identity) -> list[str]:
         """Gives the ids of the sessions that it erased. Entries go last, so a second try finishes a failed one."""
-        erased = []
-        async for session in self.sessions(who):
+        sessions = [session async for session in self.sessions(who)]
+        for session in sessions:
             await self._sessions.erase(session)
-            erased.append(session.id)
         index = _index("records", who)
-        async for _, key in members(self._store, index):
+        for key in [entry.name async for entry in members(self._store, index)]:
             await self._store.delete(key)
             await self._store.remove(index, key)
-        return erased
+        return [session.id for session in sessions]
 
     async def _verified(self, who: Identity, index: str, entry: Member) -> Session | None:
         loaded = await self._sessions.load(entry.name.partition(" ")[0])

@@ -1,6 +1,6 @@
 """What the runtime needs from a store. A store keeps bytes and knows nothing of flows."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from math import inf
 from typing import NamedTuple, Protocol
 
@@ -71,7 +71,7 @@ class Store(Protocol):
     async def close(self) -> None: ...
 
 
-async def members(store: Store, index: str, up_to: float = inf) -> AsyncIterator[Member]:
+async def members(store: Store, index: str, up_to: float = inf) -> AsyncGenerator[Member, None]:
     """A whole index in order, read a page at a time. The caller may remove members as it goes."""
     after = FIRST
     while True:

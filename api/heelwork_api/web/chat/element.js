@@ -55,8 +55,9 @@ export class HeelworkChat extends HTMLElement {
     if (signal.aborted) return;
     const { title, locale, widgets } = front.flows.find((each) => each.id === flow) ?? {};
     if (widgets) loadWidgets(flow);
-    // Behind a site's own back end, the next customer may sign in on this tab: only the server may hold the answers.
-    const kept = this.hasAttribute("server") ? ({ sessionId }) => ({ sessionId }) : (state) => state;
+    // Under a site's own sign-in, the next customer may sign in on this tab: only the server may hold the answers.
+    const isSignedIn = this.hasAttribute("server") || front.signIn?.byHost;
+    const kept = isSignedIn ? ({ sessionId }) => ({ sessionId }) : (state) => state;
     const memory = tabMemory(`heelwork:${server}:${flow}`, kept);
     const conversation = new Conversation(httpTransport(server, flow), { memory, opening: locale ? { locale } : {} });
     new Chat(this.#root, conversation, { front: { ...front, title }, signal });

@@ -1,4 +1,4 @@
-// The inbox page. The person's key lives in this script's memory alone, and is gone with the page.
+// The inbox page. Under the host's sign-in it needs no key. A key lives in this script's memory alone.
 
 import { caseCard, caseName } from "./case.js";
 import { button, fill, h, notice } from "../shared/dom.js";
@@ -26,7 +26,7 @@ function showSignIn(front, t, refusal) {
   fill(
     main,
     intro(t("Inbox"), t("Sign in to see what waits for your decision.")),
-    h("form", { class: "card form sign-in", onsubmit }, field, submit),
+    front.signIn.byKey && h("form", { class: "card form sign-in", onsubmit }, field, submit),
   );
   input.focus();
 }
@@ -48,9 +48,13 @@ class Inbox {
     this.#refresh = button("quiet", t("Refresh"), () => this.load());
   }
 
+  get #hasKey() {
+    return this.#key !== undefined;
+  }
+
   /** The response, or null if none came. */
   send(path, body) {
-    const headers = { Authorization: `Bearer ${encodeURIComponent(this.#key)}` };
+    const headers = this.#hasKey ? { Authorization: `Bearer ${encodeURIComponent(this.#key)}` } : {};
     return request(new URL(path, home), { body, headers }).catch(() => null);
   }
 
@@ -76,7 +80,7 @@ class Inbox {
     const { items } = (await response?.json().catch(() => null)) ?? {};
     if (!this.#isOpen || act !== this.#acts) return;
     if ([401, 403].includes(response?.status))
-      return showSignIn(this.#front, t, t("This is not a person's key for this service."));
+      return showSignIn(this.#front, t, this.#hasKey && t("This is not a person's key for this service."));
     const failure = !items && notice("problem", t("We could not reach the service. Nothing that you entered is lost."));
     fill(this.#news, news?.(items), failure);
     if (items) {
@@ -101,7 +105,7 @@ class Inbox {
       this.#isOpen = false;
       showSignIn(this.#front, t);
     };
-    fill(nav, this.#refresh, button("quiet", t("Sign out"), signOut));
+    fill(nav, this.#refresh, this.#hasKey && button("quiet", t("Sign out"), signOut));
     this.#news.hidden = !this.#news.hasChildNodes();
     fill(
       main,
@@ -115,4 +119,4 @@ class Inbox {
 
 document.body.classList.add("inbox");
 main.after(spoken);
-openPage(showSignIn);
+openPage((front, t) => (front.signIn.byHost ? new Inbox(front, t).load() : showSignIn(front, t)));
