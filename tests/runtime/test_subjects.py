@@ -137,3 +137,31 @@ async def test_what_is_no_subject_is_refused_and_never_taken_for_none(runtime, s
         await runtime.erase_subject(subject=None),
     ]
     assert [reply["code"] for reply in replies] == ["invalid_call"] * 4
+
+
+async def test_every_store_orders_sessions_of_one_instant_and_erases_them(runtime, store_url, clock):
+    async with Runtime(runtime.flows.values(), store_url, clock=clock) as lasting:
+        ids = [await start(lasting, subject="ann") for _ in range(5)]
+        assert await listed(lasting, subject="ann") == ids[::-1]
+        await lasting.erase_subject(subject="ann")
+        assert (await lasting.session(ids[0], subject="ann"))["code"] == "unknown_session"
+
+
+async def test_listing_and_finding_ask_the_store_the_same_however_many_others_there_are(runtime):
+    class Counting:
+        def __getattr__(self, name):
+            operations.append(name)
+            return getattr(runtime.store, name)
+
+    async def cost():
+        operations.clear()
+        counted = Runtime(runtime.flows.values(), Counting(), clock=lambda: NOW)
+        assert await listed(counted, subject="ann") == [(await say(counted, {}, subject="ann"))["sessionId"]]
+        return list(operations)
+
+    operations = []
+    await start(runtime, subject="ann")
+    alone = await cost()
+    for number in range(250):
+        await start(runtime, subject=f"other {number}")
+    assert await cost() == alone and "scan" not in alone
