@@ -57,7 +57,8 @@ class Gate:
 
     async def admit_to_session(self, request: Request, session_id: str) -> Caller:
         """An agent, for a request that names a session and not its flow. Visitors reach only open flows' sessions."""
-        caller = await self.admit(request, "agent", next(iter(self._settings.open), None))
+        any_open_flow = next(iter(self._settings.open), None)
+        caller = await self.admit(request, "agent", any_open_flow)
         if caller.flows and not caller.may_call((await self._runtime.standing(session_id, None)).flow.id):
             raise unknown_session()
         return caller
