@@ -149,10 +149,14 @@ class Standing:
     @property
     def objections(self) -> dict[str, str]:
         """By path, why a value was not taken, where the user has yet to hear it or to answer again."""
-        session = self._session
-        untold = {key: each.message for key, each in session.disputes.items() if not each.is_told}
-        asked_again = {session.pause.field: session.pause.reason} if session.pause and session.pause.field else {}
-        return asked_again | session.facts.by_path(untold) | {each.field: each.message for each in self.refused}
+        session, pause = self._session, self._session.pause
+        found = {pause.field: pause.reason} if pause and pause.field else {}
+        for key, dispute in session.disputes.items():
+            if not dispute.is_told and (path := session.facts.path(key)):
+                found[path] = dispute.message
+        for refusal in self.result.refused:
+            found[refusal.field] = refusal.message
+        return found
 
     # The answers.
 
