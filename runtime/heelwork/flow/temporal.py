@@ -50,7 +50,7 @@ def duration_parts(text: str) -> dict[str, Decimal] | None:
 
 def quantity(value: Json) -> datetime | time | Decimal | None:
     """What a time, a date-time or a duration stands for. None for any other value."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or not (":" in value or value.startswith("P")):
         return None
     if moment := _MOMENT.fullmatch(value):
         try:

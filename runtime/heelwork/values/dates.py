@@ -11,6 +11,7 @@ from typing import NamedTuple
 from babel import Locale, dates
 
 from heelwork.flow.language import locale_of
+from heelwork.flow.temporal import is_date
 from heelwork.values.context import Context, Unreadable
 from heelwork.values.durations import read_parts
 from heelwork.values.number_words import days_of_month
@@ -42,6 +43,8 @@ class _Parts(NamedTuple):
 
 
 def read_date(text: str, context: Context) -> str | Unreadable:
+    if is_date(text):
+        return text
     days = _days(fold(text), context) if len(text) <= MAX_LENGTH else set()
     return days.pop().isoformat() if len(days) == 1 else context.refuse("Give a full date as YYYY-MM-DD.")
 

@@ -20,6 +20,8 @@ def read_answer(wording: Wording, field: Field, rules: Rules, value: Json) -> Js
     options = wording.options(field, rules)
     if options is None and same(value, wording.values.get(field.path)):
         return value  # An echo is no change, even of a value that would be stored otherwise today.
+    if options is None and isinstance(value, int) and rules.validator.is_valid(value):
+        return value
     if options and isinstance(value, str) and options.is_plain_value(value) and rules.validator.is_valid(value):
         return value
     context = answer_context(wording, field, rules)

@@ -91,5 +91,5 @@ def write_single(value: Json, schema: dict[str, Json], context: Context) -> str:
     if type(value) not in kind.stored:
         kind = _BY_VALUE.get(type(value), TEXT)
     if isinstance(value, str):
-        value = one_line(value)
+        return one_line(value) if kind is TEXT else kind.write(one_line(value), context)
     return "" if value is None else kind.write(value, context)

@@ -91,14 +91,20 @@ class Wording:
     def value(self, value: Json, field: Field | None = None) -> str:
         if field is None:
             return self.written(value, {})
-        named = [options for rules in _naming(field) if (options := self.options(field, rules))]
-        context, schema = self.context(field), _item_schema(field.rules)
+        named = [self.options(field, rules) for rules in _naming(field)]
+        if isinstance(value, list):
+            return self._listed(self._single(item, field, named) for item in value)
+        return self._single(value, field, named)
 
-        def single(item: Json) -> str:
-            labels = (options.label(item) for options in named)
-            return next(filter(None, labels), None) or self._named(item, field, schema, context)
+    def _single(self, value: Json, field: Field, named: list[Options | None]) -> str:
+        for options in named:
+            if options and (label := options.label(value)):
+                return label
+        return self._named(value, field, _item_schema(field.rules), self._writing(field))
 
-        return self._listed(map(single, value)) if isinstance(value, list) else single(value)
+    def _writing(self, field: Field | None) -> Context:
+        """Writers need no day and no rules."""
+        return Context(self.language, None, self.flow.zone, self.currency(field))
 
     def written(self, value: Json, schema: Json, context: Context | None = None) -> str:
         """A value as its JSON Schema describes it."""
@@ -109,7 +115,7 @@ class Wording:
             known = schema.get("properties", {})
             texts = ((key, self.written(item, known.get(key))) for key, item in value.items())
             return "; ".join(f"{self.key_label(key, known.get(key))}: {text}" for key, text in texts if text)
-        return write_single(value, schema, context or self.context())
+        return write_single(value, schema, context or self._writing(None))
 
     def key_label(self, key: str, schema: Json) -> str:
         """The label of one key of an object."""
@@ -121,7 +127,7 @@ class Wording:
         schema = _item_schema(rules)
         enum = schema.get("enum")
         if rules.choices:
-            pairs, context = offered(self.evaluate(rules.choices), enum), self.context(field)
+            pairs, context = offered(self.evaluate(rules.choices), enum), self._writing(field)
             return Options((value, str(label or self._named(value, field, schema, context))) for value, label in pairs)
         if not enum:
             return None
@@ -139,7 +145,7 @@ class Wording:
         return (options if isinstance(options, Options) else Options(options)).refusal(self.context()).message
 
     def _labelled(self, values: list[Json], field: Field, schema: Json, context: Context | None = None) -> Options:
-        context = context or self.context(field)
+        context = context or self._writing(field)
         return Options((value, self._named(value, field, schema, context)) for value in values)
 
     def _named(self, value: Json, field: Field, schema: Json, context: Context) -> str:
