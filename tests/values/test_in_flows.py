@@ -8,6 +8,7 @@ from heelwork import FlowError
 from heelwork.formats.tools.schema import input_schema
 from heelwork.formats.view import view_after
 from heelwork.payloads import digest, encode
+from heelwork.service.identity import Identity
 from heelwork.stores import Record
 from heelwork.values.reading import MAX_TEXT
 from scenario import asked, rejected
@@ -56,7 +57,7 @@ def test_an_option_is_found_by_its_value_or_label_unless_that_is_two(one, rules,
 def test_every_suggestion_and_every_press_chooses_its_own_option(one, rules):
     chat = one(rules)
     suggestions = chat.start()["suggestions"]
-    (control,) = chat.run(view_after(chat.runtime, chat.reply, ""))["inputs"]
+    (control,) = chat.run(view_after(chat.runtime, chat.reply, Identity()))["inputs"]
     for answers in (suggestions, [option["value"] for option in control["options"]]):
         assert [stored(chat, answer) for answer in answers] == ["S", "M", "L"]
 
