@@ -8,7 +8,7 @@ from heelwork.engine.session import Session
 from heelwork.engine.step import new_session
 from heelwork.errors import CallError, unknown_session
 from heelwork.flow.model import Flow
-from heelwork.payloads import Json, Limits, Reply
+from heelwork.payloads import Json, Limits, Reply, check_size
 from heelwork.presentation.failures import after_storing
 from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing
@@ -31,12 +31,19 @@ class Calls:
 
     async def call_once(self, flow: Flow, arguments: Json, who: Identity, key: str) -> Reply:
         """A call with an idempotency key."""
-        call = read_call(arguments, self._limits)
+        check_size(arguments, self._limits)
         record = IdempotencyKey(self._executor.sessions.store, who, key, flow.spec.ttl)
         if who.subject:
             await self._subjects.keep(who, record.name, flow.spec.ttl)
-        id = call.session_id or await self._session_id(flow, call, who)
-        first = await record.open([flow.id, arguments, who.host], id)
+        body = [flow.id, arguments, who.host]
+        try:
+            call = read_call(arguments, self._limits)
+            # A sessionId that the caller sent could be any text, so only one that is chosen here is stored.
+            chosen = "" if call.session_id else await self._session_id(flow, call, who)
+        except CallError as error:
+            await record.open(body, "")
+            return await record.close(error.reply(), is_applied=False)
+        first = await record.open(body, chosen)
         if first.reply is not None:
             return first.reply
         id = call.session_id or first.session_id
