@@ -1,7 +1,7 @@
 """Two processes on one store. They crash and stall, the store fails, and callers hang up or send twice."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -46,6 +46,11 @@ class Worker:
             return result
 
         return operation
+
+    async def scan(self, prefix: str) -> AsyncIterator[str]:
+        await self._store_boundary()
+        async for key in self.world.store.scan(prefix):
+            yield key
 
     async def close(self) -> None:
         """The store outlives its workers."""

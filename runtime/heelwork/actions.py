@@ -15,8 +15,8 @@ class Refuse(Exception):
 class Unavailable(Exception):
     """The action's own back end failed. `reason` reaches the caller, after "Step 'name' ".
 
-    `definite` says that the attempt certainly had no effect. `passing` says that another may succeed, which is taken
-    to be so unless the failure is definite.
+    `definite` says that the attempt certainly had no effect. `passing` says whether another may succeed. Unless it is
+    given, a definite failure is tried again only later, and any other also at once.
     """
 
     def __init__(
@@ -25,6 +25,7 @@ class Unavailable(Exception):
         super().__init__(reason)
         self.reason, self.definite = reason, definite
         self.passing = not definite if passing is None else passing
+        self.is_lasting = passing is False
 
 
 @dataclass(frozen=True, slots=True)

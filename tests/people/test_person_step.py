@@ -9,9 +9,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from redis import Redis
 
 from heelwork import FlowError, Runtime, load_flows
+from heelwork.engine.timers import KEPT_FOR
 from heelwork.service import attestations
 from heelwork.service.indexes import ATTESTATIONS, inbox_name
-from heelwork.service.sessions import WAITING_TTL
 from heelwork.stores import StoreUnavailable, open_store
 from heelwork.stores.memory import MemoryStore
 from redis_servers import RedisServer
@@ -219,7 +219,7 @@ async def test_a_waiting_session_outlives_the_usual_expiry(office):
 def test_a_session_waits_for_a_month_past_its_deadline(scenario):
     talk = scenario(FLOW, ACTIONS)
     talk.start({"amount": 70})
-    talk.now += 3600 + 7200 + WAITING_TTL - 1
+    talk.now += 3600 + 7200 + KEPT_FOR - 1
     assert len(talk.run(talk.runtime.inbox(["manager"]))["items"]) == 1
     talk.now += 2
     assert talk.decide("done", "manager")["code"] == "unknown_session"
@@ -280,6 +280,7 @@ async def test_a_decision_cut_short_by_an_outage_is_attested_and_goes_on(office,
         patch.setattr(office.stores[1], "add", lambda name, *rest: (fail if name == ATTESTATIONS else add)(name, *rest))
         assert (await office.decide(case))["code"] == "store_unavailable"
     assert await office.inbox() == []
+    await office.here.tick()
     assert [each["outcome"] for each in await office.attested()] == ["done"]
     assert [item["step"] for item in await office.inbox("auditor")] == ["audit"]
 

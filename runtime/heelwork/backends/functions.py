@@ -45,7 +45,7 @@ class Functions:
             reason = str(outage.reason)
             if self.may_leak(effect, reason):
                 reason = authored(reason, outage, step.function) or Unavailable().reason
-            return Failed(reason, definite=outage.definite, passing=outage.passing)
+            return Failed(reason, definite=outage.definite, passing=not outage.is_lasting, is_last=not outage.passing)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             # A function may let out the cancellation of a task of its own. Only ours must pass.
             if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():

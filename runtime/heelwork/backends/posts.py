@@ -5,6 +5,7 @@ from contextlib import aclosing
 
 import httpx
 
+from heelwork import tracing
 from heelwork.backends.answers import UnreadableBody, failure_of, read_body
 from heelwork.backends.client import Client
 from heelwork.backends.failures import Failure
@@ -19,7 +20,9 @@ async def post_json(url: str, body: Json, headers: Mapping[str, str]) -> tuple[J
     It must be all that the function does to the world: if it never leaves, the attempt is taken to have had no effect.
     """
     try:
-        request = httpx.Request("POST", url, json=body, headers={"User-Agent": "heelwork", **headers})
+        request = httpx.Request(
+            "POST", url, json=body, headers={"User-Agent": "heelwork", **tracing.headers(), **headers}
+        )
         client = Client()
     except (httpx.InvalidURL, UnicodeError):
         raise Failure(Failed("has an address or a token that cannot be sent", definite=True)) from None

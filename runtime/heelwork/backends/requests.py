@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import httpx
 
+from heelwork import tracing
 from heelwork.backends.answers import read_answer
 from heelwork.backends.client import Client
 from heelwork.backends.environment import Environment
@@ -94,7 +95,7 @@ class Requests:
         language = effect.context.locale.replace("_", "-")
         headers = httpx.Headers({"Accept": "application/json", "Accept-Language": language, "User-Agent": "heelwork"})
         headers.update({name: self._environment.expand(value).strip() for name, value in step.headers.items()})
-        headers.update({"Accept-Encoding": "identity", "Idempotency-Key": effect.context.key})
+        headers.update({"Accept-Encoding": "identity", "Idempotency-Key": effect.context.key} | tracing.headers())
         if step.method in ("GET", "DELETE") and not step.inputs:
             return httpx.Request(step.method, url, headers=headers)
         if step.is_form:

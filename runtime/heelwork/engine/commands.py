@@ -39,7 +39,11 @@ class Event(NamedTuple):
 
 
 class Tick(NamedTuple):
-    """Nothing new: the session does whatever it has left to do."""
+    """Nothing new: the session does what is due."""
 
 
-Command = Request | Decision | Event | Tick
+class Retry(NamedTuple):
+    """An operator's word to send a failed step again now."""
+
+
+Command = Request | Decision | Event | Tick | Retry

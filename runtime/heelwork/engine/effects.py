@@ -41,6 +41,8 @@ class Failed(NamedTuple):
     """Another attempt may succeed."""
     retry_after: float = 0
     code: str = "backend_failed"
+    is_last: bool = False
+    """It stands for all of a turn's attempts, as a dialogue's stub does."""
 
     @classmethod
     def of_status(cls, status: int, retry_after: float = 0) -> "Failed":

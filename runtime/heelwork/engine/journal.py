@@ -60,7 +60,7 @@ def claim(turn: Turn, step: Action, now: float) -> Due | None:
     walked, key = turn.walk, turn.walk.key(step)
     delay = max(turn.session.retry_at.get(key, 0) - now, 0)
     if delay > _LONGEST_DELAY:
-        turn.fail(_failure("backend_failed", f"Step '{step.id}' was not sent.", delay))
+        turn.fail(_failure("backend_failed", f"Step '{step.id}' was not sent.", delay), may_pass=True)
         return None
     doubtful = walked.run_of(step)
     run = doubtful or _new_run(turn, step)
@@ -128,7 +128,8 @@ def record(turn: Turn, due: Due, outcome: Outcome, now: float) -> Due | None:
     elif isinstance(outcome, Refused):
         _take_refusal(turn, step, outcome, now)
     elif not _take_edge(turn, step, outcome.edges, now):
-        turn.fail(_failure(outcome.code, f"Step '{step.id}' {outcome.reason}.", _patience(turn, key, now)))
+        failure = _failure(outcome.code, f"Step '{step.id}' {outcome.reason}.", _patience(turn, key, now))
+        turn.fail(failure, may_pass=outcome.passing)
     return None
 
 
@@ -151,15 +152,15 @@ def _retry(turn: Turn, due: Due, failed: Failed, in_doubt: bool, now: float) -> 
     step, patience = due.effect.step, min(failed.retry_after, _LONGEST_PATIENCE)
     if patience:
         turn.update(retry_at=turn.session.retry_at | {turn.walk.key(step): now + patience})
-    if (
-        due.attempt >= step.retries
-        or patience > _LONGEST_DELAY
-        or not (failed.passing or _is_still_running(due, failed))
-    ):
+    if due.attempt >= step.retries or failed.is_last or patience > _LONGEST_DELAY or not _may_pass(due, failed):
         return None
     backoff = min(_FIRST_DELAY * 2**due.attempt, _LONGEST_DELAY)
     delay = max(patience, backoff), max(patience, 1.5 * backoff)
     return _leased(due._replace(turn=turn, is_doubtful=in_doubt, delay=delay, attempt=due.attempt + 1), now)
+
+
+def _may_pass(due: Due, failed: Failed) -> bool:
+    return failed.passing or _is_still_running(due, failed)
 
 
 def _is_still_running(due: Due, outcome: Outcome) -> bool:
@@ -174,7 +175,8 @@ def _stay_in_doubt(turn: Turn, due: Due, outcome: Refused | Failed, now: float) 
         outcome = Failed("refused a later attempt")
     reason = "is still running" if _is_still_running(due, outcome) else outcome.reason
     locked = "" if due.run.locks is None else " It may have taken effect, so its answers stay locked."
-    turn.fail(_failure(outcome.code, f"Step '{step.id}' {reason}.{locked}", _patience(turn, turn.walk.key(step), now)))
+    failure = _failure(outcome.code, f"Step '{step.id}' {reason}.{locked}", _patience(turn, turn.walk.key(step), now))
+    turn.fail(failure, may_pass=_may_pass(due, outcome))
 
 
 def _take_refusal(turn: Turn, step: Action, refused: Refused, now: float) -> None:

@@ -44,7 +44,7 @@ class Run(Attempted, frozen=True):
 
 
 class Failure(Attempted, frozen=True):
-    """A step's failure, or a wait's time-out, that takes an edge."""
+    """A step's failure, or the end of its time limit, that takes an edge."""
 
     edge: str = ""
 
@@ -116,6 +116,8 @@ class Pause(Stored, frozen=True):
     """A field that is asked again before the step is taken."""
     reason: str = ""
     """Why that field is asked."""
+    is_overdue: bool = False
+    """The time is up for the person or the event, and there was no edge to take."""
 
 
 class Ending(Stored, frozen=True):
@@ -145,6 +147,52 @@ class Receipt(Stored, frozen=True):
 
     refused: tuple[Refusal, ...] = ()
     cleared: tuple[str, ...] = ()
+
+
+class Unfinished(Stored, frozen=True):
+    """A step that keeps a session from its next pause."""
+
+    step: str
+    retry_at: float = 0
+    """When a worker sends it again. Never, if it is stuck."""
+    reason: str = ""
+    """Why it failed. Empty while it is under way."""
+    since: int = 0
+    """When it first failed."""
+    stuck_at: int = 0
+    is_owed: bool = False
+    """Someone relies on its being done, so a failure is not left to the caller."""
+
+
+class Letter(Stored, frozen=True, array_like=True):
+    """An event for the host, or an attestation to be filed."""
+
+    type: str
+    number: int
+    at: float
+    step: str
+    text: str = ""
+    """An ending's outcome, or the attestation."""
+
+
+class PastTurn(Stored, frozen=True, array_like=True):
+    at: int
+    by: str
+    action: str
+    status: str
+    step: str
+    taken: dict[str, Any]
+    """By path. A private value is None."""
+    refused: tuple[tuple[str, str], ...] = ()
+    cleared: tuple[str, ...] = ()
+    ran: tuple[tuple[str, str], ...] = ()
+
+
+class Alarm(Stored, frozen=True, array_like=True):
+    """A session's entry in the due index."""
+
+    at: float
+    name: str
 
 
 class Session(Stored, frozen=True):
@@ -204,8 +252,19 @@ class Session(Stored, frozen=True):
     """The last idempotency keys, hashed, whose calls have been applied."""
     event_digests: tuple[str, ...] = ()
     """Of the last events, so that a late copy of one cannot answer a later request."""
-    attestations: tuple[str, ...] = ()
-    """Stored with their decision, so that neither can exist alone. They are filed before the next turn."""
+
+    expires_at: float = 0
+    unfinished: Unfinished | None = None
+    history: tuple[PastTurn, ...] = ()
+    outbox: tuple[Letter, ...] = ()
+    letters: int = 0
+    """How many the outbox has had."""
+    deliver_at: float = 0
+    """The outbox is left alone until then."""
+    cohort: str = ""
+    """The version under which it was counted as begun, until it is counted as ended."""
+    alarm: Alarm | None = None
+    """Set when it is stored."""
 
     @property
     def pause_id(self) -> str:

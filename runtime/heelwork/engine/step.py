@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from heelwork.engine import days, journal
+from heelwork.engine import days, history, journal, timers
 from heelwork.engine.call import Call
 from heelwork.engine.changes import disputes, edits, exits, refusals, reopening, versions
-from heelwork.engine.commands import Command, Decision, Event, Request
+from heelwork.engine.commands import Command, Decision, Event, Request, Retry, Tick
 from heelwork.engine.effects import Outcome
 from heelwork.engine.input import decisions, events
 from heelwork.engine.input.host import with_host
@@ -28,12 +28,12 @@ from heelwork.engine.journal import Due
 from heelwork.engine.output import pauses
 from heelwork.engine.output.result import TurnResult, at_rest, keep_receipt, result_of
 from heelwork.engine.resuming import resumed
-from heelwork.engine.session import FORMAT, Receipt, Session
+from heelwork.engine.session import FORMAT, Receipt, Session, Unfinished
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk, walk
-from heelwork.errors import CallError
+from heelwork.errors import CallError, unknown_session
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import Action, Ask, Flow, Wait
+from heelwork.flow.model import Action, Ask, Flow
 from heelwork.flow.paths import without
 
 MAX_CALL_KEYS = 200
@@ -53,8 +53,27 @@ def step(
     if isinstance(command, Report):
         turn = copy(command.due.turn)
         turn.session = session
-        return journal.record(turn, command.due, command.outcome, now) or _advance(turn, now)
+        again = journal.record(turn, command.due, command.outcome, now)
+        return _under_way(again, now) if again else _advance(turn, now)
+    if timers.is_expired(flow, session, now):
+        raise unknown_session()
     turn = _begin(flow, session, command, now, known)
+    is_leased = session.lease > now
+    if not is_leased and timers.lapse(turn) and isinstance(command, Decision | Event):
+        raise CallError("conflict", "This comes too late: the step's time was up, and the session has gone on.")
+    _apply(turn, command)
+    # Whoever holds the lease walks on. One that has run out is dropped, so that a slow holder finds it lost.
+    if is_leased or not _walks_on(turn):
+        timers.rest(turn)
+        return result_of(turn)
+    if session.lease:
+        turn.update(lease=0)
+    if isinstance(command, Tick):
+        timers.hold_back(turn)
+    return _advance(turn, now)
+
+
+def _apply(turn: Turn, command: Command) -> None:
     match command:
         case Request():
             _take(turn, command)
@@ -62,12 +81,17 @@ def step(
             decisions.decide(turn, command)
         case Event():
             events.receive(turn, command)
-    # Whoever holds the lease walks on. One that has run out is dropped, so that a slow holder finds it lost.
-    if session.lease > now:
-        return result_of(turn)
-    if session.lease:
-        turn.update(lease=0)
-    return _advance(turn, now)
+        case Retry():
+            if not ((failed := turn.session.unfinished) and failed.reason):
+                raise CallError("conflict", "This session has no failed step to send again.")
+            turn.update(unfinished=Unfinished(failed.step, is_owed=True))
+
+
+def _walks_on(turn: Turn) -> bool:
+    """A copy of an event that was taken before does not send a stuck step again."""
+    if isinstance(turn.command, Event) and turn.session.unfinished and turn.session.unfinished.stuck_at:
+        return turn.session.events != turn.before.session.events
+    return not isinstance(turn.command, Tick) or timers.has_work(turn)
 
 
 def new_session(
@@ -77,7 +101,7 @@ def new_session(
     session = Session(
         FORMAT, id, flow.id, flow.version, _day(flow, now), owner, intent, context, subject, now if subject else 0
     )
-    session = with_host(flow, replace(session, aliases=versions.renames(flow)), host or {})
+    session = with_host(flow, replace(session, aliases=versions.renames(flow), cohort=flow.version), host or {})
     if missing := flow.lacks(session.facts.answers):
         raise CallError("invalid_call", f"The host must give '{missing}' at start, outside the tool's arguments.")
     return session
@@ -107,8 +131,7 @@ def _begin(flow: Flow, stored: Session, command: Command, now: float, known: Wal
     if (today := _day(flow, now)) > session.today:
         settled = _settled_days(before) if flow.reads_today else {}
         before = _walk(flow, replace(before.session, today=today, days=settled))
-    session = replace(before.session, attestations=()) if session.attestations else before.session
-    return Turn(flow, session, now, before, before, command, is_new_version=stored.version != flow.version)
+    return Turn(flow, before.session, now, before, before, command, is_new_version=stored.version != flow.version)
 
 
 def _day(flow: Flow, now: float) -> str:
@@ -178,11 +201,23 @@ def _advance(turn: Turn, now: float) -> Due | TurnResult:
             break
         elif isinstance(walked.step, Action):
             if due := _due(turn, walked.step, now):
-                return due
-        elif not (isinstance(walked.step, Wait) and events.time_out(turn, walked.step)):
+                return _under_way(due, now)
+        elif timers.is_event_late(session.pause) and walked.is_shown():
+            turn.fail(timers.no_event(walked.step))
+        else:
             pauses.pause(turn, walked.step)
             break
+    timers.settle(turn, now)
     return result_of(turn)
+
+
+def _under_way(due: Due, now: float) -> Due:
+    """From its first side effect on, a turn is stored before each step, and must be one that a worker can finish."""
+    turn = due.turn
+    if due.effect.step.has_effect or turn.noted:
+        timers.begin(due, now)
+        history.note(turn, turn.session.receipts.get(turn.call_digest, Receipt()).cleared, is_running=True)
+    return due
 
 
 def _due(turn: Turn, action: Action, now: float) -> Due | None:

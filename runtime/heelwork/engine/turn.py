@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from heelwork.engine.call import Call
 from heelwork.engine.commands import Command
 from heelwork.engine.effects import Effect, Outcome
-from heelwork.engine.session import Ending, Receipt, Refusal, Session
+from heelwork.engine.session import Ending, PastTurn, Receipt, Refusal, Session
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.model import Flow
@@ -58,6 +58,10 @@ class Turn:
     """The edges that have forgotten something, with what each said."""
     runs: tuple[Ran, ...] = ()
     failure: CallError | None = None
+    may_pass: bool = False
+    """A later try may get past the failure."""
+    noted: PastTurn | None = None
+    """What the session's history says of this turn so far."""
 
     def update(self, **parts: Any) -> None:
         self.session = replace(self.session, **parts)
@@ -65,6 +69,8 @@ class Turn:
     def update_facts(self, **parts: Any) -> None:
         self.session = replace(self.session, facts=replace(self.session.facts, **parts))
 
-    def fail(self, failure: CallError) -> None:
-        self.failure = failure
-        self.update(pause=None)
+    def fail(self, failure: CallError, *, may_pass: bool = False) -> None:
+        """A pause that waits for someone else stays, with its place in the inbox and its time limit."""
+        self.failure, self.may_pass = failure, may_pass
+        if self.session.pause and not self.session.pause.since:
+            self.update(pause=None)

@@ -179,6 +179,9 @@ class Walk:
         if event := self.event_of(step):
             self.passed |= {event.digest}
             return self._produce(step, event.result)
+        return self._lapsed(step)
+
+    def _lapsed(self, step: Step) -> Move:
         failure = self.session.failures.get(self.key(step))
         return (failure and failure.inputs == self.digest and self.edge_from(step, failure.edge)) or False
 
@@ -212,7 +215,7 @@ class Walk:
         self.digest = digests.of_step(self.session, step, self.state.values)
         consent = self.session.facts.consents.get(key := self.key(step))
         if consent is None or consent.shown != self.digest or self.changed_since_decision(step):
-            return False
+            return self._lapsed(step)
         if (outcome := consent.values.get(self.session.facts.key(step.sets[0].path))) is None:
             return False
         self.consents[key] = consent

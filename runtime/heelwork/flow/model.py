@@ -188,6 +188,8 @@ class Step:
     """Whether the flow can stop here for someone's answer."""
     ends: ClassVar[bool] = False
     outcomes: ClassVar[Outcomes] = Outcomes("", "no `on`")
+    lapse: ClassVar[str] = ""
+    """The outcome that it has when its patience is over."""
 
     id: str
     name: str
@@ -302,6 +304,7 @@ class Action(Receiving):
     inputs: Selection
     timeout: float
     retries: int
+    recover: bool
     pure: bool
     fingerprint: str = ""
     """A digest of what it runs. For a pure step, also of that code and of what it sets."""
@@ -348,6 +351,7 @@ class Wait(Receiving):
     kind = "wait"
     pauses = True
     outcomes = Outcomes("timeout", "timeout")
+    lapse = "timeout"
 
     event: str
     timeout: float
@@ -395,7 +399,8 @@ class Person(Showing):
 
     kind = "person"
     pauses = True
-    outcomes = Outcomes("refused", "refused")
+    outcomes = Outcomes("refused|overdue", "refused or overdue")
+    lapse = "overdue"
 
     deadline: float | None
     covers: frozenset[str] = frozenset()

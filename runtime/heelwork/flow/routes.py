@@ -18,6 +18,8 @@ def check_routes(flow: Flow, faults: Faults) -> None:
         _check_needs(flow, step, faults)
         if isinstance(step, Person):
             _check_approval(flow, step, faults)
+            if "overdue" in step.edges and not step.deadline:
+                faults.add(step.edges["overdue"].place, "without a time limit it is never overdue: add `deadline`")
         elif step.once:
             _check_loops(flow, step, faults)
 

@@ -186,6 +186,8 @@ class ActionSpec(BranchingSpec):
     timeout: Seconds = 10
     retries: Annotated[int, Field(ge=0, le=10)] | None = None
     """Further attempts after a passing failure: 2 for http and 0 for call, unless set."""
+    recover: bool = True
+    """False: after a failure, only a caller or an operator sends it again."""
     pure: bool = False
     """It has no side effect."""
     once: bool = False
@@ -235,7 +237,7 @@ class PersonSpec(ShowingSpec, BranchingSpec):
     record: str | None = None
     """A field for what the person hands in with the decision."""
     deadline: Seconds | None = None
-    """Shown as overdue after this time."""
+    """After this time the case is overdue, and takes `on: {overdue: STEP}` if it has that."""
 
 
 class WaitSpec(BranchingSpec):

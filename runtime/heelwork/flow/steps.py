@@ -225,6 +225,7 @@ class StepCompiler:
             "uses": _binding(inputs),
             "timeout": spec.timeout,
             "retries": retries if spec.retries is None else spec.retries,
+            "recover": spec.recover,
             "pure": spec.pure,
             "once": spec.once,
             "expires": spec.expires,

@@ -12,10 +12,13 @@ import logging
 import random
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
+from math import inf
 from weakref import WeakValueDictionary
 
+from heelwork import tracing
+from heelwork.engine import timers
 from heelwork.engine.commands import Command, Decision, Request, Tick
-from heelwork.engine.effects import Effect, Outcome
+from heelwork.engine.effects import Effect, Failed, Outcome
 from heelwork.engine.journal import Due
 from heelwork.engine.output.result import TurnResult
 from heelwork.engine.step import Report, standing, step
@@ -32,7 +35,7 @@ Perform = Callable[[Effect], Awaitable[Outcome]]
 
 class Executor:
     def __init__(self, sessions: Sessions, perform: Perform, clock: Callable[[], float]) -> None:
-        self.sessions, self.perform, self.clock = sessions, perform, clock
+        self.sessions, self._perform, self.clock = sessions, perform, clock
         self.copies = Copies()
         self.observers: list[Callable[[TurnResult], None]] = []
         """Each sees every turn that has been stored to its end."""
@@ -41,6 +44,31 @@ class Executor:
 
     async def execute(self, flow: Flow, loaded: Loaded, command: Command) -> TurnResult:
         """Raises CallError."""
+        if not tracing.is_on():
+            return await self._execute(flow, loaded, command)
+        about = {"heelwork.flow": flow.id, "heelwork.version": flow.version}
+        with tracing.span(f"turn {flow.id}", about | {"heelwork.command": type(command).__name__.lower()}) as span:
+            try:
+                result = await self._execute(flow, loaded, command)
+            except Exception as error:
+                tracing.fail(span, error.code if isinstance(error, CallError) else type(error).__name__)
+                raise
+            span.set_attributes({"heelwork.status": result.status, "heelwork.step": result.session.history[-1].step})
+            if result.failure:
+                tracing.fail(span, result.failure.code)
+            return result
+
+    async def attempt(self, effect: Effect) -> Outcome:
+        if not tracing.is_on():
+            return await self._perform(effect)
+        with tracing.span(f"step {effect.step.name}", {"heelwork.step": effect.step.id}) as span:
+            outcome = await self._perform(effect)
+            span.set_attribute("heelwork.outcome", type(outcome).__name__.lower())
+            if isinstance(outcome, Failed):
+                tracing.fail(span, str(outcome.status or outcome.code))
+            return outcome
+
+    async def _execute(self, flow: Flow, loaded: Loaded, command: Command) -> TurnResult:
         execution = _Execution(self, flow, loaded, command)
         try:
             return await execution.attempt() or await self._in_turn(execution)
@@ -55,11 +83,12 @@ class Executor:
         return await self.execute(flow, await self.up_to_date(flow, loaded), command)
 
     async def up_to_date(self, flow: Flow, loaded: Loaded) -> Loaded:
-        """Moves a waiting session on if a new version has changed its pause: its caller may never be back."""
+        """Moves a waiting session on if its time is up, or a new version has changed its pause."""
         session = loaded.session
-        if session.version == flow.version or not (session.pause and session.pause.since):
+        if not (session.pause and session.pause.since) or session.lease or session.unfinished:
             return loaded
-        if standing(flow, session).walk.is_shown():
+        is_late = (timers.patience_ends(flow, session) or inf) <= self.clock()
+        if not is_late and (session.version == flow.version or standing(flow, session).walk.is_shown()):
             return loaded
         await self.execute(flow, loaded, Tick())
         return (await self.sessions.find(session.id))[1]
@@ -151,7 +180,7 @@ class _Execution:
     async def _perform(self, due: Due) -> Report:
         if any(due.delay):
             await asyncio.sleep(random.uniform(*due.delay))
-        return Report(due, await self.executor.perform(due.effect))
+        return Report(due, await self.executor.attempt(due.effect))
 
     async def _record(self, report: Report) -> Due | TurnResult:
         """Stores a side effect's outcome. An early event may have been stored meanwhile, under the same lease."""

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("heelwork")
 _LISTING_GRACE = 60
 _AT_ONCE = 16
-_TOLD_TO_A_PERSON = ("status", "outcome", "code", "sessionId", "step", "role", "pauseId")
+_TOLD_TO_OTHERS = ("status", "outcome", "code", "sessionId", "step", "role", "pauseId")
 
 
 class Inbox:
@@ -60,8 +60,6 @@ class Inbox:
     async def _case(self, role: str, member: str) -> Case | None:
         id, _, since = member.split()
         loaded = await self._sessions.load(id)
-        if loaded:
-            await self._sessions.file_attestations(loaded.session)
         if not loaded or inbox_entry(loaded.session) != (inbox_name(role), member):
             # Left by a crash or a lost race, unless its session is being written just now.
             if self._executor.clock() > int(since) + _LISTING_GRACE:
@@ -80,7 +78,8 @@ class Inbox:
             return attestations.attest(self._signing_key(), id, self._executor.clock(), statement)
 
         decision = Decision(pause_id, outcome, roles, record, attest)
-        return _told_to_a_person(await self._executor.execute_on(id, decision))
+        result = await self._executor.execute_on(id, decision)
+        return told_to_others(result, "The decision is recorded. Do not send it again.")
 
     async def sheet(self, id: str, name: str, roles: Collection[str]) -> bytes:
         """A table that an inbox item shows, as CSV."""
@@ -112,10 +111,10 @@ def _described(case: Case, now: float) -> Reply:
     return dict(copied(item))
 
 
-def _told_to_a_person(result: TurnResult) -> Reply:
+def told_to_others(result: TurnResult, after_failure: str) -> Reply:
     """Where the session stands, without any of its values."""
     reply = reply_to(Standing(result))
-    told = {key: reply[key] for key in _TOLD_TO_A_PERSON if key in reply}
+    told = {key: reply[key] for key in _TOLD_TO_OTHERS if key in reply}
     if result.failure:
-        return told | {"error": result.failure.message, "nextStep": "The decision is recorded. Do not send it again."}
+        return told | {"error": result.failure.message, "nextStep": after_failure}
     return told

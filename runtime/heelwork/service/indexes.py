@@ -1,4 +1,4 @@
-"""The store's indexes of waiting cases, of attestations and of what is kept about a subject, all ranked by time."""
+"""Indexes of waiting cases, stuck sessions, attestations and what is kept about a subject, ranked by time."""
 
 import json
 from collections.abc import AsyncIterator, Callable
@@ -14,13 +14,17 @@ def inbox_name(role: str) -> str:
     return f"inbox-by-time:{role}"
 
 
+def stuck_index(flow: str) -> str:
+    return f"stuck:{flow}"
+
+
 def subject_index(kind: str, caller: str, subject: str | None) -> str:
     """Named by a digest, since a store's keys show in its own logs and tools."""
     return f"subject-{kind}:{token([caller, subject], 16)}"
 
 
 def waiting_since(case: str) -> float:
-    """The rank of a case, which is listed as `SESSION PAUSE SINCE`."""
+    """The rank of a case or a stuck session, whose entry ends in its time."""
     return int(case.split()[-1])
 
 

@@ -15,16 +15,20 @@ from heelwork.engine.step import adopted, new_session, standing
 from heelwork.errors import CallError, unknown_session
 from heelwork.flow.model import Flow
 from heelwork.payloads import Json, Limits, Reply, check_size
+from heelwork.presentation import history
 from heelwork.presentation.failures import as_call_error
 from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing
 from heelwork.service.arguments import read_call, says_no
 from heelwork.service.calls import Calls
+from heelwork.service.delivery import Delivery, Listener
 from heelwork.service.executor import Executor, Perform
 from heelwork.service.identity import Identity
-from heelwork.service.inbox import Inbox
+from heelwork.service.inbox import Inbox, told_to_others
 from heelwork.service.sessions import Sessions
+from heelwork.service.stuck import Stuck
 from heelwork.service.subjects import Subjects
+from heelwork.service.worker import Worker
 from heelwork.stores import Store, open_store
 from heelwork.stores.memory import MemoryStore
 
@@ -49,12 +53,14 @@ class Runtime:
         max_nesting: int = _USUAL.nesting,
         max_session: int = _USUAL.session,
         clock: Callable[[], float] = time.time,
+        on_event: Listener | None = None,
         _perform: Perform | None = None,
     ) -> None:
         """Raises FlowError if the environment lacks a name that a flow reads.
 
         `signing_key` signs people's decisions. Without one, a lasting store gets the key file of `heelwork serve`.
         `clock` gives the time in seconds, also to a SQLite or memory store that is named by its URL.
+        `await on_event(event)` hears each event at least once: if it raises, the event comes again.
         """
         self.flows = {flow.id: flow for flow in flows}
         self.limits = Limits(max_body, max_nesting, max_session)
@@ -68,6 +74,9 @@ class Runtime:
         """For the studio: by flow, the host's values for a `start` that brings none."""
         self._told_of_erasure: list[Callable[[str], object]] = [self._executor.copies.take]
         self._inbox = Inbox(self._executor, lambda: signing_key or self._default_signing_key())
+        self.stuck_sessions = Stuck(self._executor)
+        self._delivery = Delivery(self._sessions, clock, [on_event] if on_event else [])
+        self._worker = Worker(self._executor, self._delivery)
 
     async def call(
         self,
@@ -118,14 +127,35 @@ class Runtime:
         """Another system's event, for a `wait` step. The reply only acknowledges it: it holds none of the session."""
         return await replying(self._post(session_id, event, {} if data is None else data), session_id)
 
+    async def history(
+        self, session_id: str, *, caller: str | None = "", subject: str | None = None, host: Host = None
+    ) -> Reply:
+        """`{turns}`: what each of the last turns did. With `caller=None` it reads whoever's session, for support."""
+        who = None if caller is None else Identity(caller, subject, host)
+        return await replying(self._history(session_id, who), session_id)
+
+    async def stuck(self) -> Reply:
+        """`{sessions: [{sessionId, flow, step, since, reason}]}`: those whose owed work has been given up."""
+        return await replying(self._list_stuck(), None)
+
+    async def retry(self, session_id: str) -> Reply:
+        """Sends a session's failed step again now. The reply says where it stands, and holds none of its values."""
+        return await replying(self._retry(session_id), session_id)
+
+    async def tick(self) -> None:
+        """Does all that is due, and what that makes due. Raises StoreUnavailable."""
+        await self._worker.tick()
+
     async def close(self) -> None:
         """Lets running steps finish, then closes connections."""
+        await self._worker.stop()
         while self._executor.running:
             await asyncio.wait(self._executor.running)
         await self._backends.close()
         await self.store.close()
 
     async def __aenter__(self) -> Self:
+        self.tick_in_background()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -161,6 +191,14 @@ class Runtime:
         """The observer gets the id of each session that this runtime erases."""
         self._told_of_erasure.append(observer)
 
+    def tick_in_background(self) -> None:
+        """Until it is closed."""
+        self._worker.start()
+
+    def listen(self, listener: Listener) -> None:
+        """The listener hears each event, as `on_event` does."""
+        self._delivery.listeners.append(listener)
+
     def observe(self, observer: Callable[[Standing], None]) -> None:
         """The observer sees every turn, once it is stored."""
         self._executor.observers.append(lambda result: observer(Standing(result)))
@@ -181,6 +219,16 @@ class Runtime:
     async def _read(self, id: str, who: Identity) -> Reply:
         found = await self.standing(id, who.caller, who.host, who.subject)
         return {"sessionId": id, "flow": found.flow.id, "state": found.state, "reply": reply_to(found)}
+
+    async def _history(self, id: str, who: Identity | None) -> Reply:
+        session = await self._owned(id, who)
+        return {"sessionId": id, "turns": history.turns(self._sessions.flow_of(session), session)}
+
+    async def _list_stuck(self) -> Reply:
+        return {"sessions": [each async for each in self.stuck_sessions]}
+
+    async def _retry(self, id: str) -> Reply:
+        return told_to_others(await self.stuck_sessions.retry(id), "Mend the cause, then send it again.")
 
     async def _erase(self, id: str, who: Identity) -> Reply:
         session = await self._owned(id, who)

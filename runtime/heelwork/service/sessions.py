@@ -1,22 +1,26 @@
-"""Sessions in a store: loaded, compared and set, and listed while they wait for a person."""
+"""Sessions in a store: loaded, compared and set, and entered in the indexes that must find them."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from heelwork.engine import outbox, timers
 from heelwork.engine.session import FORMAT, Session
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError, unknown_session
 from heelwork.flow.model import Flow
 from heelwork.payloads import encode
-from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, subject_index, waiting_since
+from heelwork.service import alarms, counts
+from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, stuck_index, subject_index, waiting_since
 from heelwork.service.upgrade import from_format_1
 from heelwork.stores import REVISION_LENGTH, Record, Store, members
 
-WAITING_TTL = 30 * 86400
+_OUTLIVES = 7 * timers.DAY
+"""A worker removes an expired session once it has told of it. This is for a store whose workers are all down."""
 
 
 class Loaded(NamedTuple):
@@ -38,10 +42,23 @@ class LostRace(Exception):
 
 class Sessions:
     def __init__(self, store: Store, flows: Mapping[str, Flow], max_bytes: int, clock: Callable[[], float]) -> None:
-        self.store, self._flows, self._max_bytes, self._clock = store, flows, max_bytes, clock
+        self.store, self.flows, self._max_bytes, self._clock = store, flows, max_bytes, clock
 
     async def load(self, id: str) -> Loaded | None:
+        loaded = await self.stored(id)
+        return None if loaded and self.is_expired(loaded.session) else loaded
+
+    async def stored(self, id: str) -> Loaded | None:
+        """Also one that has expired, and that no worker has removed yet."""
         return _decoded(await self.store.load(_key(id))) if len(id) <= 64 and id.isascii() else None
+
+    async def ids(self) -> AsyncIterator[str]:
+        async for key in self.store.scan(_key("")):
+            yield key.removeprefix(_key(""))
+
+    def is_expired(self, session: Session) -> bool:
+        flow = self.flows.get(session.flow)
+        return flow is not None and timers.is_expired(flow, session, self._clock())
 
     async def find(self, id: str) -> tuple[Flow, Loaded]:
         """Raises CallError unless this server has the session and its flow."""
@@ -50,9 +67,9 @@ class Sessions:
         return self.flow_of(loaded.session), loaded
 
     def flow_of(self, session: Session) -> Flow:
-        if session.flow not in self._flows:
+        if session.flow not in self.flows:
             raise unknown_session()
-        return self._flows[session.flow]
+        return self.flows[session.flow]
 
     async def verify(self, loaded: Loaded) -> None:
         """Raises LostRace if the store no longer has this revision."""
@@ -62,53 +79,87 @@ class Sessions:
 
     async def save(self, old: Loaded, session: Session) -> Loaded:
         """Raises LostRace if the store no longer has `old`."""
-        data = encode(session)
-        # The outcome of a side effect is kept whatever its size: dropping it would send the step again.
-        if len(data) > self._max_bytes and not old.session.lease and len(data) > len(encode(old.session)):
+        flow, now = self.flows[session.flow], self._clock()
+        alarm = alarms.for_time(old.session.alarm, timers.next_due(flow, session), now)
+        session = session if alarm == session.alarm else replace(session, alarm=alarm)
+        data, ttl = encode(session), _ttl(flow, session, now)
+        if len(data) > self._max_bytes and _has_grown(old.session, session):
             raise CallError("too_large", f"A session is at most {self._max_bytes} bytes. This call was not applied.")
-        ttl = self._ttl(session)
-        was_listed, listed = inbox_entry(old.session), inbox_entry(session)
         # Listed first and unlisted last: a crash can leave an entry too many, but never one too few.
-        if listed:
-            await self.store.add(*listed, waiting_since(listed[1]), ttl)
-        if session.subject:
-            await self.store.add(*_subject_entry(session), -session.started, ttl + 60)
-        if old.session.call_keys and old.session.call_keys[0] != session.call_keys[0]:
-            await self.store.add(_older_calls(session), old.session.call_keys[0], 0, ttl)
-        if old.session.attestations != session.attestations:
-            await self.file_attestations(old.session)
+        await self._list(old.session, session, ttl)
         record = Record(os.urandom(REVISION_LENGTH), data)
         current = await self.store.swap(_key(session.id), old.revision, record, ttl)
         if current is None or current.revision != record.revision:
+            if alarm and alarm != old.session.alarm:
+                await self.store.remove(*alarms.entry(session, alarm))
             raise LostRace(_decoded(current))
-        if session.attestations != old.session.attestations:
-            await self.file_attestations(session)
-        if was_listed and was_listed != listed:
-            await self.store.remove(*was_listed)
+        await self._follow_up(old, session, now)
         return Loaded(record.revision, session, len(data))
+
+    async def _list(self, old: Session, new: Session, ttl: float) -> None:
+        for index, name in filter(None, (inbox_entry(new), stuck_entry(new))):
+            await self.store.add(index, name, waiting_since(name), ttl)
+        if new.alarm and new.alarm != old.alarm:
+            await self.store.add(*alarms.entry(new, new.alarm), new.alarm.at, ttl)
+        if new.subject:
+            await self.store.add(*_subject_entry(new), -new.started, ttl + 60)
+        if old.call_keys and old.call_keys[0] != new.call_keys[0]:
+            await self.store.add(_older_calls(new), old.call_keys[0], 0, ttl)
+
+    async def _follow_up(self, old: Loaded, new: Session, began: float) -> None:
+        if old.revision is None or old.session.cohort != new.cohort:
+            await counts.count(self.store, old.session, new, is_first=old.revision is None)
+        if new.outbox:
+            await self.file_attestations(new)
+        if new.alarm and self._clock() > began + alarms.GRACE:
+            # The write has taken so long that a worker may have given up on its entry.
+            await self.store.add(*alarms.entry(new, new.alarm), new.alarm.at, timers.KEPT_FOR)
+        for was, now in zip(_entries(old.session), _entries(new), strict=True):
+            if was and was != now:
+                await self.store.remove(*was)
+
+    async def rearm(self, loaded: Loaded) -> Loaded:
+        """Stores the session again if its entry in the due index does not fit it. Raises LostRace."""
+        session = loaded.session
+        alarm = alarms.for_time(session.alarm, timers.next_due(self.flow_of(session), session), self._clock())
+        return loaded if alarm == session.alarm else await self.save(loaded, session)
 
     async def erase(self, session: Session) -> None:
         await self.file_attestations(session)
-        if listed := inbox_entry(session):
-            await self.store.remove(*listed)
         async for _, key in members(self.store, _older_calls(session)):
             await self.store.delete(key)
             await self.store.remove(_older_calls(session), key)
         await self.store.delete(*session.call_keys, _key(session.id))
+        for entry in filter(None, _entries(session)):
+            await self.store.remove(*entry)
         if session.subject:
             await self.store.remove(*_subject_entry(session))
 
     async def file_attestations(self, session: Session) -> None:
-        for attestation in session.attestations:
-            await self.store.add(ATTESTATIONS, attestation, decided_at(attestation))
+        """Filing one twice changes nothing."""
+        for letter in session.outbox:
+            if letter.type == outbox.ATTESTATION:
+                await self.store.add(ATTESTATIONS, letter.text, decided_at(letter.text))
 
-    def _ttl(self, session: Session) -> float:
-        flow = self._flows[session.flow]
-        ttl = max(flow.spec.ttl, session.lease - self._clock() + 60) if session.lease else flow.spec.ttl
-        if session.pause and session.pause.since:
-            step = flow.step.get(session.pause.step)
-            return ttl + ((step and step.patience) or 0) + WAITING_TTL
-        return ttl
+
+def _ttl(flow: Flow, session: Session, now: float) -> float:
+    left = max(session.expires_at - now, 0.001) if session.expires_at else flow.spec.ttl
+    return left + _OUTLIVES if session.alarm else left
+
+
+def _has_grown(old: Session, new: Session) -> bool:
+    """By what a caller has sent. What steps return, and the session's own records, are kept whatever their size."""
+    before, after = ((each.facts, each.change, each.events, each.receipts) for each in (old, new))
+    return not old.lease and len(encode(after)) > len(encode(before))
+
+
+def _entries(session: Session) -> tuple[tuple[str, str] | None, ...]:
+    return inbox_entry(session), stuck_entry(session), alarms.entry(session, session.alarm) if session.alarm else None
+
+
+def stuck_entry(session: Session) -> tuple[str, str] | None:
+    since = session.unfinished and session.unfinished.stuck_at
+    return (stuck_index(session.flow), f"{session.id} {since}") if since else None
 
 
 def inbox_entry(session: Session) -> tuple[str, str] | None:

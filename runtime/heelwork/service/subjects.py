@@ -21,13 +21,16 @@ class Subjects:
     def __init__(self, sessions: Sessions, clock: Callable[[], float]) -> None:
         self._sessions, self._store, self._clock = sessions, sessions.store, clock
 
-    async def sessions(self, who: Identity, flow: str | None = None) -> AsyncGenerator[Session, None]:
+    async def sessions(
+        self, who: Identity, flow: str | None = None, *, expired_too: bool = False
+    ) -> AsyncGenerator[Session, None]:
         """The subject's sessions, of one flow or of all, the newest first."""
         index = _index("sessions", who)
         async with aclosing(members(self._store, index)) as entries:
             async for entry in entries:
                 is_wanted = flow in (None, entry.name.partition(" ")[2])
-                if is_wanted and (session := await self._verified(who, index, entry)):
+                session = await self._verified(who, index, entry) if is_wanted else None
+                if session and (expired_too or not self._sessions.is_expired(session)):
                     yield session
 
     async def current(self, who: Identity, flow: str | None = None) -> Session | None:
@@ -59,7 +62,7 @@ class Subjects:
 
     async def erase(self, who: Identity) -> list[str]:
         """Gives the ids of the sessions that it erased. Entries go last, so a second try finishes a failed one."""
-        sessions = [session async for session in self.sessions(who)]
+        sessions = [session async for session in self.sessions(who, expired_too=True)]
         for session in sessions:
             await self._sessions.erase(session)
         index = _index("records", who)
@@ -69,7 +72,7 @@ class Subjects:
         return [session.id for session in sessions]
 
     async def _verified(self, who: Identity, index: str, entry: Member) -> Session | None:
-        loaded = await self._sessions.load(entry.name.partition(" ")[0])
+        loaded = await self._sessions.stored(entry.name.partition(" ")[0])
         if loaded and who.owns(loaded.session):
             return loaded.session
         # Its session has expired, or was never stored, unless it is being written just now.

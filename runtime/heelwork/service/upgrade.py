@@ -1,5 +1,6 @@
 """Turns a record of session format 1 into one of format 2. Digests and idempotency keys stay as they are."""
 
+from heelwork.engine.outbox import ATTESTATION
 from heelwork.payloads import Json
 
 _SAME = (
@@ -20,7 +21,6 @@ _RENAMED = {
     "removals": "renumberings",
     "replays": "call_keys",
     "heard": "event_digests",
-    "attestations": "attestations",
 }
 
 
@@ -28,6 +28,7 @@ def from_format_1(old: dict[str, Json]) -> dict[str, Json]:
     """Format 1 has no digest of a widget's text or of a step's code, so the flow's version stands in for both."""
     new = {key: old[key] for key in _SAME if key in old} | {_RENAMED[key]: old[key] for key in _RENAMED if key in old}
     new |= {"format": 2, "is_binary": True, **_facts(old), **_journal(old), **_receipts(old)}
+    new["outbox"] = [[ATTESTATION, 0, 0, "", attestation] for attestation in old.get("attestations", ())]
     if pause := old.get("pause"):
         new["pause"] = pause | {"is_unseen": pause.get("unsent", False), "wording": old["version"]}
     if ending := old.get("ending"):

@@ -55,6 +55,9 @@ class Store(Protocol):
         The member stays for at least `ttl` seconds, or for good. The index goes when all its members' time is over.
         """
 
+    async def tally(self, index: str, name: str) -> None:
+        """Adds one to a member's rank, which begins at 0. The member stays for good."""
+
     async def remove(self, index: str, name: str) -> None: ...
 
     async def page(self, index: str, after: Member = FIRST, up_to: float = inf, limit: int = PAGE) -> list[Member]:

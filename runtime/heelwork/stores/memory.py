@@ -52,16 +52,16 @@ class Index:
     def __init__(self) -> None:
         self.ordered: list[Member] = []
         self.expires = -inf
-        self._ranks: dict[str, float] = {}
+        self.ranks: dict[str, float] = {}
 
     def add(self, name: str, rank: float) -> None:
         self.remove(name)
-        self._ranks[name] = rank
+        self.ranks[name] = rank
         insort(self.ordered, Member(rank, name))
 
     def remove(self, name: str) -> None:
-        if name in self._ranks:
-            del self.ordered[bisect_left(self.ordered, Member(self._ranks.pop(name), name))]
+        if name in self.ranks:
+            del self.ordered[bisect_left(self.ordered, Member(self.ranks.pop(name), name))]
 
 
 class MemoryStore:
@@ -95,6 +95,9 @@ class MemoryStore:
         held.add(name, rank)
         held.expires = inf if ttl is None else max(held.expires, self._clock() + ttl)
         self._indexes.put(index, held, held.expires)
+
+    async def tally(self, index: str, name: str) -> None:
+        await self.add(index, name, self._index(index).ranks.get(name, 0) + 1)
 
     async def remove(self, index: str, name: str) -> None:
         held = self._index(index)

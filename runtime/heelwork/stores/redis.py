@@ -69,6 +69,9 @@ class RedisStore:
         lasting = () if ttl is None else (milliseconds(ttl),)
         await self._call(scripts.ADD, INDEX + index, name, rank, *lasting, confirm=True)
 
+    async def tally(self, index: str, name: str) -> None:
+        await self._call(scripts.TALLY, INDEX + index, name)
+
     async def remove(self, index: str, name: str) -> None:
         await self._call(scripts.REMOVE, INDEX + index, name, confirm=True)
 

@@ -65,6 +65,7 @@ ADD = script(
     if not ttl then redis.call('PERSIST', key)
     elseif left ~= -1 and left < tonumber(ttl) then redis.call('PEXPIRE', key, ttl) end""",
 )
+TALLY = script("name", "redis.call('ZADD', key, 'INCR', 1, name)")
 REMOVE = script("name", "redis.call('ZREM', key, name)")
 SIZE = script("", "return redis.call('ZCARD', key)")
 # The cursor's place among members of its rank is found by bisection. Lua's own `>` would follow the server's locale.

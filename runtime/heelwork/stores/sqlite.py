@@ -31,6 +31,9 @@ REPLACE = """
     UPDATE records SET revision = :revision, expires = :now + :ttl, data = :data
     WHERE key = :key AND revision = :expected AND expires > :now
     RETURNING 1"""
+TALLY = (
+    "INSERT INTO members VALUES (:index, :name, :expires, 1) ON CONFLICT (name, member) DO UPDATE SET rank = rank + 1"
+)
 COUNT = """
     INSERT INTO counters VALUES (:key, 1, :now + :ttl)
     ON CONFLICT (key) DO UPDATE SET
@@ -80,6 +83,9 @@ class SqliteStore:
     async def add(self, index: str, name: str, rank: float, ttl: float | None = None) -> None:
         sql = "REPLACE INTO members VALUES (:index, :name, :now + :ttl, :rank)"
         await self._write(sql, index=index, name=name, rank=rank, ttl=inf if ttl is None else ttl)
+
+    async def tally(self, index: str, name: str) -> None:
+        await self._write(TALLY, index=index, name=name, expires=inf)
 
     async def remove(self, index: str, name: str) -> None:
         await self._write("DELETE FROM members WHERE name = :index AND member = :name", index=index, name=name)

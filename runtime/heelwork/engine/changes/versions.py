@@ -155,6 +155,7 @@ class _Renaming:
             retry_at=self.steps(session.retry_at),
             tally={self.tallied(key): count for key, count in session.tally.items()},
             pause=pause and replace(pause, step=self.step(pause.step), field=self.field(pause.field)),
+            unfinished=session.unfinished and replace(session.unfinished, step=self.step(session.unfinished.step)),
             ending=session.ending and self._within(session.ending, ("values",)),
             shown_defaults=self.fields(session.shown_defaults),
         )

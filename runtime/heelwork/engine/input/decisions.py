@@ -1,7 +1,7 @@
 """A person's decision."""
 
 from heelwork.actions import Refuse
-from heelwork.engine import digests
+from heelwork.engine import digests, outbox
 from heelwork.engine.commands import Decision
 from heelwork.engine.facts import Consent
 from heelwork.engine.input.results import UnfitResult, checked
@@ -25,7 +25,7 @@ def decide(turn: Turn, decision: Decision) -> None:
     if decision.attest:
         statement = {"flow": turn.flow.id, "version": turn.flow.version, "step": step.id, "role": step.role}
         signed = decision.attest(statement | {"shown": walked.state.wording.data(step.show)})
-        turn.update(attestations=(signed,))
+        turn.session = outbox.announce(turn.session, outbox.ATTESTATION, turn.now, step.id, signed)
     if decision.outcome != "held":
         covers = digests.of_each(session, step.covers, walked.state_at_stop.values)
         consent = Consent(walked.digest, session.facts.by_key(values), covers=covers)

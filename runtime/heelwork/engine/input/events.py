@@ -1,4 +1,4 @@
-"""Another system's event, and its absence."""
+"""Another system's event."""
 
 from itertools import filterfalse
 
@@ -6,7 +6,7 @@ from heelwork.engine import digests
 from heelwork.engine.commands import Event
 from heelwork.engine.input.results import UnfitResult, read_results
 from heelwork.engine.lookahead import ahead
-from heelwork.engine.session import Failure, Received
+from heelwork.engine.session import Received
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
@@ -39,6 +39,8 @@ def _keep(turn: Turn, results: dict[Wait, dict[str, Json]], whole: str) -> None:
     cause = walked.cause or walked.digest
     received = {walked.key(wait): Received(cause, result, whole, covers) for wait, result in results.items()}
     turn.update(events=session.events | received, event_digests=(*session.event_digests, whole)[-_EVENTS_KEPT:])
+    if walked.step in results:
+        turn.update(pause=None)
 
 
 def _next_waits(walked: Walk, waits: list[Wait]) -> list[Wait]:
@@ -64,15 +66,3 @@ def _read(walked: Walk, waits: list[Wait], data: Json) -> dict[Wait, dict[str, J
     if problems and not results:
         raise CallError("invalid_call", f"The event was not taken. {problems[0]}")
     return results
-
-
-def time_out(turn: Turn, step: Wait) -> bool:
-    """Whether the wait's time is up. It then takes its edge, or fails the turn."""
-    walked, pause = turn.walk, turn.session.pause
-    if not (pause and walked.is_shown()) or turn.now < pause.since + step.timeout:
-        return False
-    if walked.edge_from(step, "timeout"):
-        turn.update(failures=turn.session.failures | {walked.key(step): Failure(walked.digest, edge="timeout")})
-    else:
-        turn.failure = CallError("backend_failed", f"The event '{step.event}' has not come in time. It may still come.")
-    return True

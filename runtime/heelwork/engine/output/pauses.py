@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from heelwork.engine import outbox
 from heelwork.engine.changes import edits
 from heelwork.engine.session import Ending, Pause
 from heelwork.engine.turn import Turn
@@ -24,6 +25,8 @@ def pause(turn: Turn, step: Step) -> None:
         if isinstance(step, Widget):
             new = replace(new, wording=step.wording, is_unseen=turn.call is None)
         turn.update(pause=new, serial=turn.session.serial + 1)
+        if new.role:
+            turn.session = outbox.announce(turn.session, outbox.WAITING, turn.now, step.id)
     elif last.is_unseen and turn.call:
         turn.update(pause=replace(last, is_unseen=False))
     elif notice != last.notice and (notice or (turn.call_digest and not turn.is_repeat)):
@@ -57,6 +60,7 @@ def end(turn: Turn, ending: Ending) -> None:
     values = {path: value for path, value in in_force.items() if answers.get(path) is not value}
     values |= {path: None for path in answers if path in state.flow.fields and path not in in_force}
     turn.update(pause=None, ending=replace(ending, values=values), disputes={})
+    turn.session = outbox.announce(turn.session, outbox.COMPLETED, turn.now, ending.step, ending.outcome)
 
 
 def _note_defaults(turn: Turn, step: Step) -> None:

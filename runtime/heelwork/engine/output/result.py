@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from heelwork.engine import history
 from heelwork.engine.changes import disputes
 from heelwork.engine.commands import Command
 from heelwork.engine.output.cleared import cleared
@@ -51,7 +52,8 @@ def result_of(turn: Turn) -> TurnResult:
     if turn.call and turn.session.disputes:
         disputes.tell(turn)
     lost = keep_receipt(turn)
-    refused = tuple(dict.fromkeys(turn.refused))
+    turn.refused = refused = tuple(dict.fromkeys(turn.refused))
+    history.note(turn, lost)
     walked = turn.walk.on(turn.session)
     return TurnResult(
         walked,

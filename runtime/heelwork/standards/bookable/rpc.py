@@ -43,7 +43,9 @@ class Client:
         response = await self.send({"jsonrpc": "2.0", "id": key, "method": self.methods[capability], "params": params})
         match response:
             case {"error": {"code": int(code)}} if code in _NEVER_RAN and not _reason(response):
-                raise Unavailable(f"was not understood by the venue (JSON-RPC error {code})", definite=True)
+                raise Unavailable(
+                    f"was not understood by the venue (JSON-RPC error {code})", definite=True, passing=False
+                )
             case {"id": id, "error": {"code": int(code)}} if id == key:
                 if _reason(response) or code not in _RESERVED:
                     raise Declined(_reason(response))
