@@ -105,6 +105,7 @@ async def test_a_busy_subjects_indexes_do_not_grow_with_what_has_expired(runtime
     for count in range(60):
         await start(runtime, subject="ann", idempotency_key=str(count))
         clock.now += 1800
+        await runtime.tick()
     assert max([await runtime.store.size(index) for index in runtime.store._indexes.alive()]) < 6
 
 

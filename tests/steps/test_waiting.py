@@ -149,19 +149,14 @@ def test_a_wait_times_out_however_often_it_is_polled(scenario):
     assert chat.say()["outcome"] == "late"
 
 
-def test_an_event_after_the_flow_has_moved_on_is_refused(scenario):
+@pytest.mark.parametrize("has_looked", [True, False])
+def test_an_event_after_the_time_out_is_refused_whether_or_not_anyone_has_looked(scenario, has_looked):
     chat = waiting(scenario)
     chat.now += 4000
-    chat.say()
+    if has_looked:
+        chat.say()
     assert chat.post("settled", PAID)["code"] == "conflict"
     assert chat.say()["outcome"] == "late"
-
-
-def test_a_late_event_counts_while_nobody_has_been_told_otherwise(scenario):
-    chat = waiting(scenario)
-    chat.now += 4000
-    assert chat.post("settled", PAID)["received"]
-    assert chat.say()["outcome"] == "done"
 
 
 def test_a_time_out_without_an_edge_is_an_error_that_the_event_still_ends(scenario):
