@@ -27,6 +27,10 @@ def a_sale_is_what_the_user_agreed_to(world: World) -> Findings:
             yield sale.moment, STALE
 
 
+def _has_refused_wish(yes: Call) -> bool:
+    return bool((yes.refused.keys() & yes.updates.keys()) - {"agreed"})
+
+
 def _fault_in_consent(record: Record, payment: Request) -> str | None:
     """Narrows the user's yeses down to those that cover the payment, and says what ruled out the last."""
     body = payment.body
@@ -34,7 +38,8 @@ def _fault_in_consent(record: Record, payment: Request) -> str | None:
         NO_YES: lambda yes: _agrees(yes.summary, body) and body["amount"] - yes.summary["price"] in FEES,
         OLD_TEXT: lambda yes: body["amount"] == yes.summary["price"] + yes.summary["fee"],
         STALE: lambda yes: _agrees(yes.summary, payment.held),
-        VOID_YES: lambda yes: not (yes.is_faulty or (yes.refused.keys() & yes.updates.keys()) - {"agreed"}),
+        # A refusal that this very request brought could not be known before it was sent.
+        VOID_YES: lambda yes: not (yes.is_faulty or (payment.took_effect and _has_refused_wish(yes))),
     }
     yeses = _standing_yeses(record, payment.moment)
     for message, holds in tests.items():

@@ -15,7 +15,9 @@ from heelwork.payloads import Json, canonical, digest
 
 def of_field(session: Session, field: Field, answers: Values, values: Values) -> str:
     """The name under which a field's day is kept."""
-    return _name([first_name(session.aliases, field.name), answers.get(field.path)], field.needs, values)
+    return _name(
+        [first_name(session.aliases, field.name), answers.get(field.path)], field.needs - {field.owner}, values
+    )
 
 
 def of_step(session: Session, step: Step, values: Values) -> str:

@@ -1,6 +1,7 @@
 """The digests that bind a result, a consent or an event to values. A rename with `was` changes none of them."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from heelwork.engine.session import Session
 from heelwork.flow.expressions import UNDECIDED, Values
@@ -23,12 +24,14 @@ def of_each(session: Session, paths: Iterable[str], values: Values) -> dict[str,
 
 
 def changed(session: Session, digests: dict[str, str], values: Values) -> list[str]:
-    """The paths whose values are decided, and differ from what `of_each` saw."""
-    return [
-        path
-        for path, seen in session.facts.by_path(digests).items()
-        if values.get(path, UNDECIDED) is not UNDECIDED and digest(values[path], 9) != seen
-    ]
+    """The paths that no longer hold what `of_each` saw. For an item that is gone, the path of its list."""
+    found = []
+    for key, seen in digests.items():
+        if (path := session.facts.path(key)) is None:
+            found.append(".".join(takewhile(lambda name: not name.isdecimal(), key.split("."))))
+        elif path in values and (values[path] is UNDECIDED or digest(values[path], 9) != seen):
+            found.append(path)
+    return list(dict.fromkeys(found))
 
 
 def first_name(aliases: dict[str, str], name: str) -> str:

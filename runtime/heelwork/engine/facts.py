@@ -25,7 +25,7 @@ class Consent(Stored, frozen=True):
     values: dict[str, Any] = {}
     wording: str = ""
     """The digest of the widget's own text when it was shown."""
-    covers: dict[str, str] = {}
+    covers: dict[str, str] | None = None
     """For a decision: the digest of each value that a step which needs it was going to send."""
 
 

@@ -152,8 +152,6 @@ class State:
         values[TODAY] = today
 
     def _day(self, field: Field) -> str:
-        if field.path in self.given:
-            return self.session.today
         return days.day(self.session, days.of_field(self.session, field, self.answers, self.values))
 
     def _value(self, field: Field) -> Json:

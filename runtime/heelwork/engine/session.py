@@ -52,12 +52,13 @@ class Failure(Attempted, frozen=True):
 class Received(Stored, frozen=True):
     """An event that a `wait` has taken, or will."""
 
+    name: str
     cause: str
-    """The name of the run that it answers, or else the digest of the values on the way to the wait."""
+    """The name of the run that it answers, if any."""
     result: dict[str, Any]
     digest: str
     covers: dict[str, str] = {}
-    """Where it answers no run: the digest of each of those values."""
+    """Where it answers no run: the digest of each value on the way to the wait."""
 
 
 class Checkpoint(Stored, frozen=True):
@@ -240,6 +241,8 @@ class Session(Stored, frozen=True):
     shown_defaults: dict[str, Any] = {}
     days: dict[str, str] = {}
     """The earlier days by which fields and steps were settled: see `days`."""
+    new_effects: tuple[str, ...] = ()
+    """Side effects that a new version has put where the session has been already, and that it has not run."""
     aliases: dict[str, str] = {}
     """For each name in a rename, the name that this session's digests use."""
     is_binary: bool = False
@@ -248,6 +251,8 @@ class Session(Stored, frozen=True):
     last_call: str = ""
     """The digest of the last call, if it had updates."""
     receipts: dict[str, Receipt] = {}
+    untold: tuple[Refusal, ...] = ()
+    """What was refused in turns that the user did not make, for their next reply."""
     call_keys: tuple[str, ...] = ()
     """The last idempotency keys, hashed, whose calls have been applied."""
     event_digests: tuple[str, ...] = ()

@@ -130,7 +130,11 @@ def _begin(flow: Flow, stored: Session, command: Command, now: float, known: Wal
     before = known if known and session is stored else _walk(flow, session)
     if (today := _day(flow, now)) > session.today:
         settled = _settled_days(before) if flow.reads_today else {}
-        before = _walk(flow, replace(before.session, today=today, days=settled))
+        # The same words on another day are no retry, unless they could answer a widget unseen.
+        last_call = session.last_call if session.pause and session.pause.shown else ""
+        before = _walk(flow, replace(before.session, today=today, days=settled, last_call=last_call))
+    if before is not known and (covered := versions.with_covers(before)):
+        before = _walk(flow, covered)
     return Turn(flow, before.session, now, before, before, command, is_new_version=stored.version != flow.version)
 
 
@@ -149,6 +153,12 @@ def _settled_days(walked: Walk) -> dict[str, str]:
     return {name: days.day(session, name) for name in names}
 
 
+def _given_days(walked: Walk, answers: Values) -> set[str]:
+    """An answer that is given anew is judged by today, even if it was given once before."""
+    fields = [walked.flow.fields[path] for path in answers if path in walked.flow.fields]
+    return {days.of_field(walked.session, field, answers, walked.state.values) for field in fields}
+
+
 def _take(turn: Turn, request: Request) -> None:
     session, call = turn.session, request.call
     turn.call, turn.call_digest = call, call.digest() if call.has_updates else ""
@@ -163,11 +173,16 @@ def _take(turn: Turn, request: Request) -> None:
     if not turn.call_digest:
         # A call without updates cannot be told from its own retry, so it hears again what the last such call heard.
         turn.refused = session.receipts.get("", Receipt()).refused
+    if session.untold:
+        turn.refused += session.untold
+        turn.update(untold=())
     edit = read_edit(turn.flow, turn.before, call, call.pause_id or request.arrived_at, request.limits)
     turn.trusts_arrival = edit.names_widget and not call.pause_id
     disputes.settle(turn, edit)
     edits.apply(turn, edit)
     refusals.refuse(turn, edit.refused)
+    if session.days:
+        turn.update(days=without(session.days, _given_days(turn.before, edit.answers)))
     if call.exit:
         _leave(turn, exits.named(turn.flow, call.exit))
 
@@ -229,5 +244,8 @@ def _due(turn: Turn, action: Action, now: float) -> Due | None:
             turn.update(days=without(session.days, {name}))
             return None
     if action.has_effect:
+        if not walked.run_of(action) and (obstacle := disputes.obstacle(walked)):
+            turn.fail(obstacle)
+            return None
         keep_receipt(turn)
     return journal.claim(turn, action, now)

@@ -15,9 +15,10 @@ from heelwork.engine import days, digests
 from heelwork.engine.facts import Consent
 from heelwork.engine.lookahead import ahead
 from heelwork.engine.rules import Findings, State
-from heelwork.engine.session import Attempted, Received, Refusal, Run, Session
+from heelwork.engine.session import Attempted, Received, Refusal, Run, Session, TakenExit
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import AGREED, LOCALE, Action, Ask, Edge, Field, Flow, Person, Step, Wait, Widget
+from heelwork.flow.paths import without
 from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json, digest
 
@@ -66,7 +67,9 @@ class Walk:
         self.passed_over: dict[str, int] = {}
         """For each field, how many of the steps that ask for it were skipped."""
         self.sent = {key: run for key, run in session.runs.items() if run.locks is not None}
-        locking = sorted([*self.sent.values(), session.exit], key=_serial) if session.exit else self.sent.values()
+        locking: list[Run | TakenExit] = [*self.sent.values()]
+        if session.exit:
+            locking = sorted([*locking, session.exit], key=_serial)
         locks = {path: value for each in locking for path, value in (each.locks or {}).items()}
         self.state = self.state_at_stop = State(flow, session, locks, findings)
         self.start = 0
@@ -270,11 +273,16 @@ class Walk:
         broken = [(field, message) for field in self.flow.checked if (message := state.broken_check(field))]
         answers = [Refusal(field.path, "invalid", message) for field, message in broken if state.is_answer(field)]
         if answers:
-            # One at a time, since it may be what breaks the others. A new answer is blamed before an earlier one.
-            blamed = min(answers, key=lambda refusal: refusal.field not in state.given)
-            return known._replace(failed_checks={**known.failed_checks, blamed.field: blamed})
+            return known._replace(failed_checks={**known.failed_checks, **self._blamed(answers)})
         defaults = [field.path for field, _ in broken if field.origin == "answer"]
         return known._replace(failed_defaults=known.failed_defaults | {defaults[0]}) if defaults else None
+
+    def _blamed(self, failed: list[Refusal]) -> dict[str, Refusal]:
+        """Only one of those that could be breaking each other's checks, and a new answer before an earlier one."""
+        given, rules = self.state.given, self.state.rules
+        new = [each for each in failed if each.field in given]
+        alone = [each for each in new if all(check.that.reads <= {each.field} for check in rules[each.field].checks)]
+        return {each.field: each for each in alone or (new or failed)[:1]}
 
     # What the rest of the engine asks of a walk.
 
@@ -346,19 +354,31 @@ class Walk:
 
     def event_of(self, step: Wait) -> Received | None:
         """The wait's event, while the run or the values that it answered stand, and no earlier wait has used it."""
-        event = self.session.events.get(self.key(step))
+        event = self.session.events.get(self.key(step)) or self._unclaimed_event(step)
         if event is None or event.digest in self.passed:
             return None
-        if event.covers:
+        if not event.cause:
             return None if digests.changed(self.session, event.covers, self.state.values) else event
-        above = [self.session.runs.get(self.key(each)) for each in self.flow.actions if each.index < self.start]
-        stands = event.cause in (self.cause, self.digest, *self.passed, *(run.name for run in above if run))
-        return event if stands else None
+        return event if event.cause in (self.cause, self.digest, *self.passed, *self._runs_off_the_way(step)) else None
+
+    def _unclaimed_event(self, step: Wait) -> Received | None:
+        """One whose wait a new version has renamed without `was`."""
+        events = without(self.session.events, set(map(self.key, self.flow.waits)))
+        item = self.key(step).partition("@")[2]
+        return next(
+            (each for key, each in events.items() if (each.name, key.partition("@")[2]) == (step.event, item)), None
+        )
+
+    def _runs_off_the_way(self, wait: Wait) -> list[str]:
+        """The names of the runs whose steps this walk has no say in: they are locked, still to come, or gone."""
+        reached = min(wait.index, self.step.index if self.step else wait.index)
+        judged = {self.key(step) for step in self.flow.actions if self.start <= step.index < reached}
+        return [run.name for key, run in self.session.runs.items() if key not in judged]
 
     def changed_since_decision(self, step: Person) -> list[str]:
         """The paths that a decision at this step covers, and whose values are no longer what they were."""
         consent = self.session.facts.consents.get(self.key(step))
-        return digests.changed(self.session, consent.covers, self.state_at_stop.values) if consent else []
+        return digests.changed(self.session, consent.covers or {}, self.state_at_stop.values) if consent else []
 
     def locks(self) -> dict[str, Json]:
         """The values read on the way to this step, set or not, that are not locked yet."""
@@ -372,7 +392,9 @@ class Walk:
         state = self.state
         # Within an `each`, the list may still grow, unless a step has read it whole.
         growing = {self.step.item.list_path} - read if self.step and self.step.item else set()
-        read |= asked
+        # No later walk comes back to a person above, so what their decision covers is locked with the rest.
+        covered = (path for each in self.consents.values() for path in self.session.facts.by_path(each.covers or {}))
+        read = read.union(asked, covered)
         read.update(*(check.that.reads for path in read & state.rules.keys() for check in state.rules[path].checks))
         paths = sorted(self.flow.behind(read) - state.locked - growing - {LOCALE})
         return {path: None if state.values[path] is UNDECIDED else state.values[path] for path in paths}

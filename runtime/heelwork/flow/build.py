@@ -119,6 +119,7 @@ def _covered(flow: Flow, person: Person) -> frozenset[str]:
         is_source = isinstance(step, Action) and any(field.path in covered for field in step.sets)
         if is_source or person.id in step.needs:
             covered |= step.uses.reads
+            covered |= {step.item.list_path} if step.item and step.item != person.item else set()
     return frozenset(covered.difference(field.path for field in person.sets))
 
 

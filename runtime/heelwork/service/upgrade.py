@@ -71,7 +71,8 @@ def _journal(old: dict[str, Json]) -> dict[str, Json]:
             runs[id] = run | attempted | {"locks": run.get("seal")}
     for id, event in old.get("events", {}).items():
         if "result" in event:
-            events[id] = {"cause": event["inputs"], "result": event["result"], "digest": event["key"]}
+            name = id.partition("@")[0]
+            events[id] = {"name": name, "cause": event["inputs"], "result": event["result"], "digest": event["key"]}
         else:
             failures[id] = event
     return {"runs": runs, "failures": failures, "events": events}

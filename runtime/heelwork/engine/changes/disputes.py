@@ -11,6 +11,7 @@ from heelwork.engine.input.edit import TOO_MANY, Edit
 from heelwork.engine.session import Dispute, Refusal
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
+from heelwork.errors import CallError
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Flow
 from heelwork.flow.paths import is_within
@@ -21,7 +22,7 @@ def open(turn: Turn, refusals: Iterable[Refusal], serial: int) -> None:
     opened = {
         turn.session.facts.key(path): Dispute(refusal.message, serial, is_urgent=turn.call is None)
         for refusal in refusals
-        if refusal.code in ("invalid", "stale")
+        if refusal.code in ("invalid", "stale", "locked")
         for path in _wished(turn.walk.flow, refusal.field)
     }
     if opened:
@@ -53,7 +54,9 @@ def settle(turn: Turn, edit: Edit) -> None:
     has_seen = bool(turn.call and session.pause and turn.call.pause_id == session.pause.id and session.pause.field)
 
     def stays(path: str | None, dispute: Dispute) -> bool:
-        is_answered = path in named or (is_answer and not dispute.is_urgent)
+        field = flow.fields.get(path or "")
+        is_beyond_change = field is None or edit.is_locked(field.path, field)
+        is_answered = path in named or is_beyond_change or (is_answer and not dispute.is_urgent)
         return path is not None and path not in changed and not (is_answered and (dispute.is_told or has_seen))
 
     turn.update(disputes={key: each for key, each in session.disputes.items() if stays(session.facts.path(key), each)})
@@ -69,29 +72,48 @@ def question(walked: Walk) -> tuple[Field, str] | None:
     state = walked.state
     for field in walked.flow.lists:
         most = field.rules.schema["maximum"]
-        if _is_open(walked, field) and state.values[field.path] > most:
+        if can_ask(walked, field) and state.values[field.path] > most:
             return field, state.wording.language.say(TOO_MANY, rule=most)
     for key, dispute in walked.session.disputes.items():
         disputed = walked.flow.fields.get(walked.session.facts.path(key) or "")
-        if disputed and _is_open(walked, disputed) and _holds_up(walked, disputed, dispute):
+        if disputed and can_ask(walked, disputed) and _holds_up(walked, disputed, dispute):
             return disputed, dispute.message
     return None
 
 
-def _is_open(walked: Walk, field: Field) -> bool:
-    """Whether the field has a value that the user could change."""
+def obstacle(walked: Walk) -> CallError | None:
+    """Why a new run of the side effect at which the walk stopped must wait, though there is nothing to ask."""
+    step = walked.step
+    for key, dispute in walked.session.disputes.items():
+        field = walked.flow.fields.get(walked.session.facts.path(key) or "")
+        is_fixed = field and (field.path in walked.state.locked or walked.is_exhausted(field))
+        if field and is_fixed and step and step.uses.reads & walked.flow.reach(field) and not _mends(walked, dispute):
+            next_step = "Tell the user why it stays. If they want to go on with it, call continue."
+            message = f"Step '{step.id}' was not sent, since '{field.path}' could not be changed."
+            return CallError("backend_failed", message, nextStep=next_step)
+    return None
+
+
+def can_ask(walked: Walk, field: Field) -> bool:
+    """Whether the field has a value, or was skipped, and the user could change that."""
     state, path = walked.state, field.path
-    has_value = path in state.rules and state.values[path] is not None and state.values[path] is not UNDECIDED
-    return has_value and path not in state.skipped and not walked.is_exhausted(field)
+    if path not in state.rules or path in state.skipped or walked.is_exhausted(field):
+        return False
+    return state.values[path] is not UNDECIDED and (state.values[path] is not None or path in state.answers)
+
+
+def _mends(walked: Walk, dispute: Dispute) -> bool:
+    """Whether the step at which the walk stopped took the refused value, so that sending it only puts that right."""
+    run = walked.step and walked.session.runs.get(walked.key(walked.step))
+    return bool(run and run.serial > dispute.serial and run.inputs != walked.digest)
 
 
 def _holds_up(walked: Walk, field: Field, dispute: Dispute) -> bool:
     step = walked.step
     if not (step and step.has_effect):
         return dispute.is_urgent
-    run = walked.session.runs.get(walked.key(step))
-    if run and run.serial > dispute.serial and run.inputs != walked.digest:
-        return False  # It took the refused value, so sending it again only mends the back end.
+    if _mends(walked, dispute):
+        return False
     sent = walked.locks().keys() if step.once else step.uses.reads
     return dispute.is_urgent or not walked.flow.reach(field).isdisjoint(sent)
 

@@ -125,24 +125,28 @@ def jump(turn: Turn, step: Step, edge: Edge) -> None:
         return
     turn.jumps = turn.jumps | {edge.id: walked.state.wording.say(edge.text) if edge.text else ""}
     commit(turn)
-    session, facts = turn.session, turn.session.facts
-    locked = walked.state.locked
+    session, locked = turn.session, walked.state.locked
     if session.exit and edge.target < walked.flow.exits[session.exit.name].target:
         # A jump to above the exit's step takes the exit back.
         turn.update(exit=None)
         locked = {path for run in walked.sent.values() for path in run.locks or ()}
+    _forget(turn, step, edge, locked)
+    taken = f"{walked.key(step)}>{edge.name}"
+    renewed = {session.facts.key(field.path): 0 for field in step.asks if edge.back and edge.name == "attempts"}
+    turn.update(tally=session.tally | {taken: session.tally.get(taken, 0) + 1} | renewed, checkpoints={}, pause=None)
+
+
+def _forget(turn: Turn, step: Step, edge: Edge, locked: set[str]) -> None:
+    """A run goes only if the edge names its step: the step's own failure left the run before it in force."""
+    walked, session, facts = turn.walk, turn.session, turn.session.facts
     paths = {facts.key(path) for path in edge.paths if path not in locked}
     steps = set(map(walked.key, _forgotten_steps(walked, step, edge))) - walked.sent.keys()
-    taken = f"{walked.key(step)}>{edge.name}"
-    renewed = {facts.key(field.path): 0 for field in step.asks if edge.back and edge.name == "attempts"}
+    named = steps.intersection(walked.key(walked.flow.step[id]) for id in edge.steps)
     turn.update(
         facts=replace(facts, answers=without(facts.answers, paths), consents=without(facts.consents, steps)),
-        runs={key: run for key, run in session.runs.items() if key not in steps or run.result is None},
+        runs={key: run for key, run in session.runs.items() if key not in named or run.result is None},
         failures=without(session.failures, steps),
         events=without(session.events, steps),
-        tally=session.tally | {taken: session.tally.get(taken, 0) + 1} | renewed,
-        checkpoints={},
-        pause=None,
     )
 
 

@@ -111,12 +111,17 @@ def take_back(turn: Turn, step: Action, refused: Refused) -> bool:
         return True
     if corrected := [field for key, field in free.items() if key in turn.session.checkpoints]:
         _take_back_corrections(turn, refused, corrected)
-    elif lists:
-        # A list has no value to fall back to, and an empty one would pass for an answer.
+        return True
+    return _keep_and_ask(turn, refused, lists) or _forget(turn, refused, named)
+
+
+def _keep_and_ask(turn: Turn, refused: Refused, lists: list[Field]) -> bool:
+    """A list has no value to fall back to, and an empty one would pass for an answer."""
+    if lists := [field for field in lists if disputes.can_ask(turn.walk, field)]:
         _drop_passed_consents(turn)
         refuse(turn, _named(turn, refused, lists))
         disputes.make_urgent(turn, lists)
-    return bool(corrected or lists) or _forget(turn, refused, named)
+    return bool(lists)
 
 
 def _take_back_new(turn: Turn, refused: Refused, fields: dict[str, Field], lists: list[Field]) -> bool:

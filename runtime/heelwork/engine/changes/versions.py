@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from heelwork.engine import digests
 from heelwork.engine.facts import Facts
-from heelwork.engine.session import Change, Checkpoint, Session
+from heelwork.engine.session import Change, Checkpoint, Run, Session
 from heelwork.engine.walk import Walk
-from heelwork.flow.model import Action, Flow
+from heelwork.flow.model import Action, Flow, Person
 from heelwork.flow.paths import without, without_indexes
 
 Rename = Callable[[str], str]
@@ -33,7 +34,14 @@ def adopt(flow: Flow, session: Session) -> Session:
     hosted = tuple(name for name in session.hosted if name not in flow.fields or flow.fields[name].origin == "host")
     unusable = {field.path for field in flow.hosted}.difference(hosted) | _reshaped(flow, session.facts)
     facts = replace(session.facts, answers=without(session.facts.answers, unusable))
-    return replace(session, version=flow.version, aliases=aliases, hosted=hosted, facts=facts)
+    return replace(
+        session,
+        version=flow.version,
+        aliases=aliases,
+        hosted=hosted,
+        facts=facts,
+        new_effects=_new_effects(flow, session),
+    )
 
 
 def _aliases(flow: Flow, session: Session) -> dict[str, str]:
@@ -49,12 +57,35 @@ def _aliases(flow: Flow, session: Session) -> dict[str, str]:
 
 def _reshaped(flow: Flow, facts: Facts) -> set[str]:
     """The answers whose field has become a list of objects, or has stopped being one."""
-    with_items = {key.rpartition(".0.")[0] for key in facts.by_path(facts.answers)}
+    with_items = {field for key in facts.by_path(facts.answers) for field in _lists_in(key)}
     return {
         path
         for path, field in flow.fields.items()
-        if (type(facts.answers.get(path)) is not int if field.origin == "list" else path in with_items)
+        if (field.origin == "list") != (path in with_items and type(facts.answers.get(path)) is int)
     }
+
+
+def _lists_in(path: str) -> list[str]:
+    names = path.split(".")
+    return [".".join(names[:depth]) for depth, name in enumerate(names) if name.isdecimal()]
+
+
+def _new_effects(flow: Flow, session: Session) -> tuple[str, ...]:
+    reached = flow.step.get(session.pause.step) if session.pause else None
+    ran = {key.partition("@")[0] for key in session.runs}
+    behind = flow.steps[: reached.index] if reached else flow.steps
+    return tuple(step.name for step in behind if step.has_effect and step.name not in ran)
+
+
+def with_covers(walked: Walk) -> Session | None:
+    """A decision that the first release stored names nothing that it covers, so it covers the answers as they stand."""
+    session, consents, answers = walked.session, walked.session.facts.consents, walked.state.answers
+    covered = {
+        key: replace(consents[key], covers=digests.of_each(session, step.covers & answers.keys(), answers))
+        for step in walked.flow.consent_steps
+        if isinstance(step, Person) and (key := walked.key(step)) in consents and consents[key].covers is None
+    }
+    return replace(session, facts=replace(session.facts, consents=consents | covered)) if covered else None
 
 
 @lru_cache(256)
@@ -78,21 +109,27 @@ def _names(flow: Flow) -> dict[str, str]:
 
 
 def with_inherited_run(walked: Walk) -> Session | None:
-    """A side effect that is new to the session takes over the run of one that is gone, if their inputs are the same.
+    """A side effect that is new to the session takes over the run of one that is gone, if their inputs are the same,
+    and it either runs the same thing or stands where the session has been.
 
     So a step that is renamed without `was`, or has no `id` and a new address, is not sent twice.
     """
     step, session = walked.step, walked.session
     if not (isinstance(step, Action) and step.has_effect) or (own := walked.key(step)) in session.runs:
         return None
-    others = [each for each in walked.flow.actions if each.name != step.name]
-    names, fingerprints = {each.name for each in others} | {step.name}, {each.fingerprint for each in others}
+    names = {each.name for each in walked.flow.actions}
     for key, run in session.runs.items():
         name, _, item = key.partition("@")
         is_gone = run.serial and name not in names and item == own.partition("@")[2]
-        if is_gone and run.inputs == walked.digest and run.fingerprint not in fingerprints - {step.fingerprint}:
+        if is_gone and run.inputs == walked.digest and _is_heir(walked, step, run):
             return replace(session, runs=without(session.runs, {key}) | {own: run})
     return None
+
+
+def _is_heir(walked: Walk, step: Action, run: Run) -> bool:
+    if any(each.fingerprint == run.fingerprint for each in walked.flow.actions):
+        return step.fingerprint == run.fingerprint
+    return step.name in walked.session.new_effects and not step.once
 
 
 class _Renaming:

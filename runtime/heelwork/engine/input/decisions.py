@@ -27,10 +27,21 @@ def decide(turn: Turn, decision: Decision) -> None:
         signed = decision.attest(statement | {"shown": walked.state.wording.data(step.show)})
         turn.session = outbox.announce(turn.session, outbox.ATTESTATION, turn.now, step.id, signed)
     if decision.outcome != "held":
-        covers = digests.of_each(session, step.covers, walked.state_at_stop.values)
+        covers = digests.of_each(session, _covered(turn, step), walked.state_at_stop.values)
         consent = Consent(walked.digest, session.facts.by_key(values), covers=covers)
         turn.update_facts(consents=session.facts.consents | {walked.key(step): consent})
-        turn.update(pause=None)
+        # What the user sends after this is no retry of what they sent before it.
+        turn.update(pause=None, last_call="")
+
+
+def _covered(turn: Turn, step: Person) -> set[str]:
+    """A list that is first gone through after the step is not known yet. An empty one has no step to name it."""
+    flow, loaded = turn.before.flow, turn.flow.step.get(step.id)
+    lists = {field.path for field in flow.lists}
+    named = lists & loaded.covers if isinstance(loaded, Person) else set()
+    later = lists & {field.path for each in flow.steps[step.index :] for field in each.asks}
+    earlier = {field.path for each in flow.steps[: step.index] for field in each.asks}
+    return (named | step.covers) - (later - earlier)
 
 
 def _step_to_decide(walked: Walk, decision: Decision) -> Person:

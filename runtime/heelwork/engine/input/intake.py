@@ -61,7 +61,7 @@ class _Intake:
 
     def read(self) -> None:
         self.updates.add_all(self.call.updates)
-        self.edit.named += [*self.updates.pieces, *self.updates.sizes]
+        self.edit.named += [*self.updates.pieces, *self.updates.sizes, *self.call.skip]
         for field in self.flow.lists:
             has_old_indexes = self.session.has_renumbered_since(self.pause_id)
             self.lists[field.path] = ListEdit(self.edit, field, self.updates, self._is_echo, has_old_indexes)

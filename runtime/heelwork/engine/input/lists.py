@@ -5,6 +5,7 @@ from collections.abc import Callable
 from heelwork.engine.input.edit import NO_ITEM, TOO_MANY, Edit
 from heelwork.engine.input.updates import Updates
 from heelwork.flow.model import Field
+from heelwork.flow.paths import is_within
 
 SHORTER = (
     "An array must hold every item. To add or change one, give it by its path; to remove one, forget it by its path."
@@ -52,6 +53,9 @@ class ListEdit:
         for path in self._updates.pieces:
             if path.startswith(f"{self._path}."):
                 given.setdefault(self._place(path), []).append(path)
+        for path in self._updates.strays:
+            if is_within(self._updates.shape(path), f"{self._path}.0"):
+                given.setdefault(self._place(path), [])
         length = self._admit(given) if given or self._path in self._updates.sizes else 0
         for path in (path for place in given if place >= length for path in given[place]):
             del self._updates.pieces[path]
@@ -109,10 +113,15 @@ class ListEdit:
         return int(path[len(self._path) + 1 :].partition(".")[0])
 
     def _reach(self, given: Given) -> int:
+        """An item whose values were all refused is begun too, so that it is asked for and not left out."""
         reach = self._length
-        while any((leaf := self._updates.field(path)) and leaf.writable for path in given.get(reach, ())):
+        while reach in given and (not given[reach] or any(map(self._is_writable, given[reach]))):
             reach += 1
         return reach
+
+    def _is_writable(self, path: str) -> bool:
+        field = self._updates.field(path)
+        return bool(field and field.writable)
 
     def _news(self, given: Given) -> list[str]:
         return [path for paths in given.values() for path in paths if not self._is_echo(path)]

@@ -22,6 +22,8 @@ class Updates:
         """Each spelling of a field's value, or of a part of it."""
         self.sizes: dict[str, int] = {}
         """Of the lists that were given as arrays."""
+        self.strays: list[str] = []
+        """The paths whose values found no field."""
         self._unknown = 0
 
     def add_all(self, updates: Iterable[tuple[str, Json]]) -> None:
@@ -60,6 +62,7 @@ class Updates:
                 return
         path, value = ".".join(names), unpacked(value)
         if self.shape(path) not in self.flow.groups:
+            self.strays.append(path)
             self.unknown(path)
         elif isinstance(value, dict):
             for key, item in sorted(value.items()):
@@ -69,6 +72,7 @@ class Updates:
             for index, item in enumerate(value):
                 self._add((*names, str(index)), item)
         else:
+            self.strays.append(path)
             leaves = [self.flow.fields[leaf] for leaf in self.flow.groups[self.shape(path)]]
             names_within = ", ".join(leaf.path.rpartition(".")[2] for leaf in leaves if leaf.writable)
             self.refuse(path, "invalid", "Give its parts by name: {names}.", names=names_within)

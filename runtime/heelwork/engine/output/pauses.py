@@ -20,19 +20,23 @@ def pause(turn: Turn, step: Step) -> None:
     elif isinstance(step, Person) and walked.key(step) in walked.consents:
         end(turn, Ending(step.id, "refused", is_closed=True, notice=notice))
     elif not (last and walked.is_shown()):
-        since = 0 if step.patience is None else int(turn.now)
-        new = Pause(turn.session.next_pause_id(), step.id, walked.digest, "", since, walked.role, notice)
-        if isinstance(step, Widget):
-            new = replace(new, wording=step.wording, is_unseen=turn.call is None)
-        turn.update(pause=new, serial=turn.session.serial + 1)
-        if new.role:
-            turn.session = outbox.announce(turn.session, outbox.WAITING, turn.now, step.id)
+        _pause_anew(turn, step, notice)
     elif last.is_unseen and turn.call:
         turn.update(pause=replace(last, is_unseen=False))
     elif notice != last.notice and (notice or (turn.call_digest and not turn.is_repeat)):
         turn.update(pause=replace(last, notice=notice))
-    if isinstance(step, Widget | End):
+    if turn.call and isinstance(step, Widget | End):
         _note_defaults(turn, step)
+
+
+def _pause_anew(turn: Turn, step: Step, notice: str) -> None:
+    since = 0 if step.patience is None else int(turn.now)
+    new = Pause(turn.session.next_pause_id(), step.id, turn.walk.digest, "", since, turn.walk.role, notice)
+    if isinstance(step, Widget):
+        new = replace(new, wording=step.wording, is_unseen=turn.call is None)
+    turn.update(pause=new, serial=turn.session.serial + 1)
+    if new.role:
+        turn.session = outbox.announce(turn.session, outbox.WAITING, turn.now, step.id)
 
 
 def ask_again(turn: Turn, field: Field, reason: str) -> None:

@@ -74,6 +74,8 @@ def keep_receipt(turn: Turn) -> dict[str, str]:
     """Notes in the session what to tell a retry of the call, and gives what the turn has cleared so far."""
     session, digest = turn.session, turn.call_digest
     lost = cleared(turn, turn.walk.state.on(session))
+    if turn.call is None and turn.refused:
+        turn.update(untold=tuple(dict.fromkeys(session.untold + turn.refused)))
     if turn.call is None or (turn.receipt and not turn.is_repeat):
         return lost
     # An earlier call's refusals are kept in case a crash has kept them from its caller.
