@@ -77,9 +77,9 @@ def _interrupt(inputs: list[Input], objections: dict[str, str]) -> Reply:
             question["context"] = each.wording.one_of([])
             next_step = "Nothing can be chosen: ask which earlier answer to change, then call reset with it."
         questions.append(question)
-    if (pause := standing.result.session.pause) and pause.field:
+    if objections.keys() & {each.path for each in inputs}:
         # Without it, the same words as in the last call would be taken for a retry.
-        next_step += " Send this pauseId with the answer, even if they keep what they had."
+        next_step += " Send this pauseId with the answer."
     asked = questions[0] if len(questions) == 1 else {"questions": questions}
     return {"status": "interrupt", **asked, "nextStep": next_step}
 
