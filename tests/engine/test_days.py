@@ -2,6 +2,7 @@
 
 import pytest
 
+from heelwork.engine.effects import Failed
 from scenario import asked, rejected, shown
 
 DAY = 86400
@@ -63,3 +64,23 @@ def test_an_old_answer_cannot_be_given_anew_once_its_day_has_passed(visit):
     visit.now += 3 * DAY
     visit.reset({"day": "2026-06-09"})
     assert rejected(visit.reset({"day": "2026-05-29"})) == {"day": "invalid"}
+
+
+def test_another_item_on_a_later_day_leaves_the_first_as_it_was(scenario):
+    talk = scenario("""
+        ttl: 30d
+        fields:
+          stops: {type: array, fields: {day: {format: date, check: {that: stops.day >= today, message: Gone.}}}}
+          more: {}
+        steps: [{each: stops, another: more, steps: [ask: stops.day]}, end: done]
+    """)
+    talk.start({"stops": [{"day": "2026-05-29"}]})
+    talk.now += 5 * DAY
+    assert asked(talk.say({"more": True})) == ["stops.1.day"]
+
+
+def test_an_answer_whose_step_failed_keeps_its_day_until_the_step_is_tried_again(visit):
+    visit.stubs["hold"] = [Failed.of_status(400), {"price": 1}]
+    visit.say({"day": "2026-05-28"})
+    visit.now += DAY
+    assert shown(visit.say()) == "ok"

@@ -182,3 +182,28 @@ def test_a_default_that_was_shown_and_is_echoed_stays_a_default(scenario):
     """)
     talk.start({"pickUp": "Quay"})
     assert talk.reset({"pickUp": "Park", "dropOff": "Quay"})["data"] == {"pickUp": "Park", "dropOff": "Park"}
+
+
+def test_a_refused_list_that_cannot_be_asked_for_ends_the_turn(scenario):
+    flow = RIDERS.replace("type: array,", "type: array, when: false,").replace("- {confirm: ok, show: [riders]}", "")
+    talk = scenario(flow, hire=Refused("riders", "Bring someone."))
+    assert (talk.start()["code"], len(talk.sent)) == ("backend_failed", 1)
+
+
+@pytest.mark.parametrize("last", [{"aeg": 9}, "nine"])
+def test_an_item_with_nothing_that_fits_a_field_is_asked_for(scenario, last):
+    assert asked(scenario(RIDERS).start({"riders": [{"age": 40}, last], "more": False})) == ["riders.1.age"]
+
+
+def test_a_wish_for_a_locked_value_holds_up_the_next_step_that_sends_it(scenario):
+    talk = hiring(scenario, HIRE.replace('"PUT ${URL}", with: [bikes]', '"PUT ${URL}", with: [bikes], once: true'))
+    reply = talk.say({"bikes": 3, "name": "Ada"})
+    assert (reply["status"], rejected(reply), talk.inputs("hire")) == ("error", {"bikes": "locked"}, [])
+    assert talk.say()["outcome"] == "hired"
+
+
+def test_the_reason_for_a_refused_edge_in_anothers_turn_reaches_the_user(scenario):
+    flow = APPROVED.replace("once: true", "once: true, on: {refused: sorry}") + "      - end: sorry"
+    talk = hiring(scenario, flow, hire=at_most(1))
+    talk.decide("done", "clerk")
+    assert (talk.say()["outcome"], rejected(talk.reply)) == ("sorry", {"bikes": "invalid"})

@@ -415,3 +415,39 @@ def test_a_list_that_has_become_too_long_keeps_its_items_until_the_user_chooses(
     chat.deploy(version(edited("maxItems: 3", "maxItems: 1", LISTED)))
     assert (asked(chat.say({"last": "x"})), chat.reply["context"]) == (["pets"], "Give at most 1.")
     assert chat.reset(forget=["pets.0"])["result"] == {"pets": [{"name": "Cy"}]}
+
+
+def test_a_step_that_is_added_further_on_does_not_take_a_removed_ones_run(scenario, version):
+    hold = '{http: "POST ${URL}/holds", with: [seat]}, '
+    chat = scenario(HOLD, **{"POST ${URL}/holds": {}, "pay": {}})
+    chat.start({"seat": "4C", "name": "Ada"})
+    pay = '{id: pay, http: "POST ${URL}/payments", with: [seat]}, end: done'
+    chat.deploy(version(edited("end: done", pay, edited(hold, "", HOLD))))
+    chat.decide("done", "clerk")
+    assert ran(chat) == ["POST ${URL}/holds", "pay"]
+
+
+SETTLED = """
+    fields: {last: {}}
+    steps: [{id: send, http: "POST ${URL}"}, {wait: settled, timeout: 1h}, ask: last, end: done]
+"""
+
+
+@pytest.mark.parametrize(
+    "new",
+    [edited("{wait:", "{id: hear, wait:", SETTLED), edited('{id: send, http: "POST ${URL}"}, ', "", SETTLED)],
+    ids=["its wait gets an id", "its side effect goes"],
+)
+def test_an_event_outlives_a_new_version(scenario, version, new):
+    chat = scenario(SETTLED, send={})
+    chat.start()
+    chat.post("settled")
+    chat.deploy(version(new))
+    assert chat.say({"last": "x"})["outcome"] == "done"
+
+
+def test_a_number_does_not_become_the_length_of_a_list(scenario, version):
+    chat = scenario(edited("{items: {}}", "{type: integer}", PLAIN))
+    chat.start({"pets": 300})
+    chat.deploy(version(LISTED))
+    assert (asked(chat.say()), chat.state["pets"]) == (["pets.0.name"], [{}])

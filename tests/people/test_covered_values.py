@@ -3,7 +3,7 @@
 import pytest
 
 from heelwork import FlowError
-from scenario import asked
+from scenario import asked, rejected
 
 PAYOUT = """
     fields: {hours: {type: integer, label: Hours worked}, tip: {type: integer}, memo: {}, iban: {}, pay: {}}
@@ -49,3 +49,38 @@ def test_an_approval_that_hangs_on_what_comes_after_a_side_effect_does_not_load(
     steps = f'[{approval}, {{id: pay, http: "POST ${{URL}}"}}, ask: sum, end: paid]'
     with pytest.raises(FlowError, match="'sum', which is known only after 'pay'"):
         scenario(f"fields: {{sum: {{type: integer}}}}\nsteps: {steps}")
+
+
+def test_what_a_decision_covers_is_locked_when_a_once_step_hides_the_person(scenario):
+    flow = PAYOUT.replace("- ask: iban", '- {id: file, http: "POST ${URL}", once: true}\n      - ask: iban')
+    talk = scenario(flow, file={})
+    talk.start({"hours": 3})
+    talk.decide("done", "boss")
+    assert rejected(talk.say({"tip": 900})) == {"tip": "locked"}
+
+
+BILLS = """
+    fields: {bills: {type: array, fields: {sum: {type: integer}}}, iban: {}}
+    steps:
+      - {each: bills, steps: [ask: bills.sum]}
+      - {person: ok, role: boss, show: []}
+      - ask: iban
+      - {each: bills, steps: [{id: transfer, http: "POST ${URL}", with: [bills.sum], once: true, needs: ok}]}
+      - end: paid
+"""
+
+
+@pytest.mark.parametrize(
+    "bills, change",
+    [
+        ([], {"bills.0.sum": 900}),
+        ([{"sum": 5}], {"bills.1.sum": 900}),
+        ([{"sum": 5}], {"bills.1.sum": 900, "forget": ["bills.0"]}),
+    ],
+    ids=["a first item", "another item", "one for another"],
+)
+def test_a_decision_covers_which_items_a_list_has(scenario, bills, change):
+    talk = scenario(BILLS, transfer={})
+    talk.start({"bills": bills})
+    talk.decide("done", "boss")
+    assert (talk.reset(iban="X", **change)["status"], talk.sent) == ("waiting", [])

@@ -7,11 +7,12 @@ import pytest
 
 from heelwork.engine.effects import Refused
 from heelwork.stores import Record
-from scenario import asked, rejected
+from scenario import asked, rejected, write_flow
 
 FOLDER = Path(__file__).with_name("format_1")
 STORED = json.loads((FOLDER / "trip.json").read_text("utf-8"))
 ANSWERS = {"hotel": "Grand", "guests.0.name": "Ann", "more": False, "ok": True, "stars": 4}
+THANKS = '{id: thank, http: "POST https://inn.example/thanks", with: [hotel], needs: approval}'
 
 
 @pytest.fixture
@@ -89,3 +90,17 @@ def test_a_correction_can_still_be_refused_and_taken_back(stored, name):
     talk.stubs["hold"] = lambda town: Refused("town", "Full.") if town == "Oslo" else {}
     assert rejected(talk.say({"hotel": "Fjord"}))["town"] == "invalid"
     assert talk.state["town"] == "Lund"
+
+
+def test_a_decision_comes_to_cover_the_answers_that_it_was_given_for(stored, tmp_path):
+    talk = stored("once step in doubt")
+    flow = (
+        (FOLDER / "trip/flow.yaml")
+        .read_text("utf-8")
+        .partition("\n")[2]
+        .replace("- ask: stars", "- ask: stars\n  - " + THANKS)
+    )
+    talk.deploy(write_flow(tmp_path / "later", flow))
+    talk.say()
+    record = json.loads(talk.run(talk.store.load(f"session:{talk.id}")).data)
+    assert list(record["facts"]["consents"]["approval"]["covers"]) == ["hotel"]

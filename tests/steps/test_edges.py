@@ -304,3 +304,20 @@ def test_an_edges_text_hides_private_values(scenario):
     chat = pay(scenario, Failed.of_status(402), flow=TOLD.replace("card: {}", "card: {private: true}"))
     assert "was declined" in chat.reply["notice"]
     assert "visa" not in str(chat.reply)
+
+
+def test_a_failure_that_leads_back_leaves_the_run_before_it_in_force(scenario):
+    chat = scenario(
+        """
+        fields: {seat: {}, name: {}}
+        steps:
+          - {id: pick, ask: seat}
+          - {id: hold, http: "POST ${URL}", with: [seat], on: {409: {goto: pick, forget: [seat]}}}
+          - ask: name
+          - end: done
+        """,
+        hold=[{}, Failed.of_status(409)],
+    )
+    chat.start({"seat": "1A"})
+    chat.reset({"seat": "2B"})
+    assert (asked(chat.say({"seat": "1A"})), len(chat.sent)) == (["name"], 2)

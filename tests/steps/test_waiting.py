@@ -278,3 +278,10 @@ def test_a_taken_event_outlives_steps_that_a_new_version_adds_above_its_wait(sce
     chat.post("settled")
     chat.deploy(scenario(flow % (sent + 'ask: b, {id: log, http: "POST ${URL}/log"},')).flow)
     assert chat.say({"b": "x", "c": "x"})["outcome"] == "done"
+
+
+def test_an_event_may_come_while_a_question_above_its_side_effect_is_open_again(scenario):
+    chat = waiting(scenario, UNDOABLE)
+    chat.reset(forget=["amount"])
+    assert chat.post("settled", PAID)["received"]
+    assert chat.say({"amount": 5})["outcome"] == "done"
