@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from heelwork.engine import days, history, journal, timers
+from heelwork.engine import days, exits, history, journal, timers
 from heelwork.engine.call import Call
-from heelwork.engine.changes import disputes, edits, exits, refusals, reopening, versions
+from heelwork.engine.changes import disputes, edits, refusals, reopening, versions
 from heelwork.engine.commands import Command, Decision, Event, Request, Retry, Tick
 from heelwork.engine.effects import Outcome
 from heelwork.engine.input import decisions, events

@@ -5,7 +5,7 @@ Each part is worked out when it is read, so a turn pays only for what its door s
 
 from typing import Literal
 
-from heelwork.engine.changes import exits
+from heelwork.engine import exits
 from heelwork.engine.commands import Command
 from heelwork.engine.output.result import TurnResult
 from heelwork.engine.session import Refusal

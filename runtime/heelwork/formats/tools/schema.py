@@ -3,8 +3,8 @@
 import copy
 from collections.abc import Mapping
 
+from heelwork.engine import exits
 from heelwork.engine.call import ACTIONS
-from heelwork.engine.changes import exits
 from heelwork.flow.model import Field, Flow
 from heelwork.flow.schemas import Schema, types_shown, with_parts
 from heelwork.flow.spec import FieldSpec
