@@ -100,16 +100,20 @@ class Exploration:
         self.states += 1
         for branch in state.taken - self.witnesses.keys():
             self.witnesses[branch] = state
-        walked, failure = state.walk, state.turn.failure
-        if walked.session.pause and not isinstance(state.moved, Due) and not walked.sent:
-            sent = (step for step in walked.flow.actions if step.has_effect and walked.key(step) in walked.session.runs)
-            self.cancellable_after |= {step.name: step for step in sent}
+        self._note_cancellable(state)
+        failure = state.turn.failure
         if failure and failure.code == "flow_failed":
             step = state.walk.step or state.walk.trail[-1][0]
             self.faults.setdefault(Fault(step.place, f"a path has no end: {_clause(failure.message)}"), state)
         for walked in [each for each in state.turn.walks if each.edge] + [state.walk]:
             for fault in hazards(walked):
                 self.faults.setdefault(fault, state)
+
+    def _note_cancellable(self, state: Position) -> None:
+        walked = state.walk
+        if walked.session.pause and not isinstance(state.moved, Due) and not walked.sent:
+            sent = (step for step in walked.flow.actions if step.has_effect and walked.key(step) in walked.session.runs)
+            self.cancellable_after |= {step.name: step for step in sent}
 
     def _place(self, state: Position) -> Hashable:
         return self.cones.place(state.walk), state.jumps
