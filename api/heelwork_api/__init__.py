@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 __all__ = ["create_app"]
 
 _SETTINGS = {"keys", "open", "origin", "rate_limit", "visitor_rate_limit", "public_url", "site", "access_log"}
-_SETTINGS |= {"oauth_issuer", "oauth_audience", "oauth_scope"}
+_SETTINGS |= {"oauth_issuer", "oauth_audience", "oauth_scope", "webhook"}
 
 
 def create_app(runtime: "Runtime", *, identify: "Identify | None" = None, **settings: Any) -> "FastAPI":
-    """An app to serve, or to mount in your own. A mounted app gets no lifespan: close the runtime in yours.
+    """An app to serve, or to mount in your own. A mounted app gets no lifespan: put `async with runtime` in yours.
 
     `await identify(request)` is your sign-in: it gives None, or a mapping with any of subject, host, person and roles.
     `settings` are options of `heelwork serve`, but the flows, the store, the limits and the signing key are the

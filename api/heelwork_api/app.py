@@ -1,5 +1,6 @@
 """The FastAPI app."""
 
+import os
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -16,7 +17,7 @@ from heelwork_api.http.fallbacks import refuse_example_fallbacks
 from heelwork_api.http.keys import Key
 from heelwork_api.http.middleware import RequestMiddleware, unroutable
 from heelwork_api.http.openapi import Api, operation_id
-from heelwork_api.http.routes import calls, discovery, health, pages, people
+from heelwork_api.http.routes import calls, discovery, health, pages, people, support
 from heelwork_api.http.server import Server
 from heelwork_api.http.settings import Settings
 from heelwork_api.http.sign_in import Identify
@@ -36,6 +37,10 @@ def build_app(
     if settings.is_for_others:
         refuse_example_fallbacks(runtime.flows.values())
     runtime.observe(server.metrics.observe)
+    if settings.webhook:
+        from heelwork.service.webhook import Webhook
+
+        runtime.listen(Webhook(settings.webhook, os.environ.get("HEELWORK_WEBHOOK_SECRET", "")))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -54,7 +59,7 @@ def build_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: unroutable, RequestValidationError: unroutable},
     )
-    for module in (calls, tool_routes, people, discovery, health, pages):
+    for module in (calls, tool_routes, people, support, discovery, health, pages):
         module.add_routes(app, server)
     if more_routes:
         more_routes(app, server)

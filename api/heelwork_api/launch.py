@@ -121,10 +121,11 @@ async def _try_store(url: str) -> str | None:
 
 def _keys_for_this_run(flows: list[Flow]) -> list[tuple[str, Key]]:
     roles = tuple(sorted({role for flow in flows for role in flow.roles}))
-    keys = [new_key("local person", "person", roles), new_key("local agent", "agent")]
-    if any(flow.waits for flow in flows):
-        keys.append(new_key("local service", "service"))
-    return keys
+    return [
+        new_key("local person", "person", roles),
+        new_key("local agent", "agent"),
+        new_key("local service", "service"),
+    ]
 
 
 def _runtime(settings: Settings, flows: list[Flow], store: str | Store) -> Runtime:
@@ -177,7 +178,11 @@ def _greeting(settings: Settings, flows: list[Flow], secrets: dict[str, Key]) ->
     host = settings.host.strip("[]")
     host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     url = f"http://{host}:{settings.port}"
-    uses = {"person": "to decide", "service": "to post events", "agent": "to send a subject or the host's values"}
+    uses = {
+        "person": "to decide",
+        "service": "for events and support",
+        "agent": "to send a subject or the host's values",
+    }
     lines = [
         f"Heelwork is serving at {url}",
         f"  Flows: {', '.join(flow.id for flow in flows)}",

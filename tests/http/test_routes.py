@@ -98,15 +98,19 @@ async def test_a_request_that_a_shutdown_cuts_off_is_told_to_come_again(runtime)
 
 
 async def test_delete_leaves_nothing_of_a_session_in_redis(flows, connect, redis_server):
+    def sessions_keys():
+        return [key for key in redis_server.client.scan_iter() if b"drop-off" not in key and b"swept" not in key]
+
     async with Runtime(flows, redis_server.url) as runtime:
         http = await connect(create_app(runtime))
         claim = {"items": [{"worth": 5}], "kind": "theft"}
         id = (await http.call("claim", "start", claim, headers={"Idempotency-Key": "1"}))["sessionId"]
         waiting = await http.call("claim", "continue", sessionId=id, headers={"Idempotency-Key": "2"})
         assert waiting["status"] == "waiting"
-        assert [redis_server.client.ttl(key) > 0 for key in redis_server.client.keys()] == [True] * 4  # noqa: SIM118
+        await runtime.tick()
+        assert [redis_server.client.ttl(key) > 0 for key in sessions_keys()] == [True] * 5
         assert (await http.delete(f"/v1/sessions/{id}")).json() == {"sessionId": id, "erased": True}
-        assert redis_server.client.keys() == []
+        assert sessions_keys() == []
         assert error_of(await http.delete(f"/v1/sessions/{id}")) == (404, "unknown_session")
 
 

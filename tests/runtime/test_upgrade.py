@@ -104,3 +104,27 @@ def test_a_decision_comes_to_cover_the_answers_that_it_was_given_for(stored, tmp
     talk.say()
     record = json.loads(talk.run(talk.store.load(f"session:{talk.id}")).data)
     assert list(record["facts"]["consents"]["approval"]["covers"]) == ["hotel"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "heard"),
+    [
+        ("at a question", [], ["abandoned"]),
+        ("repeatable step in doubt", [], ["abandoned"]),
+        ("at a person", [], []),
+        ("once step in doubt", ["book"], ["completed"]),
+        ("at a wait", [], ["completed"]),
+        ("complete", [], []),
+    ],
+)
+def test_a_worker_picks_it_up(stored, name, sent, heard):
+    talk, events = stored(name), []
+
+    async def hear(event):
+        events.append(event["type"].removeprefix("session."))
+
+    talk.runtime.listen(hear)
+    for _ in range(3):
+        talk.run(talk.runtime.tick())
+        talk.now += 86400
+    assert ([step for step, *_ in talk.sent], events) == (sent, heard)

@@ -168,3 +168,8 @@ async def test_a_record_an_index_and_a_counter_may_share_a_name(store):
     written = await store.swap("x", None, record(), LONG)
     await store.add("x", "member", 1)
     assert (await store.count("x", LONG), await store.page("x"), await store.load("x")) == (1, [(1, "member")], written)
+
+
+async def test_a_tally_counts_every_addition(store):
+    await asyncio.gather(*(store.tally("counts", name) for name in "abbab"))
+    assert await store.page("counts") == [Member(2, "a"), Member(3, "b")]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from heelwork_api.cli import authoring, bookable, chat, keys, people, serve, tools
+from heelwork_api.cli import authoring, bookable, chat, keys, people, serve, sessions, tools
 
 app = typer.Typer(
     help="A conversational flow runtime: the model talks, the server keeps the procedure.",
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (serve, chat, authoring, tools, keys, people, bookable):
+for module in (serve, chat, authoring, tools, keys, people, sessions, bookable):
     app.add_typer(module.commands)
 
 

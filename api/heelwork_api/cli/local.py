@@ -43,6 +43,17 @@ def host_values(text: str | None) -> dict[str, Any] | None:
     return values
 
 
+def existing_store(store: str | None) -> str:
+    """Opening a mistyped file would make an empty store, and say that all is well."""
+    from heelwork_api.http.settings import DEFAULT_STORE
+
+    url = store or DEFAULT_STORE
+    file = url.removeprefix("sqlite:///").partition("?")[0]
+    if url.startswith("sqlite:///") and not Path(file).is_file():
+        sys.exit(f"{file}: there is no store here: name the server's with --store")
+    return url
+
+
 @contextmanager
 def running(flows: "list[Flow]", store: str | None) -> "Iterator[tuple[Runtime, Runner]]":
     """A runtime with a server's store and limits, and its event loop. It exits at once if the store cannot be used."""

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from heelwork_api.cli.local import existing_store
+
 commands = typer.Typer()
 attestations = typer.Typer(help="Export and verify people's decisions.", no_args_is_help=True, rich_markup_mode=None)
 kit = typer.Typer(help="Turn an agent kit into a flow.", no_args_is_help=True, rich_markup_mode=None)
@@ -23,11 +25,8 @@ def export(
 
     from heelwork.service.attestations import filed
     from heelwork.stores import StoreUnavailable, open_store
-    from heelwork_api.http.settings import DEFAULT_STORE
 
-    url = store or DEFAULT_STORE
-    if (file := url.removeprefix("sqlite:///")) != url and not Path(file).expanduser().is_file():
-        sys.exit(f"{file}: there is no store here: name the server's with --store")
+    url = existing_store(store)
 
     async def write() -> None:
         opened = open_store(url)

@@ -61,6 +61,9 @@ def serve(
     signing_key: Annotated[
         str | None, _option("signing-key", "FILE", "Signs people's decisions. Default: .heelwork/signing-key.pem.")
     ] = None,
+    webhook: Annotated[
+        str | None, _option("webhook", "URL", "Post events here, signed with HEELWORK_WEBHOOK_SECRET.")
+    ] = None,
     log_level: Annotated[str | None, _option("log-level", "LEVEL", "debug, info (default), warning or error.")] = None,
     access_log: Annotated[bool, _option("access-log", None, "Log every request.")] = False,
     dev: Annotated[bool, _option("dev", None, "Add the studio, for authors. On loopback only.")] = False,

@@ -81,6 +81,10 @@ class Gate:
             raise CallError("forbidden", f"This needs {_KEY_OF[kind]}, and that is {_KEY_OF[key.kind]}.")
         return key
 
+    def has_key(self, request: Request, kind: Kind) -> bool:
+        key = self._keys.get(fingerprint(_bearer(request) or ""))
+        return key is not None and key.kind == kind
+
     def is_open(self, flow: str | None) -> bool:
         """Whether a visitor can call it."""
         return not self.is_guarded or flow in self._settings.open

@@ -1,12 +1,17 @@
 """Prometheus metrics. Every label is a name from a flow's file or from the code, never text that a caller sent."""
 
+import asyncio
 import os
+from contextlib import suppress
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from heelwork.presentation.standing import Standing
+from heelwork.service.runtime import Runtime
+from heelwork.stores import StoreUnavailable
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
@@ -53,3 +58,20 @@ class Metrics:
         registry = CollectorRegistry()
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return generate_latest(registry)
+
+
+class StuckGauge:
+    """Read from the store at each scrape, so every worker gives the same. It is empty while the store is down."""
+
+    def __init__(self) -> None:
+        self._family = GaugeMetricFamily("heelwork_stuck_sessions", "Sessions that need an operator.", labels=["flow"])
+
+    def collect(self) -> list[GaugeMetricFamily]:
+        return [self._family]
+
+    async def exposition(self, runtime: Runtime) -> bytes:
+        with suppress(StoreUnavailable, TimeoutError):
+            async with asyncio.timeout(1):
+                for flow in runtime.flows:
+                    self._family.add_metric([flow], await runtime.stuck_sessions.count(flow))
+        return generate_latest(self)

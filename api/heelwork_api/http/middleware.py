@@ -2,6 +2,7 @@
 
 import logging
 from asyncio import CancelledError
+from contextlib import AbstractContextManager, nullcontext
 from time import perf_counter
 from urllib.parse import urlsplit
 
@@ -12,6 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from heelwork import tracing
 from heelwork.errors import CallError
 from heelwork.presentation.failures import as_call_error
 from heelwork_api.http.caller import Challenge
@@ -19,6 +21,7 @@ from heelwork_api.http.server import Server, respond
 from heelwork_api.http.settings import is_loopback
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+_TRACE_HEADERS = (b"traceparent", b"tracestate")
 
 log = logging.getLogger("heelwork")
 
@@ -42,7 +45,10 @@ class RequestMiddleware:
         try:
             if self._local:
                 self._check_host(scope)
-            await self._app(scope, receive, noting_status)
+            if "app_root_path" in scope:
+                self._server.runtime.tick_in_background()  # A mounted app gets no lifespan to begin it in.
+            with _in_callers_trace(scope):
+                await self._app(scope, receive, noting_status)
         except ClientDisconnect:
             return
         except CancelledError:
@@ -77,6 +83,11 @@ class RequestMiddleware:
             if (flow := scope.get("path_params", {}).get("flow")) in self._server.runtime.flows:
                 details["flow"] = flow
             log.info("request", extra={"details": details})
+
+
+def _in_callers_trace(scope: Scope) -> AbstractContextManager[None]:
+    found = {name.decode(): value.decode("latin-1") for name, value in scope["headers"] if name in _TRACE_HEADERS}
+    return tracing.continued(found) if found else nullcontext()
 
 
 async def unroutable(request: Request, error: Exception) -> Response:

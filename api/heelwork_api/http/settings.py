@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     site: Path | None = None
     """The file that describes the site in agent.json and llms.txt."""
     signing_key: Path = Path(".heelwork/signing-key.pem")
+    webhook: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     access_log: bool = False
     dev: bool = False

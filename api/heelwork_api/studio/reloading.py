@@ -70,6 +70,7 @@ class Reloading:
     @asynccontextmanager
     async def _lifespan(self, _: object) -> AsyncIterator[None]:
         stop = asyncio.Event()
+        self._edition.runtime.tick_in_background()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._watch(stop, tasks))
             yield
@@ -83,6 +84,7 @@ class Reloading:
                 self._reload()
                 if old is not self._edition:
                     tasks.create_task(old.close())
+                    self._edition.runtime.tick_in_background()
         except OSError as error:
             log.warning("files cannot be watched, so a change needs a restart: %s", error)
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from heelwork.engine import outbox
 from heelwork.engine.changes import versions
+from heelwork.engine.commands import Tick
 from heelwork.engine.journal import LEASE_MARGIN, Due
 from heelwork.engine.session import FORMAT, Ending, Failure, Pause, Session, Unfinished
 from heelwork.engine.turn import Turn
@@ -144,7 +145,7 @@ def begin(due: Due, now: float) -> None:
     """Notes when to take the turn up again, should this worker never store its end."""
     turn, step = due.turn, due.effect.step
     retry_at = now + due.delay[1] + step.timeout + LEASE_MARGIN
-    unfinished = replace(_unfinished(turn, step.id), retry_at=retry_at, reason="", is_owed=_is_owed(turn))
+    unfinished = replace(_unfinished(turn, step.id), retry_at=retry_at, reason="", is_owed=_was_owed(turn))
     turn.update(unfinished=unfinished, expires_at=_expiry(turn, now, unfinished))
 
 
@@ -162,12 +163,16 @@ def rest(turn: Turn) -> None:
         turn.update(expires_at=_expiry(turn, turn.now, turn.session.unfinished))
 
 
+def _was_owed(turn: Turn) -> bool:
+    """Whether the session had owed work, or was waiting, when the turn began."""
+    unfinished, pause = turn.session.unfinished, turn.before.session.pause
+    return bool((unfinished and unfinished.is_owed) or (pause and pause.since))
+
+
 def _is_owed(turn: Turn) -> bool:
-    """Whether someone relies on the rest: it was waiting, or an event, exit, decision or `once` step stands."""
-    session, waited = turn.session, turn.before.session.pause
-    if (session.unfinished and session.unfinished.is_owed) or (waited and waited.since):
-        return True
-    if session.events or session.exit:
+    """Whether someone relies on the rest being done. So it is after an event, an exit, a decision or a `once` step."""
+    session = turn.session
+    if _was_owed(turn) or session.events or session.exit:
         return True
     people = (step for step in turn.walk.flow.consent_steps if step.role)
     is_decided = any(turn.walk.key(step) in session.facts.consents for step in people)
@@ -205,4 +210,7 @@ def _expiry(turn: Turn, now: float, unfinished: Unfinished | None) -> float:
         life += ((step and step.patience) or 0) + KEPT_FOR
     elif unfinished:
         life = max(life, KEPT_FOR)
+    elif turn.session.ending and turn.before.session.pause and isinstance(turn.command, Tick):
+        # Its caller was told to wait, and has as long to come back for the outcome as if it still did.
+        return max(now + life, turn.before.session.expires_at)
     return now + life

@@ -46,7 +46,7 @@ class Worker:
         """Raises StoreUnavailable."""
         await self._sweep.if_due()
         now, seen = self._clock(), set[Member]()
-        while visits := await self._begin_visits(now, seen):
+        while visits := {*await self._begin_visits(now, seen), *self._visits.values()}:
             await asyncio.wait(visits)
             await asyncio.gather(*visits)
 

@@ -6,6 +6,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from heelwork_api.http.metrics import StuckGauge
 from heelwork_api.http.openapi import documented
 from heelwork_api.http.schemas import Health
 from heelwork_api.http.server import Server, respond
@@ -33,4 +34,5 @@ def add_routes(app: FastAPI, server: Server) -> None:
         if server.gate.is_guarded:
             # Not counted against a rate limit, which is kept in the store: metrics matter most while that is down.
             server.gate.require_key(request, "service")
-        return Response(server.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+        stuck = await StuckGauge().exposition(server.runtime)
+        return Response(server.metrics.exposition() + stuck, media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,62 @@
+"""Sends events as Standard Webhooks."""
+
+import base64
+from datetime import UTC, datetime
+
+import httpx
+from standardwebhooks import Webhook as Signer
+
+from heelwork.backends.client import Client
+from heelwork.backends.failures import Failure
+from heelwork.payloads import Json, encode
+from heelwork.service.delivery import Undelivered
+
+_SHORTEST_SECRET = 24
+
+
+class Webhook:
+    def __init__(self, url: str, secret: str) -> None:
+        """Raises ValueError, whose message quotes neither."""
+        self._url, self._signer, self._client = _address(url), Signer(_key(secret)), Client()
+
+    async def __call__(self, event: dict[str, Json]) -> None:
+        # The receiver holds the time against its own clock, so it is the real one, and that of this attempt.
+        body, now = encode(event), datetime.now(UTC)
+        headers = {
+            "Content-Type": "application/json",
+            "User-Agent": "heelwork",
+            "webhook-id": event["id"],
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": self._signer.sign(event["id"], now, body.decode()),
+        }
+        try:
+            async with self._client.send(httpx.Request("POST", self._url, headers=headers, content=body)) as response:
+                pass  # Its body is left unread, so the connection is not kept.
+        except Failure:
+            raise Undelivered("the webhook gave no answer") from None
+        if not response.is_success:
+            raise Undelivered(f"the webhook answered {response.status_code}")
+
+
+def _address(url: str) -> httpx.URL:
+    try:
+        address = httpx.URL(url.strip())
+    except httpx.InvalidURL:
+        address = httpx.URL()
+    if address.scheme not in ("http", "https") or not address.host:
+        raise ValueError("--webhook takes a web address, such as https://example.com/hooks/heelwork")
+    return address
+
+
+def _key(secret: str) -> bytes:
+    text = secret.strip().removeprefix("whsec_").rstrip("=")
+    try:
+        key = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+    except ValueError:
+        key = b""
+    if len(key) < _SHORTEST_SECRET:
+        raise ValueError(
+            f"--webhook needs HEELWORK_WEBHOOK_SECRET: whsec_ and at least {_SHORTEST_SECRET} random bytes in base64. "
+            'Make one with: echo "whsec_$(openssl rand -base64 32)"'
+        )
+    return key

@@ -1,0 +1,167 @@
+"""Stuck sessions, histories, webhooks and traces, as a host and an operator meet them."""
+
+import asyncio
+import base64
+import json
+
+import httpx
+import pytest
+from fastapi import FastAPI
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from standardwebhooks import Webhook
+from typer.testing import CliRunner
+
+from heelwork import Runtime, load_flows
+from heelwork_api import cli, create_app
+from loopback import Loopback
+from scenario import NOW, write_flow
+from servers import bearer
+
+FLOW = """
+fields: {card: {private: true}}
+steps:
+  - ask: card
+  - {id: pay, http: "POST URL/pay", with: [card], once: true}
+  - {id: ship, http: "POST URL/ship"}
+  - end: shipped
+"""
+CARD = {"card": "4111-2222"}
+SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
+TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
+TRACED = {"traceparent": f"00-{TRACE}-00f067aa0ba902b7-01", "baggage": "user=ann"}
+
+
+def mended(_):
+    return httpx.Response(200, json={})
+
+
+@pytest.fixture
+def shop():
+    """It takes payments, and refuses to ship."""
+    with Loopback(lambda request: httpx.Response(403 if request.url.path == "/ship" else 200, json={})) as server:
+        yield server
+
+
+@pytest.fixture
+def now():
+    return [NOW]
+
+
+@pytest.fixture
+async def runtime(shop, tmp_path, now):
+    flows = load_flows(write_flow(tmp_path / "flow", FLOW.replace("URL", shop.url)))
+    runtime = Runtime(flows, clock=lambda: now[0])
+    yield runtime
+    await runtime.close()
+
+
+async def test_a_service_finds_a_stuck_session_and_sends_it_on(serve, keys, key_file, shop):
+    http, service = await serve(keys=key_file), bearer(keys["service"])
+    id = (await http.call("test", "start", CARD, key=keys["agent"]))["sessionId"]
+    stuck, history = (
+        await http.get("/v1/stuck", headers=service),
+        await http.get(f"/v1/sessions/{id}/history", headers=service),
+    )
+    assert [(each["sessionId"], each["step"]) for each in stuck.json()["sessions"]] == [(id, "ship")]
+    assert history.json()["turns"][0]["ran"][1] == {"step": "ship", "outcome": "answered 403"}
+    assert "4111" not in stuck.text + history.text
+    assert 'heelwork_stuck_sessions{flow="test"} 1.0' in (await http.get("/metrics", headers=service)).text
+    assert (await http.post(f"/v1/sessions/{id}/retry", headers=service)).status_code == 502
+    shop.answer = mended
+    assert (await http.post(f"/v1/sessions/{id}/retry", headers=service)).json()["outcome"] == "shipped"
+    assert 'heelwork_stuck_sessions{flow="test"} 0.0' in (await http.get("/metrics", headers=service)).text
+
+
+@pytest.mark.parametrize(
+    ("key", "statuses"),
+    [("agent", [403, 403, 200]), ("other", [403, 403, 404]), ("person", [403, 403, 403]), (None, [401, 401, 401])],
+)
+async def test_nobody_else_operates_and_only_its_caller_reads_a_history(serve, keys, key_file, key, statuses):
+    http = await serve(keys=key_file)
+    id = (await http.call("test", "start", CARD, key=keys["agent"]))["sessionId"]
+    routes = [("GET", "/v1/stuck"), ("POST", f"/v1/sessions/{id}/retry"), ("GET", f"/v1/sessions/{id}/history")]
+    assert [(await http.request(*route, headers=key and bearer(keys[key]))).status_code for route in routes] == statuses
+
+
+async def test_a_webhook_passes_the_specifications_own_check_and_comes_until_it_is_taken(
+    serve, runtime, now, monkeypatch
+):
+    monkeypatch.setenv("HEELWORK_WEBHOOK_SECRET", f"{SECRET}\n")
+    statuses = iter([500, 302, 204])
+    with Loopback(lambda _: httpx.Response(next(statuses))) as receiver:
+        id = (await (await serve(webhook=receiver.url)).call("test", "start", CARD))["sessionId"]
+        for _ in range(5):
+            await runtime.tick()
+            now[0] += 3600
+    first, second, third = (Webhook(SECRET).verify(each.content, dict(each.headers)) for each in receiver.requests)
+    assert first == second == third
+    assert (first["type"], first["data"]) == ("session.stuck", {"flow": "test", "sessionId": id, "step": "ship"})
+    assert receiver.requests[0].headers["webhook-id"] == first["id"]
+
+
+@pytest.mark.parametrize(
+    ("url", "secret", "message"),
+    [
+        ("example.com/hook", SECRET, "web address"),
+        *(("https://example.com", secret, "HEELWORK_WEBHOOK_SECRET") for secret in ("", "whsec_YWJj", "å b" * 20)),
+    ],
+)
+async def test_a_webhook_that_cannot_work_stops_the_start(runtime, monkeypatch, url, secret, message):
+    monkeypatch.setenv("HEELWORK_WEBHOOK_SECRET", secret)
+    with pytest.raises(ValueError, match=message):
+        create_app(runtime, webhook=url)
+
+
+async def test_a_mounted_app_has_a_worker_too(runtime, connect):
+    host, heard = FastAPI(), asyncio.Queue()
+    host.mount("/flows", create_app(runtime))
+    runtime.listen(heard.put)
+    await (await connect(host)).post("/flows/v1/flows/test", json={"action": "start", **CARD})
+    assert (await asyncio.wait_for(heard.get(), 30))["type"] == "session.stuck"
+
+
+async def test_a_callers_trace_reaches_the_back_end_without_a_tracer(serve, shop):
+    http = await serve()
+    for headers in (TRACED, {"traceparent": "nonsense"}, {}):
+        await http.call("test", "start", CARD, headers=headers)
+    assert [each.headers.get("traceparent") for each in shop.requests] == [TRACED["traceparent"]] * 2 + [None] * 4
+    assert not any("baggage" in each.headers for each in shop.requests)
+
+
+async def test_a_turn_and_each_step_have_a_span_without_answers(serve, shop, monkeypatch):
+    provider, exporter = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: provider)
+    id = (await (await serve()).call("test", "start", CARD, headers=TRACED))["sessionId"]
+    pay, ship, turn = spans = exporter.get_finished_spans()
+    assert [(each.name, each.status.is_ok) for each in spans] == [
+        ("step pay", True),
+        ("step ship", False),
+        ("turn test", False),
+    ]
+    assert pay.parent.span_id == ship.parent.span_id == turn.context.span_id
+    assert shop.requests[0].headers["traceparent"] == f"00-{TRACE}-{pay.context.span_id:016x}-01"
+    assert not any(secret in each.to_json() for each in spans for secret in ("4111", id))
+
+
+def test_an_operator_does_the_same_by_command(shop, tmp_path):
+    folder, store = write_flow(tmp_path / "flow", FLOW.replace("URL", shop.url)), f"sqlite:///{tmp_path}/sessions.db"
+
+    def run(*arguments):
+        return CliRunner().invoke(cli.app, list(map(str, arguments)), env={"HEELWORK_STORE": store})
+
+    async def start():
+        async with Runtime(load_flows(folder), store) as runtime:
+            return (await runtime.call("test", {"action": "start", **CARD}))["sessionId"]
+
+    assert "there is no store here" in run("report").output
+    id = asyncio.run(start())
+    assert run("sessions", "stuck", folder).stdout.split("\t")[::2] == [id, "ship", "Step 'ship' answered 403.\n"]
+    assert json.loads(run("sessions", "history", "--", id, folder).stdout)["taken"] == ["card"]
+    assert run("sessions", "retry", "--", id, folder).exit_code == 1
+    shop.answer = mended
+    assert run("sessions", "retry", "--", id, folder).stdout == "complete shipped\n"
+    assert " ".join(run("report").stdout.split()[3:]) == "1 began 1 completed (100%) 1 as shipped 0 abandoned (0%)"
