@@ -83,6 +83,12 @@ class Conversation(RuleBasedStateMachine):
     def send(self, action, updates, **arguments):
         had, seen = by_path(self.talk.state), self.talk.current
         reply = self.talk.send(action, updates, **arguments)
+        if "could not be changed" in reply.get("error", ""):
+            # A step waits until the user has heard that a locked value stays.
+            cleared, refusals = reply.get("cleared", []), reply.get("rejected", [])
+            reply = self.talk.say()
+            reply |= {"cleared": cleared + reply.get("cleared", []), "rejected": refusals + reply.get("rejected", [])}
+            self.previous_call, arguments = None, arguments | {"then": "a bare continue"}
         has = by_path(self.talk.state)
         assert reply.get("code") in (None, "completed"), reply
         if reply.get("code"):
@@ -155,7 +161,8 @@ class Conversation(RuleBasedStateMachine):
                 self.unblock(self.talk)
             elif reply["status"] != "complete":
                 paths = asked(reply) if reply["status"] == "interrupt" else [reply["field"]]
-                self.send("continue", {path: rng.choice(self.values[path]) for path in paths}, pauseId=reply["pauseId"])
+                values = self.values | {"pets": [self.talk.state.get("pets")]}
+                self.send("continue", {path: rng.choice(values[path]) for path in paths}, pauseId=reply["pauseId"])
                 self.stands_where_a_fresh_session_would()
 
     @rule(rng=randoms, action=st.sampled_from(["continue", "reset"]), count=st.integers(1, 4))
@@ -176,7 +183,11 @@ class Conversation(RuleBasedStateMachine):
         path, state = rng.choice(sorted(self.values.keys() - {"code"})), self.talk.state
         self.send("reset", {path: {"not": rng.random()}})
         assert rejected(self.talk.reply) or path not in state
-        assert self.talk.state == state
+        # An item that it begins is asked for, and holds no answer yet.
+        if path.startswith("pets."):
+            assert by_path(self.talk.state).get(path) == by_path(state).get(path)
+        else:
+            assert self.talk.state == state
 
     @rule()
     def results_expire(self):
@@ -186,6 +197,8 @@ class Conversation(RuleBasedStateMachine):
     @invariant()
     def stands_where_a_fresh_session_would(self):
         state, current = self.talk.state, pause(self.talk.current)
+        if self.asks_again(current, state):
+            return
         answers = {path: value for path, value in by_path(state).items() if value in self.said[path]}
         answers = {path: value for path, value in answers.items() if path not in WIDGET_FIELDS}
         # An item with no answer yet is opened with one, which is then forgotten.
@@ -195,6 +208,7 @@ class Conversation(RuleBasedStateMachine):
             fresh.start(answers | blank, host=HOST)
             if blank:
                 fresh.reset(forget=list(blank))
+                fresh.say(answers)  # Some of them may reset with the list.
             for _ in range(12):
                 if pause(fresh.current) == current:
                     break
@@ -203,6 +217,13 @@ class Conversation(RuleBasedStateMachine):
             assert fresh.state == state
         finally:
             fresh.close()
+
+    def asks_again(self, current, state):
+        """A fresh session has no refused wish, so it would not stop to ask about a value that it has."""
+        path = current.get("field") if current["status"] == "interrupt" else None
+        if path == "pets":
+            return any(each.startswith(("pets", "more")) for each in self.refused)
+        return path in self.refused and (path in by_path(state) or path in self.skipped)
 
     def catch_up(self, fresh, state):
         """Repeats what a `start` cannot carry, if it was really done: a consent, wrong codes, a skip."""
