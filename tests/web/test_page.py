@@ -3,6 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
+from web.other_site import OPEN
 from web.visitor import MARKUP, swedish_cat, whole_quote
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -34,7 +35,7 @@ async def test_a_flow_that_was_written_with_no_screen_in_mind_works(visit, serve
 
 async def test_the_list_says_which_flows_a_visitor_cannot_start(visit, site):
     visitor = await visit(site.home)
-    await expect(visitor.page.get_by_role("link", name="Start: ")).to_have_count(5)
+    await expect(visitor.page.get_by_role("link", name="Start: ")).to_have_count(len(OPEN))
     await expect(
         visitor.find(
             "li",
@@ -127,7 +128,7 @@ async def test_a_double_click_does_not_answer_the_next_card(visit, site):
 
 async def test_starting_over_asks_first(visit, site):
     visitor = await visit(site.home + PET)
-    await visitor.press("Sweden", "Start over", "Cancel")
+    await visitor.press("Sweden", "Start over", "Go back")
     await visitor.sees("Sweden", ".transcript")
     await visitor.press("Start over")
     await visitor.find(".notice").get_by_role("button", name="Start over").click()

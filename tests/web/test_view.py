@@ -1,14 +1,16 @@
 """The view, and the routes that give it. No browser is needed."""
 
 import re
+from pathlib import Path
 
 import httpx
 import pytest
 
-from heelwork import Runtime, load_flows
+from heelwork import Runtime, formats, load_flows
 from heelwork.flow.language import PLACEHOLDER
 from heelwork.formats.languages import catalogues
 from heelwork.formats.view import view_after
+from heelwork.service.identity import Identity
 from heelwork_api import create_app
 from heelwork_api.web import bundle
 from servers import add_key, bearer
@@ -33,7 +35,7 @@ QUOTE = {"price": 1250, "internal": "x", "receipt": "https://shop.example/r/1"}
 
 
 def view_of(talk):
-    return talk.run(view_after(talk.runtime, talk.reply, ""))
+    return talk.run(view_after(talk.runtime, talk.reply, Identity()))
 
 
 @pytest.fixture
@@ -115,7 +117,8 @@ def test_a_project_adds_a_language_to_the_pages_words(scenario, tmp_path):
 
 @pytest.mark.parametrize("language", ["sv", "fr", "de"])
 def test_each_catalogue_has_exactly_the_scripts_words_with_their_placeholders(language):
-    scripts = "".join(file.read_text("utf-8") for file in bundle.FOLDER.rglob("*.js"))
+    files = [*bundle.FOLDER.rglob("*.js"), *Path(formats.__file__).parent.glob("*.py")]
+    scripts = "".join(file.read_text("utf-8") for file in files)
     catalogue = catalogues()[language]
     assert set(catalogue) == set(re.findall(r'\bt\(\s*"([^"]+)"', scripts))
     assert all(set(PLACEHOLDER.findall(word)) == set(PLACEHOLDER.findall(said)) for word, said in catalogue.items())

@@ -13,6 +13,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
+from heelwork.formats.news import CauseReader
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import Json, Reply, encode, unpacked
 from heelwork.service.runtime import Runtime
@@ -36,6 +37,7 @@ class FlowServer:
         """`local` is who calls over stdio. Over HTTP, the `gate` admits each request's caller."""
         self._runtime, self._local, self._gate = runtime, local, gate
         self._displays = Displays(runtime)
+        self._causes = CauseReader(runtime)
         definitions = [tool_definition(flow) | {"_meta": mcp_app.TOOL_META} for flow in self._runtime.flows.values()]
         self._tools = [types.Tool.model_validate(each) for each in definitions + self._displays.definitions()]
         self.sdk: Server[Any] = Server(
@@ -92,17 +94,23 @@ class FlowServer:
         caller, arguments = self._caller(context), params.arguments
         if params.name in self._displays:
             return _result(await self._displays.show(params.name, arguments or {}, caller))
+        is_from_card = (context.meta or {}).get(mcp_app.VIEW) and caller.may_call(params.name)
+        if is_from_card and (
+            old := await mcp_app.refuse_old_card(self._runtime, params.name, arguments or {}, caller.identity)
+        ):
+            return _result(*old)
         confirming = Confirming(self._runtime, self._runtime.store, params.name, caller)
-        if params.request_state is None:
-            reply = await caller.call(self._runtime, params.name, arguments, _idempotency_key(context))
-        else:
-            reply = await confirming.resume(params)
+        with self._causes.listening() as causes:
+            if params.request_state is None:
+                reply = await caller.call(self._runtime, params.name, arguments, _idempotency_key(context))
+            else:
+                reply = await confirming.resume(params)
         has_app = _has_app(context)
         # An app asks on its own card.
         outcome = await confirming.ask(context, params, reply) if can_ask(context) and not has_app else reply
         if isinstance(outcome, types.InputRequiredResult):
             return outcome
-        meta = None if has_app is False else await mcp_app.result_meta(self._runtime, outcome, caller.identity)
+        meta = None if has_app is False else await mcp_app.result_meta(self._runtime, outcome, caller.identity, causes)
         return _result(outcome, meta)
 
     async def _list_resources(self, _: Context, __: object) -> types.ListResourcesResult:

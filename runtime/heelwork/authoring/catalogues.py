@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 from heelwork.flow.catalogues import code_of, files_for, locale_folders, locale_of
 from heelwork.flow.faults import Fault, Place
 from heelwork.flow.language import PLACEHOLDER, Language
-from heelwork.flow.model import LOCALE, Field, Flow, Showing
+from heelwork.flow.model import LOCALE, End, Field, Flow, Person, Showing, Step
 from heelwork.flow.po_file import Message, quoted, read_messages
 from heelwork.payloads import Json
 from heelwork.values.wording import Wording
@@ -135,11 +135,19 @@ def _of_steps(flow: Flow) -> Iterator[tuple[str, Place]]:
     for step in flow.steps:
         for text in filter(None, (step.text, *(edge.text for edge in step.edges.values()))):
             yield text.source, text.place
+        yield from _buttons(step)
         # A row without a label of its own is named after its path.
         for part in step.show if isinstance(step, Showing) and not step.ends else ():
             field = flow.fields[part.path] if part.path else None
             if not field or (field.origin != "list" and field.spec.label is None and field.spec.title is None):
                 yield plain.label(part.name.replace(".0.", "."), None), step.spec.at("show")
+
+
+def _buttons(step: Step) -> Iterator[tuple[str, Place]]:
+    if isinstance(step, Person):
+        yield from ((label, step.spec.at("outcomes", name)) for name, label in step.offers.items())
+    if isinstance(step, End) and step.next:
+        yield step.next.label, step.spec.at("next", "label")
 
 
 def _refusals(flow: Flow) -> Iterator[tuple[str, Place]]:

@@ -403,6 +403,8 @@ class Person(Showing):
     lapse = "overdue"
 
     deadline: float | None
+    offers: dict[str, str]
+    """The outcomes that the person may choose, each with its label if the author gave one."""
     covers: frozenset[str] = frozenset()
     """The paths that the steps which need it send, or work out what they send from."""
 
@@ -415,12 +417,22 @@ class Person(Showing):
         return f"{self.role} decides {self.name}"
 
 
+class Next(NamedTuple):
+    """The flow that an end offers."""
+
+    flow: str
+    label: str
+    inputs: Selection
+
+
 @dataclass(slots=True, eq=False, kw_only=True)
 class End(Showing):
     kind = "end"
     ends = True
 
     outcome: str
+    success: bool | None = None
+    next: Next | None = None
     final: bool
     """It stands under no condition, so only a jump reaches the steps below it."""
 

@@ -238,6 +238,8 @@ class PersonSpec(ShowingSpec, BranchingSpec):
     """A field for what the person hands in with the decision."""
     deadline: Seconds | None = None
     """After this time the case is overdue, and takes `on: {overdue: STEP}` if it has that."""
+    outcomes: dict[Literal["done", "changed", "not_needed", "held", "refused"], Word] = {}
+    """The outcomes that the person may choose, each with what its button says. Translated. By default, all five."""
 
 
 class WaitSpec(BranchingSpec):
@@ -269,11 +271,24 @@ class IncludeSpec(StepSpec):
     """A file with `fields` and `steps`, relative to this one."""
 
 
+class NextSpec(Spec):
+    flow: Word
+    """The id of the flow to start."""
+    label: Word
+    """What its button says. Translated."""
+    inputs: Picks = Field([], alias="with")
+    """Its first answers: paths, or its paths mapped to expressions."""
+
+
 class EndSpec(StepSpec):
     end: Word
     """The outcome's name."""
     result: Picks = []
     text: str | None = None
+    success: bool | None = None
+    """Whether a screen shows it as a success. By default, one with a `result` is."""
+    next: NextSpec | None = None
+    """Another flow that a screen offers from here."""
 
 
 STEPS: dict[str, type[StepSpec]] = {

@@ -10,8 +10,10 @@ from heelwork.flow.expressions import Expression, Values, all_of
 from heelwork.flow.faults import Place, unknown
 from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import (
+    AGREED,
     CANCEL,
     LOCALE,
+    OUTCOMES,
     Ask,
     Confirm,
     Edge,
@@ -22,6 +24,7 @@ from heelwork.flow.model import (
     Goto,
     Group,
     Http,
+    Next,
     Origin,
     Part,
     Person,
@@ -148,23 +151,37 @@ class StepCompiler:
             case specs.WidgetSpec():
                 return self._widget(spec, scope, base)
             case specs.PersonSpec():
-                sets = self._set_one(spec.person, "result", spec, "person", scope)
-                sets += self._set_one(spec.record, "result", spec, "record", scope)
-                return Person(
-                    **base, **_showing(spec, scope, self.fields), sets=sets, role=spec.role, deadline=spec.deadline
-                )
+                return self._person(spec, scope, base)
             case specs.WaitSpec():
                 text = scope.text(spec.text, spec.at("text"))
                 return Wait(**base, **self._results(spec, scope), event=spec.wait, timeout=spec.timeout, text=text)
             case specs.EndSpec():
-                result, text = scope.selection(spec.result, spec, "result"), scope.text(spec.text, spec.at("text"))
-                final = spec.when is None and any(spec is each for each in self._top)
-                return End(**base, show=result, uses=result, text=text, outcome=spec.end, final=final)
+                return self._end(spec, scope, base)
             case specs.GotoSpec():
                 return Goto(**base)
             case specs.EachSpec():
                 return Group(**base, asks=self._many([spec.each], spec, "each", scope)[:1])
         return Group(**base)
+
+    def _person(self, spec: specs.PersonSpec, scope: Scope, base: dict[str, Json]) -> Person:
+        sets = self._set_one(spec.person, "result", spec, "person", scope)
+        sets += self._set_one(spec.record, "result", spec, "record", scope)
+        offers = {str(name): label for name, label in spec.outcomes.items()} or dict.fromkeys(OUTCOMES, "")
+        if offers.keys().isdisjoint(AGREED):
+            self.faults.add(spec.at("outcomes"), f"none of these lets the flow go on: add one of {', '.join(AGREED)}")
+        if "refused" in spec.on and "refused" not in offers:
+            self.faults.add(spec.at("outcomes"), "`on` has an edge for refused, which is not offered: add it here")
+        showing = _showing(spec, scope, self.fields)
+        return Person(**base, **showing, sets=sets, role=spec.role, deadline=spec.deadline, offers=offers)
+
+    def _end(self, spec: specs.EndSpec, scope: Scope, base: dict[str, Json]) -> End:
+        result, text = scope.selection(spec.result, spec, "result"), scope.text(spec.text, spec.at("text"))
+        final = spec.when is None and any(spec is each for each in self._top)
+        end = End(**base, show=result, uses=result, text=text, outcome=spec.end, success=spec.success, final=final)
+        if offer := spec.next:
+            offer._node = spec._node["next"]
+            end.next = Next(offer.flow, offer.label, scope.selection(offer.inputs, offer, "with"))
+        return end
 
     def _confirm(self, spec: specs.ConfirmSpec, scope: Scope, base: dict[str, Json]) -> Confirm:
         sets = self._set_one(spec.confirm, "widget", spec, "confirm", scope)

@@ -1,6 +1,6 @@
 """The languages of a screen: which a flow offers, and the renderer's own words in each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from heelwork.flow import bundled
@@ -24,6 +24,12 @@ def words(language: Language) -> dict[str, str]:
     """The renderer's own words by their English text. For a further language, a project's catalogues give them."""
     own, every = catalogues().get(language.locale.language, {}), set().union(*catalogues().values())
     return {word: said for word in sorted(every) if (said := own.get(word) or language.messages.get(word))}
+
+
+def translator(language: Language) -> Callable[[str], str]:
+    """As the renderer's `t`, for those of its words that a view brings ready."""
+    own = catalogues().get(language.locale.language, {})
+    return lambda word: own.get(word) or language.messages.get(word) or word
 
 
 @cache

@@ -5,13 +5,13 @@ even if the session has moved on since the reply, a button answers what was draw
 """
 
 import re
-from collections.abc import Iterable
 
 from heelwork.errors import CallError
-from heelwork.flow.model import Field, Part, Selection, Widget
+from heelwork.flow.model import End, Field, Part, Selection, Widget
 from heelwork.formats.languages import menu, tag, title, words
+from heelwork.formats.news import Causes, cleared_answers, news
 from heelwork.payloads import Json, Reply, copied
-from heelwork.presentation.cases import Case
+from heelwork.presentation.cases import Case, reference
 from heelwork.presentation.controls import held
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.standing import Standing
@@ -25,9 +25,12 @@ View = dict[str, Json]
 # Other errors only echo the id that they were sent, which may not be the caller's to read.
 _REACHED_THE_SESSION = (None, "completed", "backend_failed", "flow_failed")
 _LINK = re.compile(r"https?://\S+")
+_DIGITS_ONLY = re.compile(r"\^(\[0-9\]|\\d)(\{[0-9,]+\}|\+)\$")
 
 
-async def view_after(runtime: Runtime, reply: Reply, who: Identity, flow_id: str | None = None) -> View | None:
+async def view_after(
+    runtime: Runtime, reply: Reply, who: Identity, flow_id: str | None = None, causes: Causes | None = None
+) -> View | None:
     """The view that goes with a call's reply. None if the session cannot be read: the reply still stands.
 
     `flow_id` is for a caller who was admitted to that flow alone.
@@ -38,12 +41,13 @@ async def view_after(runtime: Runtime, reply: Reply, who: Identity, flow_id: str
         standing = await runtime.standing(reply["sessionId"], who.caller, subject=who.subject)
     except (CallError, StoreUnavailable):
         return None
-    return view(standing, reply) if flow_id in (None, standing.flow.id) else None
+    return view(standing, reply, causes) if flow_id in (None, standing.flow.id) else None
 
 
-def view(standing: Standing, reply: Reply | None = None) -> View:
-    """`reply` adds what that call refused and cleared."""
+def view(standing: Standing, reply: Reply | None = None, causes: Causes | None = None) -> View:
+    """`reply` adds what that call refused and cleared, and `causes` why."""
     screen, flow, language, reply = _Screen(standing), standing.flow, standing.wording.language, reply or {}
+    cleared = cleared_answers(standing, reply.get("cleared", ()))
     return {
         "flow": flow.id,
         "title": title(flow, language),
@@ -57,12 +61,14 @@ def view(standing: Standing, reply: Reply | None = None) -> View:
         "text": standing.text,
         "rows": _Rows(standing, is_decision=False).of(standing.shown),
         **screen.card(),
-        "answers": list(map(_answer, standing.answers)),
+        "answers": [_answer(standing, each) for each in standing.answers],
         "additions": screen.additions(),
         "exits": [{"exit": name, "label": label} for name, label in standing.exits.items()],
+        "sent": screen.sent(),
         "given": screen.given(),
         "refusals": [screen.refusal(each) for each in reply.get("rejected", ())],
-        "cleared": screen.cleared(reply.get("cleared", ())),
+        "cleared": list(dict.fromkeys(cleared.values())),
+        "news": news(standing, cleared, causes or {}),
         "words": words(language),
     }
 
@@ -86,18 +92,41 @@ def decision_view(standing: Standing) -> View | None:
 def _input(each: Input) -> View:
     return {
         "field": each.path,
+        "key": each.key,
         "label": each.label,
         "question": each.question,
         "optional": each.optional,
         "private": each.private,
         "value": held(each.wording, each.field, each.rules, each.value),
         **each.control,
+        **_keyboard(each),
     }
 
 
-def _answer(each: Input) -> View:
+def _keyboard(each: Input) -> View:
+    """What a browser may fill in, and which keys a phone shows. A secret with few attempts is a one-time code."""
+    schema = each.rules.schema
+    keys = {"inputmode": "numeric"} if _DIGITS_ONLY.fullmatch(schema.get("pattern", "")) else {}
+    if each.private:
+        return keys | {"autocomplete": "one-time-code" if each.field.spec.attempts else "off"}
+    return keys | ({"autocomplete": "email"} if schema.get("format") == "email" else {})
+
+
+def _answer(standing: Standing, each: Input) -> View:
     row: View = {"name": each.path, "label": each.label, "text": each.text, "question": each.question}
-    return row | ({"input": _input(each)} if each.can_correct else {})
+    return row | _item(standing, each) | ({"input": _input(each)} if each.can_correct else {})
+
+
+def _item(standing: Standing, each: Input, may_remove: bool = True) -> View:
+    """The list's item that the field is of, if any."""
+    if not each.field.owner:
+        return {}
+    whole = standing.input(standing.flow.fields[each.field.owner])
+    index = int(each.path.removeprefix(f"{whole.path}.").partition(".")[0])
+    count = standing.wording.values[whole.path]
+    has_spare = isinstance(count, int) and count > whole.rules.default
+    item = {"path": f"{whole.path}.{index}", "label": whole.label, "number": index + 1}
+    return {"item": item | {"removable": may_remove and has_spare and not whole.is_locked}}
 
 
 class _Screen:
@@ -111,7 +140,35 @@ class _Screen:
             data = copied(self.wording.data(step.show))
             return {"inputs": inputs, "tool": step.tool, "data": data, "declinable": standing.can_decline}
         card: View = {"inputs": [_input(each) for asked in standing.inputs for each in self._answered_by(asked)]}
-        return card | ({"outcome": standing.outcome} if standing.kind == "complete" else {})
+        if standing.kind == "complete":
+            return card | {"outcome": standing.outcome, "tone": self._tone()} | self._next()
+        if standing.kind == "waiting":
+            return card | ({"reference": reference(standing.session_id)} if Case.of(standing) else {})
+        return card | (_item(standing, standing.inputs[0]) if standing.inputs else {})
+
+    def _tone(self) -> str:
+        """An end that does not say may well be a refusal, unless it has a result."""
+        step = self.standing.step
+        if not isinstance(step, End):
+            return "failure" if self.standing.outcome == "refused" else "neutral"
+        if step.success is None:
+            return "success" if step.show else "neutral"
+        return "success" if step.success else "failure"
+
+    def _next(self) -> View:
+        step = self.standing.step
+        if not (isinstance(step, End) and step.next):
+            return {}
+        public = Selection(part for part in step.next.inputs if part.expression.reads.isdisjoint(self.flow.private))
+        updates, label = copied(public.pick(self.wording.values)), self.wording.language.say(step.next.label)
+        return {"next": {"flow": step.next.flow, "label": label, "stateUpdates": updates}}
+
+    def sent(self) -> str:
+        """Whether a step that cannot be undone has been sent: `done`, `unknown` while one is in doubt, or nothing."""
+        runs = self.standing.result.walk.sent.values()
+        if any(run.result is None for run in runs):
+            return "unknown"
+        return "done" if runs else ""
 
     def _answered_by(self, asked: Input) -> list[Input]:
         """A question about a list as a whole is answered through its items."""
@@ -147,14 +204,6 @@ class _Screen:
         field = self.flow.fields.get(refused["field"])
         return refused | {"label": self.standing.input(field).label if field and field.origin != "widget" else ""}
 
-    def cleared(self, paths: Iterable[str]) -> list[str]:
-        """Results and confirmations come back by themselves, so only the person's own answers are named."""
-        fields = [self.flow.fields[path] for path in paths if path in self.flow.fields]
-        own = [field for field in fields if field.origin == "answer" and field.path not in self.flow.another]
-        # The path of a removed item is now its successor's.
-        own = [field for field in own if not (field.owner and self.standing.input(field).is_given)]
-        return list(dict.fromkeys(label for field in own if (label := self.wording.label(field.path, field))))
-
     def _at(self, path: str) -> Input:
         return self.standing.input(self.flow.fields[path])
 
@@ -184,18 +233,7 @@ class _Rows:
     def _means(self, each: Input) -> View:
         """How the row is corrected, and its item removed."""
         means: View = {"input": _input(each)} if each.can_correct and not self.is_decision else {}
-        if each.field.owner:
-            whole = self.standing.input(self.standing.flow.fields[each.field.owner])
-            index = int(each.path.removeprefix(f"{whole.path}.").partition(".")[0])
-            count = self.wording.values[whole.path]
-            has_spare = isinstance(count, int) and count > whole.rules.default
-            means["item"] = {
-                "path": f"{whole.path}.{index}",
-                "label": whole.label,
-                "number": index + 1,
-                "removable": has_spare and not (whole.is_locked or self.is_decision),
-            }
-        return means
+        return means | _item(self.standing, each, may_remove=not self.is_decision)
 
     def _sheet(self, name: str, each: Input) -> View | None:
         """An empty label keeps a list of objects out of a summary's text, not out of a decision or a result."""

@@ -1,5 +1,6 @@
 """A session that waits for a person, as that person is shown it. It is not for the session's caller."""
 
+from hashlib import sha256
 from typing import Self
 
 from heelwork.engine.input.decisions import waiting_person
@@ -8,6 +9,15 @@ from heelwork.payloads import Json
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.sheets import Sheet, sheets
 from heelwork.presentation.standing import Standing
+
+_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
+"""None can be taken for another."""
+
+
+def reference(session_id: str) -> str:
+    """A name such as K7Q-2M9, for the customer and the desk to say to each other. It gives no access."""
+    letters = "".join(_LETTERS[byte % len(_LETTERS)] for byte in sha256(f"case {session_id}".encode()).digest()[:6])
+    return f"{letters[:3]}-{letters[3:]}"
 
 
 class Case:

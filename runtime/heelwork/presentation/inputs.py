@@ -32,6 +32,11 @@ class Input:
         """Those of the case that applies."""
 
     @property
+    def key(self) -> str:
+        """As its path, but it stays the same when an earlier item of its list is removed."""
+        return self._walk.session.facts.key(self.path)
+
+    @property
     def label(self) -> str:
         return self.wording.label(self.path, self.field) or self.wording.label(self.path, None)
 

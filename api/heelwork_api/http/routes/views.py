@@ -13,6 +13,7 @@ from heelwork.flow.model import Flow
 from heelwork.formats import a2ui
 from heelwork.formats import view as views
 from heelwork.formats.languages import catalogues, locales, own_name, tag, title, words
+from heelwork.formats.news import CauseReader
 from heelwork.payloads import Json, Reply
 from heelwork.service.runtime import Runtime
 from heelwork.values.reading import read_locale
@@ -59,10 +60,12 @@ class CallOrAction(RootModel[Call | ActionMessage]):
 
 def add_routes(app: FastAPI, server: Server) -> None:
     runtime, gate = server.runtime, server.gate
+    reader = CauseReader(runtime)
 
     async def call(flow: str, request: Request, caller: Caller, arguments: Json) -> tuple[Reply, views.View | None]:
-        reply = await _requiring_host(caller).call(runtime, flow, arguments, request.headers.get("idempotency-key"))
-        return reply, await views.view_after(runtime, reply, caller.identity, flow)
+        with reader.listening() as causes:
+            reply = await _requiring_host(caller).call(runtime, flow, arguments, request.headers.get("idempotency-key"))
+        return reply, await views.view_after(runtime, reply, caller.identity, flow, causes)
 
     async def read(flow: str, id: str, caller: Caller) -> tuple[Reply, views.View]:
         standing = await runtime.standing(id, caller.id, _requiring_host(caller).host, caller.subject)

@@ -3,10 +3,11 @@
 import { labelled, nothingToChoose } from "../shared/controls.js";
 import { button, h, icon, newId } from "../shared/dom.js";
 import { form } from "../shared/form.js";
-import { rowList } from "../shared/rows.js";
+import { removal, rowList } from "../shared/rows.js";
 
 const MOST_BUTTONS = 12;
 const LONG_HEADING = 120;
+const TONES = { success: "check", neutral: "info", failure: "alert" };
 const widgets = new Map();
 
 export const widgetChanges = new EventTarget();
@@ -24,11 +25,12 @@ export function card(view, desk) {
   return h("div", { ...attributes, role: "group", "aria-label": label }, custom(view, desk, standard) ?? standard());
 }
 
-/** The ways out of the flow, under the card. */
+/** The ways out of the flow, and out of the list's item that is being asked for, under the card. */
 export function exits(view, desk) {
   const buttons = view.exits.map(({ exit, label }) =>
-    button("link", label, () => desk.answer({ exit }), { "data-key": `exit:${exit}` }),
+    button("link", label, () => desk.leave(exit), { "data-key": `exit:${exit}` }),
   );
+  if (view.item?.removable) buttons.unshift(removal(view.item, desk, true));
   return buttons.length > 0 && unlessEditing(desk, h("div", { class: "actions exits", part: "exits" }, buttons));
 }
 
@@ -122,14 +124,17 @@ const unlessEditing = (desk, answer) => !desk.editing && answer;
 
 function waiting(view, desk) {
   const check = button("secondary", desk.t("Check for news"), () => desk.answer({}), { "data-key": "check" });
-  return [status("clock", view.text), h("div", { class: "actions" }, check)];
+  const reference = view.reference && h("p", { class: "muted" }, desk.t("Your case number is {reference}.", view));
+  return [status("clock", view.text), reference, h("div", { class: "actions" }, check)];
 }
 
 function complete(view, desk) {
-  // Without a result, the end may well be a refusal: a tick would say the wrong thing.
+  const next = view.next && button("secondary", view.next.label, () => desk.follow(view.next));
   return [
-    status(view.rows.length ? "check" : "info", view.text || desk.t("All done.")),
+    desk.isPast && h("p", { class: "muted" }, desk.t("This is how it ended. Later changes are not shown here.")),
+    status(TONES[view.tone], view.text || desk.t("All done.")),
     rowList(view.rows.map(withoutLoneOption), desk),
+    next && h("div", { class: "actions" }, next),
   ];
 }
 

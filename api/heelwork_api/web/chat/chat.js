@@ -6,13 +6,14 @@ import cardsSheet from "../shared/cards.css" with { type: "css" };
 import chatSheet from "./chat.css" with { type: "css" };
 import { card, exits, widgetChanges } from "./cards.js";
 import { button, fill, h, icon, notice } from "../shared/dom.js";
+import { leavingNotice, warning } from "./leaving.js";
 import { problemNotice } from "./problems.js";
 import { transcript } from "./transcript.js";
 import { languageMenu, translator } from "../shared/words.js";
 
+const SLOW = 3_000;
+
 export class Chat {
-  /** The key of the row that is being corrected. */
-  editing = null;
   unfolded = false;
   refusals = new Map();
   #root;
@@ -20,7 +21,13 @@ export class Chat {
   #options;
   #news = {};
   #adjustments = {};
-  #askingToRestart = false;
+  /** The way out that the person is being asked about. */
+  #leaving = null;
+  #failures = 0;
+  #slowTimer = null;
+  #isSlow = false;
+  /** Whether something was pressed while a call was under way. */
+  #hasMissed = false;
   #parts = {
     header: h("div", { class: "header", part: "header" }),
     past: h("div", { class: "past" }),
@@ -37,7 +44,8 @@ export class Chat {
     this.frame.append(h("div", { class: "body" }, past, notices, present), spoken);
     root.adoptedStyleSheets = [themeSheet, controlsSheet, cardsSheet, chatSheet];
     fill(root, this.frame);
-    conversation.addEventListener("busy", () => this.frame.classList.add("busy"));
+    conversation.addEventListener("busy", () => this.#began());
+    conversation.addEventListener("missed", ({ detail }) => this.#sayBusy(!detail.isRepeat));
     conversation.addEventListener("reply", ({ detail }) => this.#replied(detail));
     widgetChanges.addEventListener("change", () => this.#draw(), { signal });
     this.#draw();
@@ -48,7 +56,20 @@ export class Chat {
   }
 
   get drafts() {
-    return this.#conversation.drafts;
+    return this.#conversation.typing.drafts;
+  }
+
+  get editing() {
+    return this.#conversation.typing.editing;
+  }
+
+  get isPast() {
+    return this.#conversation.isPast;
+  }
+
+  /** What to say beside an input, other than a refusal. */
+  hint({ key }) {
+    return this.#conversation.typing.unkept.has(key) && this.t("For your privacy, this was not kept. Enter it again.");
   }
 
   keep(input, draft) {
@@ -67,6 +88,21 @@ export class Chat {
     return this.#conversation.retry();
   }
 
+  follow(next) {
+    return this.#conversation.follow(next);
+  }
+
+  /** Takes an exit, or with "restart" starts over. Where that would lose something, it asks first. */
+  leave(way, isSure = false) {
+    const asks = !isSure && ["restart", "cancel"].includes(way) && warning(way, this.#conversation, this.t);
+    if (asks) {
+      this.#leaving = way;
+      return this.#draw(byKey("stay"));
+    }
+    this.unfolded = false;
+    return way === "restart" ? this.#conversation.restart() : this.answer({ exit: way });
+  }
+
   /** A live option. Those that are moved while a call is under way go together after it. */
   adjust(field, value) {
     this.#adjustments[field] = value;
@@ -77,7 +113,7 @@ export class Chat {
   edit(key, abandoned) {
     const closed = this.editing;
     if (abandoned) this.keep(abandoned, undefined);
-    this.editing = key;
+    this.#conversation.edit(key);
     this.refusals.clear();
     this.#draw(key ? ".editor" : byKey(closed));
   }
@@ -92,16 +128,36 @@ export class Chat {
     this.correct({ stateUpdates });
   }
 
-  #replied({ call, reply, view }) {
+  #began() {
+    this.frame.classList.add("busy");
+    this.#hasMissed = false;
+    this.#slowTimer ??= setTimeout(() => this.#sayBusy(false), SLOW);
+  }
+
+  /** Only the notices are drawn again: the person may be typing. */
+  #sayBusy(hasMissed) {
+    const { notices, spoken } = this.#parts;
+    [this.#isSlow, this.#hasMissed] = [true, this.#hasMissed || hasMissed];
+    fill(notices, this.#notices(this.#conversation.view));
+    if (hasMissed) notices.scrollIntoView({ block: "nearest" });
+    spoken.textContent = this.#spoken(false);
+  }
+
+  #replied({ call, view }) {
     const { problem } = this.#conversation;
-    if (problem) this.#adjustments = {};
-    if (Object.keys(this.#adjustments).length) return this.#sendAdjustments();
+    if (Object.keys(this.#adjustments).length) {
+      if (!problem) return this.#sendAdjustments();
+      [this.#adjustments, this.#hasMissed] = [{}, true];
+    }
     const [before, edited] = [this.#news, this.editing];
-    this.#news = view ?? { ...before, cleared: [], refusals: [] };
+    this.#news = view ?? { ...before, news: [], refusals: [] };
     this.refusals = new Map(this.#news.refusals.map(({ field, message }) => [field, message]));
-    const isSaved = view && call?.action !== "start" && !this.drafts.has(edited?.replace(/^\w+:/, ""));
-    if (isSaved || view?.inputs.some((input) => edited?.endsWith(`:${input.field}`))) this.editing = null;
-    this.#askingToRestart = false;
+    const isSaved = view && call && call.action !== "start" && !this.drafts.has(edited?.replace(/^\w+:/, ""));
+    if (isSaved || view?.inputs.some((input) => edited?.endsWith(`:${input.key}`))) this.#conversation.edit(null);
+    if (view?.tone === "failure" && before.tone !== "failure") this.unfolded = view.answers.some((row) => row.input);
+    clearTimeout(this.#slowTimer);
+    [this.#leaving, this.#slowTimer, this.#isSlow] = [null, null, false];
+    this.#failures = problem ? this.#failures + 1 : 0;
     this.frame.classList.remove("busy");
     const stayed = view && pauseOf(view) === pauseOf(before);
     // Opening a page moves no focus: the chat may be one part of it among many.
@@ -142,8 +198,8 @@ export class Chat {
     fill(past, view && transcript(view, this, this.#options.compact || view.kind !== "questions"));
     const placeholder = !this.#conversation.problem && h("div", { class: "card placeholder" });
     fill(present, view ? [card(view, this), exits(view, this)] : placeholder);
-    if (this.editing && !this.#root.querySelector(".editor")) {
-      this.editing = null;
+    if (view && this.editing && !this.#root.querySelector(".editor")) {
+      this.#conversation.edit(null);
       return this.#draw(...targets);
     }
     fill(notices, this.#notices(view));
@@ -174,47 +230,39 @@ export class Chat {
       languageMenu(t, view?.languages, setLanguage),
       view &&
         !this.#options.compact &&
-        button("quiet", restart, () => this.#askToRestart(true), { "data-key": "restart" }),
+        button("quiet", restart, () => this.leave("restart"), { "data-key": "restart" }),
       progress,
     ];
   }
 
-  #askToRestart(asking) {
-    const { view } = this.#conversation;
-    if (asking && (view.kind === "complete" || !view.answers.length)) return this.#restart();
-    this.#askingToRestart = asking;
-    this.#draw(byKey(asking ? "stay" : "restart"));
-  }
-
-  #restart() {
-    [this.editing, this.unfolded] = [null, false];
-    this.#conversation.restart();
+  #stay() {
+    const way = this.#leaving;
+    this.#leaving = null;
+    this.#draw(byKey(way === "restart" ? way : `exit:${way}`));
   }
 
   #notices(view) {
-    const [{ t }, { problem }] = [this, this.#conversation];
-    if (this.#askingToRestart) {
-      const stay = button("secondary", t("Cancel"), () => this.#askToRestart(false), { "data-key": "stay" });
-      return notice(
-        "news",
-        t("Start over without your answers?"),
-        button("primary", t("Start over"), () => this.#restart()),
-        stay,
-      );
-    }
-    const { cleared = [], refusals = [] } = this.#news;
+    const [{ t }, { problem, busy }, way] = [this, this.#conversation, this.#leaving];
+    if (way && !busy)
+      return leavingNotice(way, this.#conversation, t, {
+        leave: () => this.leave(way, true),
+        stay: () => this.#stay(),
+      });
+    const missed = this.#hasMissed && notice("news", t("What you pressed while we were busy was not sent."));
+    if (this.#isSlow) return [notice("news", t("One moment. We are still working on it.")), missed];
+    const { news = [], refusals = [] } = this.#news;
     const beside = new Set(
       [...this.#root.querySelectorAll(".field:has(> .refusal)")].map((each) => each.dataset.field),
     );
-    const labels = new Intl.ListFormat(t.language).format(cleared);
     const cardSaysIt = view?.kind === "stalled" && ["backend_failed", "flow_failed"].includes(problem?.code);
     return [
-      problem && !cardSaysIt && problemNotice(problem, this.#conversation, t),
+      problem && !cardSaysIt && problemNotice(problem, this.#failures, this.#conversation, t),
       refusals
         .filter(({ field }) => !beside.has(field))
         .map((refusal) => notice("problem", refusal.label ? t("{label}: {message}", refusal) : refusal.message)),
       view?.notice && notice("news", view.notice),
-      labels && notice("news", t("Your change cleared these answers: {labels}.", { labels })),
+      news.map((each) => notice("news", each)),
+      missed,
     ];
   }
 }

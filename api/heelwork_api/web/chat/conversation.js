@@ -1,114 +1,166 @@
 // One session as a browser holds it: its calls, their retries, and what a reload or an outage must not lose.
 //
-// A transport has call(arguments, idempotencyKey) and, if it can, read(sessionId). Each gives a reply with its `view`,
-// and throws if none came. A memory has load() and save(state).
+// A transport has call(flow, arguments, idempotencyKey) and, if it can, read(flow, sessionId). Each gives a reply with
+// its `view`, and throws if none came. For a memory, see memory.js.
 
 import { sameValue } from "../shared/drafts.js";
+import { translator } from "../shared/words.js";
+import { Typing } from "./typing.js";
 
 const PASSING = ["unreachable", "rate_limited", "store_unavailable", "backend_failed", "flow_failed"];
+const NOT_THEIRS = ["unknown_session", "forbidden"];
 
 export class Conversation extends EventTarget {
   view = null;
   /** The last reply, if it was an error. */
   problem = null;
   busy = false;
-  drafts = new Map();
+  typing = new Typing();
+  /** Whether the session had ended before this page was opened. */
+  isPast = false;
   #transport;
   #memory;
-  #opening;
+  #home;
+  /** The session's flow: the home's, or one that an ending has led on to. */
+  #flow;
   #sessionId = null;
   #given = {};
-  /** The call that has had no final answer yet, with its key. */
+  /** The call that has had no final answer yet, with its flow and key. */
   #pending = null;
-  #secrets = new Set();
 
-  /** `opening` holds the values that a new session starts with. */
-  constructor(transport, { memory, opening = {} } = {}) {
+  /** A new session is of `flow`, and starts with the values in `opening`. */
+  constructor(transport, { memory, flow, opening = {} } = {}) {
     super();
-    [this.#transport, this.#memory, this.#opening] = [transport, memory, opening];
+    [this.#transport, this.#memory, this.#home, this.#flow] = [transport, memory, { flow, opening }, flow];
   }
 
-  /** Resumes what the memory holds, or else starts. */
-  open() {
-    const { sessionId, given = {}, drafts = [], pending } = this.#memory?.load() ?? {};
-    [this.#sessionId, this.#given, this.drafts, this.#pending] = [sessionId, given, new Map(drafts), pending];
+  /** Whether a call may have been taken without our hearing of it. */
+  get isInDoubt() {
+    return Boolean(this.#pending && this.#pending.call.action !== "start" && !this.busy);
+  }
+
+  /** Resumes what this tab had, or else a request that was left waiting, or else starts. */
+  async open() {
+    const saved = this.#memory?.load() ?? (await this.#leftWaiting()) ?? {};
+    [this.#flow, this.#sessionId] = [saved.flow ?? this.#flow, saved.sessionId];
+    [this.#given, this.typing, this.#pending] = [saved.given ?? {}, new Typing(saved.typing), saved.pending];
     return this.retry();
   }
 
   retry() {
-    if (this.#pending) return this.#post(this.#pending.call);
+    if (this.#pending) return this.#post(this.#pending.call, this.#pending.flow);
     if (!this.#sessionId) return this.#start({});
     return this.view ? this.send("continue", {}) : this.refresh();
   }
 
   refresh() {
     if (!this.#sessionId) return this.retry();
-    return this.#exchange(null, () => this.#transport.read(this.#sessionId));
+    return this.#exchange(null, () => this.#transport.read(this.#flow, this.#sessionId));
   }
 
-  send(action, { stateUpdates, skip, forget }) {
+  send(action, { stateUpdates, skip, forget, exit }) {
     const call = { action, sessionId: this.#sessionId, pauseId: this.view.pauseId };
     const changes = Object.entries({ stateUpdates, skip, forget }).filter(([, each]) => Object.keys(each ?? {}).length);
-    return this.#post({ ...call, ...Object.fromEntries(changes) });
+    return this.#post({ ...call, ...Object.fromEntries(changes), ...(exit && { exit }) });
   }
 
   /** Asks whether a wait is over. It changes no answer, so it needs no key, and a failure is not worth showing. */
   async poll() {
     const asked = this.view;
     const call = { action: "continue", sessionId: asked.sessionId, pauseId: asked.pauseId };
-    const reply = await this.#transport.call(call).catch(() => null);
+    const reply = await this.#transport.call(this.#flow, call).catch(() => null);
+    if (this.view !== asked || this.busy) return;
+    // It does the work of a "Check for news" that failed, but of no other call.
+    const isMended = reply?.view && sameValue(call, this.#pending?.call);
     const isNews = reply?.view ? !sameValue(reply.view, asked) || reply.code : reply?.code === "unknown_session";
-    if (isNews && this.view === asked && !this.busy) this.receive(reply);
+    if (isMended) this.#pending = null;
+    if (isNews || isMended) this.receive(reply);
   }
 
-  restart() {
-    if (this.busy) return;
-    this.drafts.clear();
-    const locale = this.view?.given.locale;
-    return this.#start(locale ? { locale } : {});
+  /** Withdraws the session first, if others would go on with it. If that fails, the person sees why, and stays. */
+  async restart() {
+    if (this.busy) return this.#tell("missed", { isRepeat: false });
+    if (needsWithdrawing(this.view)) {
+      await this.send("continue", { exit: "cancel" });
+      const hasEnded = this.problem ? this.problem.code === "unknown_session" : this.view.kind === "complete";
+      if (!hasEnded) return;
+    }
+    return this.#begin(this.#home.flow, {});
+  }
+
+  /** Goes on to the flow that an ending offers. */
+  follow({ flow, stateUpdates }) {
+    return this.#begin(flow, stateUpdates);
   }
 
   /** Goes on after a session has expired: a new one begins with the old one's answers. */
   revive() {
-    return this.#start(this.view?.given ?? this.#given);
+    this.typing.renumber();
+    return this.#start(this.view?.given ?? this.#given, this.#flow);
   }
 
   keep(input, draft) {
-    if (input.private) this.#secrets.add(input.field);
-    if (draft === undefined) this.drafts.delete(input.field);
-    else this.drafts.set(input.field, draft);
+    this.typing.keep(input, draft);
+    this.#save();
+  }
+
+  edit(row) {
+    this.typing.editing = row;
     this.#save();
   }
 
   /** Takes a reply, whoever made the call. */
   receive({ view, ...reply }, call = null) {
     this.problem = reply.status === "error" ? reply : null;
+    if (call && reply.sessionId) this.#flow = this.#pending.flow;
     if (call && !PASSING.includes(reply.code)) this.#pending = null;
     this.#sessionId = reply.sessionId ?? this.#sessionId;
-    if (view) {
-      [this.view, this.#given] = [view, view.kind === "complete" ? {} : view.given];
-      view.inputs.filter((input) => input.private).forEach((input) => this.#secrets.add(input.field));
-    }
-    if (call && !this.problem) this.#dropTakenDrafts(call, reply.rejected ?? []);
+    if (call && !this.problem) this.typing.taken(takenBy(call, reply));
+    if (view) this.#show(view, call);
     this.#save();
     this.#tell("reply", { call, reply, view: view ?? null });
   }
 
-  #start(answers) {
-    const entries = Object.entries({ ...this.#opening, ...answers });
-    const stateUpdates = Object.fromEntries(entries.filter(([, value]) => value !== null));
-    const skip = entries.filter(([, value]) => value === null).map(([path]) => path);
-    return this.#post({ action: "start", stateUpdates, ...(skip.length && { skip }) });
+  #show(view, call) {
+    const before = this.view;
+    [this.view, this.#flow, this.#given] = [view, view.flow, view.kind === "complete" ? {} : view.given];
+    this.isPast = view.kind === "complete" && (before ? this.isPast && before.sessionId === view.sessionId : !call);
+    this.typing.follow(view);
+    if (before?.sessionId === view.sessionId) this.typing.recall(before, view, translator(view));
+    this.#memory?.follow(view);
   }
 
-  #post(call) {
-    if (this.busy) return;
+  async #leftWaiting() {
+    for (const left of this.#memory?.waiting() ?? []) {
+      const reply = await this.#transport.read(left.flow, left.sessionId).catch(() => null);
+      if (!NOT_THEIRS.includes(reply?.code)) return left;
+      this.#memory.lost(left.sessionId);
+    }
+    return null;
+  }
+
+  #begin(flow, answers) {
+    const locale = flow === this.#flow && this.view?.given.locale;
+    this.typing.clear();
+    return this.#start({ ...answers, ...(locale && { locale }) }, flow);
+  }
+
+  #start(answers, flow = this.#home.flow) {
+    const entries = Object.entries({ ...(flow === this.#home.flow && this.#home.opening), ...answers });
+    const stateUpdates = Object.fromEntries(entries.filter(([, value]) => value !== null));
+    const skip = entries.filter(([, value]) => value === null).map(([path]) => path);
+    return this.#post({ action: "start", stateUpdates, ...(skip.length && { skip }) }, flow);
+  }
+
+  #post(call, flow = this.#flow) {
     // The same call again is a retry, whichever button sent it.
-    const key = sameValue(call, this.#pending?.call) ? this.#pending.key : randomKey();
-    this.#pending = { call, key };
+    const isRepeat = sameValue(call, this.#pending?.call);
+    if (this.busy) return this.#tell("missed", { isRepeat });
+    const key = isRepeat ? this.#pending.key : randomKey();
+    this.#pending = { flow, call, key };
     this.#save();
     this.#tell("call", { call, idempotencyKey: key });
-    return this.#exchange(call, () => this.#transport.call(call, key));
+    return this.#exchange(call, () => this.#transport.call(flow, call, key));
   }
 
   async #exchange(call, request) {
@@ -117,25 +169,33 @@ export class Conversation extends EventTarget {
     let reply = await request().catch(() => ({ status: "error", code: "unreachable" }));
     // The call was taken, but the store failed before its view was made: the same key fetches both.
     if (!reply.view && reply.status !== "error") reply = { status: "error", code: "store_unavailable" };
+    if (reply.code === "conflict") reply.view ??= await this.#currentView();
     this.busy = false;
-    const nothingToLose =
-      !this.view && !this.drafts.size && Object.keys(this.#given).every((path) => path === "locale");
-    if (reply.code === "unknown_session" && nothingToLose) return this.revive();
+    if (call?.action !== "start" && this.#isForsaken(reply.code)) {
+      [this.view, this.#sessionId, this.typing] = [null, null, new Typing()];
+      return this.#start(this.#given.locale ? { locale: this.#given.locale } : {});
+    }
     this.receive(reply, call);
   }
 
-  #dropTakenDrafts({ action, stateUpdates = {}, skip = [] }, rejected) {
-    const sent = action === "start" ? [] : [...Object.keys(stateUpdates), ...skip];
-    for (const path of sent) if (!rejected.some(({ field }) => field === path)) this.drafts.delete(path);
+  /** Whether the session is another customer's, or has expired with nothing in it to lose. */
+  #isForsaken(code) {
+    const isEmpty =
+      !this.view && !this.typing.drafts.size && Object.keys(this.#given).every((path) => path === "locale");
+    return code === "forbidden" || (code === "unknown_session" && isEmpty);
+  }
+
+  async #currentView() {
+    return (await this.#transport.read?.(this.#flow, this.#sessionId).catch(() => null))?.view;
   }
 
   #save() {
-    const isSecret = (path) => this.#secrets.has(path);
-    const holdsSecret = Object.keys(this.#pending?.call.stateUpdates ?? {}).some(isSecret);
+    const holdsSecret = Object.keys(this.#pending?.call.stateUpdates ?? {}).some((path) => this.typing.isSecret(path));
     this.#memory?.save({
+      flow: this.#flow,
       sessionId: this.#sessionId,
       given: this.#given,
-      drafts: [...this.drafts].filter(([path]) => !isSecret(path)),
+      typing: this.typing,
       pending: holdsSecret ? null : this.#pending,
     });
   }
@@ -143,6 +203,15 @@ export class Conversation extends EventTarget {
   #tell(type, detail) {
     this.dispatchEvent(new CustomEvent(type, { detail }));
   }
+}
+
+/** Whether a person or a back end would go on with the session if it were only left, and it can still be cancelled. */
+export const needsWithdrawing = (view) =>
+  view?.exits.some(({ exit }) => exit === "cancel") && (view.kind === "waiting" || Boolean(view.sent));
+
+function takenBy({ action, stateUpdates = {}, skip = [] }, { rejected = [] }) {
+  const sent = action === "start" ? [] : [...Object.keys(stateUpdates), ...skip];
+  return sent.filter((path) => !rejected.some(({ field }) => `${path}.`.startsWith(`${field}.`)));
 }
 
 // randomUUID exists only on https and localhost.

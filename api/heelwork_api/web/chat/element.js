@@ -3,6 +3,7 @@
 import { registerWidget } from "./cards.js";
 import { Chat } from "./chat.js";
 import { Conversation } from "./conversation.js";
+import { Memory } from "./memory.js";
 import { h } from "../shared/dom.js";
 import { home, httpTransport, loadFront } from "../shared/http.js";
 
@@ -10,7 +11,7 @@ const POLL = { first: 2_000, slowest: 30_000 };
 const loadedWidgets = new Set();
 
 export class HeelworkChat extends HTMLElement {
-  static observedAttributes = ["flow", "server"];
+  static observedAttributes = ["flow", "server", "lang"];
   #root = this.attachShadow({ mode: "open" });
   #conversation = null;
   #life = null;
@@ -49,17 +50,14 @@ export class HeelworkChat extends HTMLElement {
 
   async #open(flow, signal) {
     const server = new URL(this.getAttribute("server")?.replace(/\/?$/, "/") ?? home, document.baseURI);
-    const wanted = [this.closest("[lang]")?.lang, ...navigator.languages];
+    const language = this.closest("[lang]")?.lang;
     // Without it the words are English, and the first call says what is wrong.
-    const front = await loadFront(home, wanted).catch(() => ({ flows: [] }));
+    const front = await loadFront(home, [language, ...navigator.languages]).catch(() => ({ flows: [] }));
     if (signal.aborted) return;
     const { title, locale, widgets } = front.flows.find((each) => each.id === flow) ?? {};
     if (widgets) loadWidgets(flow);
-    // Under a site's own sign-in, the next customer may sign in on this tab: only the server may hold the answers.
-    const isSignedIn = this.hasAttribute("server") || front.signIn?.byHost;
-    const kept = isSignedIn ? ({ sessionId }) => ({ sessionId }) : (state) => state;
-    const memory = tabMemory(`heelwork:${server}:${flow}`, kept);
-    const conversation = new Conversation(httpTransport(server, flow), { memory, opening: locale ? { locale } : {} });
+    const memory = new Memory(`heelwork:${server}:${flow}`, this.hasAttribute("server") || front.signIn?.byHost);
+    const conversation = new Conversation(httpTransport(server), { memory, flow, opening: locale ? { locale } : {} });
     new Chat(this.#root, conversation, { front: { ...front, title }, signal });
     for (const type of ["call", "reply"]) {
       const pass = ({ detail }) =>
@@ -69,15 +67,19 @@ export class HeelworkChat extends HTMLElement {
       conversation.addEventListener(type, pass, { signal });
     }
     conversation.addEventListener("reply", () => this.#watch(POLL.first, signal), { signal });
+    addEventListener("online", () => conversation.problem?.code === "unreachable" && conversation.retry(), { signal });
     this.#conversation = conversation;
-    conversation.open();
+    await conversation.open();
+    const offered = conversation.view?.languages.find(({ value }) => value === locale);
+    if (offered && memory.isNewLanguage(language) && offered.tag !== conversation.view.language)
+      conversation.send("reset", { stateUpdates: { locale } });
   }
 
   /** While the session waits for someone else, asks for news ever more seldom. */
   #watch(delay, signal) {
     clearTimeout(this.#timer);
     const { view, problem } = this.#conversation;
-    if (view?.kind !== "waiting" || problem || signal.aborted) return;
+    if (view?.kind !== "waiting" || problem?.code === "unknown_session" || signal.aborted) return;
     this.#timer = setTimeout(async () => {
       if (!document.hidden) await this.#conversation.poll();
       this.#watch(Math.min(delay * 1.5, POLL.slowest), signal);
@@ -88,21 +90,6 @@ export class HeelworkChat extends HTMLElement {
 function loadWidgets(flow) {
   if (!loadedWidgets.has(flow)) document.head.append(h("script", { src: new URL(`web/widgets/${flow}.js`, home) }));
   loadedWidgets.add(flow);
-}
-
-/** Holds the `kept` part of a state as long as the tab lasts. Where storage is forbidden, only resuming is lost. */
-function tabMemory(name, kept) {
-  const quietly = (act) => {
-    try {
-      return act();
-    } catch {
-      return null;
-    }
-  };
-  return {
-    load: () => quietly(() => kept(JSON.parse(sessionStorage.getItem(name)))),
-    save: (state) => quietly(() => sessionStorage.setItem(name, JSON.stringify(kept(state)))),
-  };
 }
 
 if (!customElements.get("heelwork-chat")) {

@@ -2,7 +2,8 @@
 
 import { button, notice } from "../shared/dom.js";
 
-export function problemNotice({ code }, conversation, t) {
+/** `failures` counts the calls that have failed in a row, so that a retry which fails alike is seen to have been made. */
+export function problemNotice({ code }, failures, conversation, t) {
   const action = (label, act) => button("primary", label, act, { "data-key": "way-on" });
   const retry = action(t("Try again"), () => conversation.retry());
   switch (code) {
@@ -12,7 +13,7 @@ export function problemNotice({ code }, conversation, t) {
     }
     case "unreachable":
     case "store_unavailable":
-      return notice("problem", t("We could not reach the service. Nothing that you entered is lost."), retry);
+      return notice("problem", unreached(failures, t), retry);
     case "rate_limited":
       return notice("problem", t("That was a lot at once. Wait a moment, then try again."), retry);
     case "completed":
@@ -29,4 +30,10 @@ export function problemNotice({ code }, conversation, t) {
     default:
       return notice("problem", t("Something went wrong on our side. Your answers are kept."), retry);
   }
+}
+
+function unreached(failures, t) {
+  if (failures > 1) return t("We have tried {count} times, and still cannot reach the service.", { count: failures });
+  if (!navigator.onLine) return t("You are offline. This will be sent when you are back.");
+  return t("We could not reach the service. Nothing that you entered is lost.");
 }

@@ -44,7 +44,7 @@ class Case {
   }
 
   keep(input, draft) {
-    this.drafts.set(input.field, draft);
+    this.drafts.set(input.key, draft);
   }
 
   redraw() {

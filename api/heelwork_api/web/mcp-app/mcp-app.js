@@ -6,6 +6,7 @@ import { Conversation } from "../chat/conversation.js";
 import { McpHost } from "./host.js";
 
 const VIEW = "heelwork/view";
+const MOST_ACTS = 20;
 const HOST_STYLES = {
   "--color-background-primary": "--heelwork-surface",
   "--color-background-secondary": "--heelwork-background",
@@ -16,6 +17,8 @@ const HOST_STYLES = {
 };
 
 const stage = document.querySelector("main");
+/** What the user has done in this card. Each update of the model's context replaces the last, so it tells them all. */
+const acts = [];
 const conversation = new Conversation({ call: callTool });
 const host = new McpHost({
   "ui/notifications/tool-result": showResult,
@@ -25,15 +28,31 @@ const host = new McpHost({
   ping: () => {},
 });
 
-async function callTool(args, key) {
+async function callTool(flow, args, key) {
   const _meta = { [VIEW]: true, "heelwork/idempotencyKey": key };
-  const result = await host.request("tools/call", { name: conversation.view.flow, arguments: args, _meta });
+  const result = await host.request("tools/call", { name: flow, arguments: args, _meta });
   const reply = result.structuredContent;
   if (!reply) throw new Error("The host gave no reply.");
-  const text = `The user acted in the ${conversation.view.flow} card. Its latest reply: ${JSON.stringify(reply)}`;
+  acts.push(described(args, reply));
+  const text = [
+    `The user acted in the ${flow} card. It has made these calls for them, so do not make them again:`,
+    ...acts.slice(-MOST_ACTS),
+    `Its latest reply: ${JSON.stringify(reply)}`,
+  ].join("\n");
   // A host need not support this. The session is on the server, so the model's next call finds it as it is.
   host.request("ui/update-model-context", { content: [{ type: "text", text }] }).catch(() => {});
   return { ...reply, view: result._meta?.[VIEW] };
+}
+
+function described({ action, stateUpdates = {}, skip = [], forget = [], exit }, reply) {
+  const shown = (path, value) => (conversation.typing.isSecret(path) ? "•••" : JSON.stringify(value));
+  const parts = [
+    ...Object.entries(stateUpdates).map(([path, value]) => `${path} = ${shown(path, value)}`),
+    ...skip.map((path) => `skip ${path}`),
+    ...forget.map((path) => `forget ${path}`),
+    ...(exit ? [`exit ${exit}`] : []),
+  ];
+  return `- ${action}: ${parts.join(", ") || "no answers"} (${reply.code ?? reply.status})`;
 }
 
 /** The model's own call. If it failed before there was a session, that is the model's to explain. */

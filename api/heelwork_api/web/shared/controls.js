@@ -8,33 +8,34 @@ const TYPES = { date: "date", time: "time", "date-time": "datetime-local", email
 const LATEST = { date: "9999-12-31", "date-time": "9999-12-31T23:59" };
 const UNITS = ["second", "minute", "hour", "day", "week", "month", "year"];
 
-/** A labelled control. `slot` is {key, label, optional, draft, refusal, onDraft}; `key` finds it again after a redraw. */
+/** A labelled control. `slot` is {key, label, optional, hint, draft, refusal, onDraft}; `key` finds it after a redraw. */
 export function labelled(control, slot, t) {
   const id = newId();
   const caption = [slot.label, slot.optional && h("span", { class: "optional" }, ` (${t("optional")})`)];
   const refusal = slot.refusal && h("p", { class: "refusal", id: `${id}-refusal` }, slot.refusal);
-  const state = { "aria-invalid": refusal && "true", "aria-describedby": refusal?.id };
+  const remark = refusal || (slot.hint && h("p", { class: "hint", id: `${id}-hint` }, slot.hint)) || null;
+  const state = { "aria-invalid": refusal && "true", "aria-describedby": remark?.id };
   const several = SEVERAL[control.kind];
   if (several && !(control.kind === "choice" && control.options.length > MOST_CHIPS)) {
     const legend = h("legend", {}, caption);
-    const attributes = { class: `field ${control.kind}`, "data-field": slot.key, "aria-describedby": refusal?.id };
-    return h("fieldset", attributes, legend, several(control, slot, t), refusal);
+    const attributes = { class: `field ${control.kind}`, "data-field": slot.key, "aria-describedby": remark?.id };
+    return h("fieldset", attributes, legend, several(control, slot, t), remark);
   }
   const draw = several ? menu : control.kind === "duration" ? duration : box;
   const entry = draw(control, slot, { id, "data-key": slot.key, ...state }, t);
-  return h("div", { class: "field", "data-field": slot.key }, h("label", { for: id }, caption), entry, refusal);
+  return h("div", { class: "field", "data-field": slot.key }, h("label", { for: id }, caption), entry, remark);
 }
 
 export const nothingToChoose = (t) => t("There is nothing to choose from. Try changing an earlier answer.");
 
 function box(control, slot, attributes) {
   const oninput = (event) => slot.onDraft(event.target.value);
-  const shared = { ...attributes, oninput, autocomplete: control.private ? "off" : null };
+  const shared = { ...attributes, oninput, autocomplete: control.autocomplete };
   if (control.kind === "lines" || control.kind === "json") return h("textarea", { ...shared, rows: 5 }, slot.draft);
   const numeric = ["number", "integer", "money", "percent"].includes(control.kind);
   // A phone's number pad has no minus sign.
   const pad = control.kind === "money" || control.minimum >= 0;
-  const inputmode = numeric && pad && (control.kind === "integer" ? "numeric" : "decimal");
+  const inputmode = control.inputmode ?? (numeric && pad && (control.kind === "integer" ? "numeric" : "decimal"));
   // A time input cannot hold an offset.
   const type = (control.kind === "time" && slot.draft?.length > 8 ? null : TYPES[control.kind]) ?? "text";
   const input = h("input", { ...shared, type, inputmode, max: LATEST[control.kind], value: slot.draft });

@@ -8,7 +8,8 @@ export function inputField(input, desk) {
   const slot = {
     key: input.field,
     label: input.question || input.label,
-    optional: input.optional,
+    optional: input.optional && !input.isHidden,
+    hint: desk.hint?.(input) || (input.isHidden && desk.t("Leave this empty to keep what you entered before.")),
     draft: currentDraft(input, desk),
     refusal: desk.refusals.get(input.field),
     onDraft: (draft) => desk.keep(input, draft),
@@ -53,5 +54,5 @@ export function form(inputs, desk, label, send, ...otherActions) {
 }
 
 function currentDraft(input, desk) {
-  return desk.drafts.has(input.field) ? desk.drafts.get(input.field) : draftOf(input, input.value, desk.t);
+  return desk.drafts.has(input.key) ? desk.drafts.get(input.key) : draftOf(input, input.value, desk.t);
 }

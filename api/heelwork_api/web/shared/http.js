@@ -22,10 +22,10 @@ export async function loadFront(server, languages) {
   return front;
 }
 
-export function httpTransport(server, flow) {
-  const address = new URL(`v1/views/${encodeURIComponent(flow)}`, server);
+export function httpTransport(server) {
+  const address = (...names) => new URL(`v1/views/${names.map(encodeURIComponent).join("/")}`, server);
   return {
-    call: (body, key) => requestJson(address, { body, headers: key ? { "Idempotency-Key": key } : {} }),
-    read: (sessionId) => requestJson(`${address}/${encodeURIComponent(sessionId)}`),
+    call: (flow, body, key) => requestJson(address(flow), { body, headers: key ? { "Idempotency-Key": key } : {} }),
+    read: (flow, sessionId) => requestJson(address(flow, sessionId)),
   };
 }

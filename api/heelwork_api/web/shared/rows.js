@@ -32,11 +32,17 @@ export function addition({ field, label }, desk) {
 export function editor(row, desk) {
   const cancel = () => desk.edit(null, row.input);
   const onkeydown = (event) => event.key === "Escape" && cancel();
-  const { field, value } = row.input;
+  const [{ field, value }, { t }] = [row.input, desk];
+  // A private value is not sent to the page, so its empty box cannot mean that it should go.
+  const isHidden = row.input.private && Boolean(row.text);
+  const input = isHidden ? { ...row.input, optional: true, isHidden } : row.input;
   // Objects merge, so only forgetting the old one takes a part out of it.
   const save = (answers) =>
-    desk.correct({ ...answers, forget: losesPart(value, answers.stateUpdates[field]) ? [field] : [] });
-  const fields = form([row.input], desk, desk.t("Save"), save, button("secondary", desk.t("Cancel"), cancel));
+    isHidden && answers.skip.length
+      ? cancel()
+      : desk.correct({ ...answers, forget: losesPart(value, answers.stateUpdates[field]) ? [field] : [] });
+  const erase = isHidden && row.input.optional && button("link", t("Remove"), () => desk.correct({ skip: [field] }));
+  const fields = form([input], desk, t("Save"), save, button("secondary", t("Cancel"), cancel), erase);
   return h("div", { class: "editor", onkeydown }, fields);
 }
 
@@ -45,20 +51,21 @@ function losesPart(old, now) {
   return Object.keys(old).some((name) => !(name in now) || losesPart(old[name], now[name]));
 }
 
-function itemHeading({ path, label, number, removable }, desk) {
-  const name = `${label} · ${number}`;
-  const remove = () => desk.correct({ forget: [path] });
-  const named = { "aria-label": desk.t("Remove: {label}", { label: name }) };
-  return h(
-    "div",
-    { class: "heading" },
-    h("h3", {}, name),
-    removable && button("link", desk.t("Remove"), remove, named),
-  );
+const itemName = ({ label, number }) => `${label} · ${number}`;
+
+/** `standsAlone` where no heading beside it says which item it removes. */
+export function removal(item, desk, standsAlone) {
+  const name = desk.t("Remove: {label}", { label: itemName(item) });
+  const remove = () => desk.correct({ forget: [item.path] });
+  return button("link", standsAlone ? name : desk.t("Remove"), remove, { "aria-label": name });
+}
+
+function itemHeading(item, desk) {
+  return h("div", { class: "heading" }, h("h3", {}, itemName(item)), item.removable && removal(item, desk));
 }
 
 function line(row, desk) {
-  const [key, { t }] = [`row:${row.name}`, desk];
+  const [key, { t }] = [`row:${row.input?.key}`, desk];
   const term = h("dt", {}, row.label);
   if (row.input && desk.editing === key)
     return h("div", { class: "row editing" }, term, h("dd", {}, editor(row, desk)));

@@ -107,6 +107,15 @@ class Moves:
         turns = () if state.is_over else chain(self._turns(state.walk, state.exchanges), _exits(state.walk))
         return filter(None, (self._play(state, sent) for sent in turns))
 
+    def _decisions(self, walked: Walk, step: Person) -> Iterator[dict[str, Json]]:
+        agreed = [outcome for outcome in AGREED if outcome in step.offers]
+        outcomes = agreed if self.domains.is_decisive(step.sets[0].name) else agreed[:1]
+        for picks in self._picks(walked, step.sets[1:]):
+            record = {"record": picks[step.sets[1].path]} if picks else {}
+            yield from ({"decide": outcome, **record} for outcome in outcomes)
+        if "refused" in step.offers:
+            yield {"decide": "refused"}
+
     def _turns(self, walked: Walk, past: Sequence[Exchange]) -> Iterator[dict[str, Json]]:
         match step := walked.step:
             case _ if walked.questions():
@@ -114,11 +123,7 @@ class Moves:
             case Widget():
                 yield from ({"continue": picks} for picks in self._picks(walked, step.sets, past))
             case Person():
-                outcomes = AGREED if self.domains.is_decisive(step.sets[0].name) else AGREED[:1]
-                for picks in self._picks(walked, step.sets[1:]):
-                    record = {"record": picks[step.sets[1].path]} if picks else {}
-                    yield from ({"decide": outcome, **record} for outcome in outcomes)
-                yield {"decide": "refused"}
+                yield from self._decisions(walked, step)
             case Wait():
                 # The same data again would be taken for a late copy.
                 own = {"eventId": len(past)} if any("event" in each.sent for each in past) else {}

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from babel import lists
-
 from heelwork.flow.language import fill
 from heelwork.formats.a2ui.actions import Press
 from heelwork.formats.a2ui.inputs import inputs, option
@@ -176,10 +174,7 @@ class _Surface:
             self._say("{label}: {message}", **each) if each["label"] else each["message"]
             for each in self._refusals.values()
         ]
-        if view["cleared"]:
-            labels = lists.format_list(view["cleared"], locale=view["language"].replace("-", "_"))
-            texts.append(self._say("Your change cleared these answers: {labels}.", labels=labels))
-        return [self._text(each) for each in (*texts, view["notice"]) if each]
+        return [self._text(each) for each in (*texts, *view["news"], view["notice"]) if each]
 
     def _choose(self, label: str, action: str, field: str, value: Json, variant: str) -> Id:
         return self._button(label, action, variant, **{f"choice:{field}": [option(value)]})

@@ -1,0 +1,100 @@
+"""What a view decides for a screen: why an answer went, how a flow ended, and what can be undone."""
+
+import pytest
+
+from heelwork.engine.effects import Failed
+from heelwork.flow.bundled import FLOWS
+from heelwork.flow.faults import FlowError
+from heelwork.formats.news import CauseReader
+from heelwork.formats.view import view_after
+from heelwork.service.identity import Identity
+from web.other_site import HERE
+
+SLOTS = """
+    fields: {day: {}, free: {type: array}, slot: {choices: free, label: Time}, name: {}}
+    steps:
+      - ask: day
+      - {id: find, http: "GET https://clinic.example/free", query: [day], sets: [free], pure: true, expires: 2m}
+      - ask: slot
+      - ask: name
+      - {id: book, http: "POST https://clinic.example/book", with: [slot, name], once: true}
+      - end: booked
+"""
+
+
+def view_of(talk, causes=None):
+    return talk.run(view_after(talk.runtime, talk.reply, Identity(), causes=causes))
+
+
+@pytest.mark.parametrize(
+    ("updates", "said"),
+    [
+        ({"name": "Ann"}, "What you chose is no longer available: Time."),
+        ({"day": "Friday"}, "Your change cleared these answers: Time."),
+    ],
+)
+def test_a_cleared_answer_is_worded_by_its_cause(scenario, updates, said):
+    talk = scenario(SLOTS, find=[{"free": ["9", "10"]}, {"free": ["10"]}])
+    talk.start({"day": "Monday", "slot": "9"})
+    talk.now += 150
+    with CauseReader(talk.runtime).listening() as causes:
+        talk.say(updates)
+    assert view_of(talk, causes)["news"] == [said]
+    assert view_of(talk)["news"] == ["These answers no longer hold: Time."]
+
+
+@pytest.mark.parametrize(
+    ("keys", "tone"),
+    [
+        ("result: [a]", "success"),
+        ("result: [a], success: false", "failure"),
+        ("", "neutral"),
+        ("success: true", "success"),
+    ],
+)
+def test_an_end_says_whether_it_is_a_success(scenario, keys, tone):
+    talk = scenario(f"fields: {{a: {{}}}}\nsteps: [{{ask: a}}, {{end: over, {keys}}}]")
+    talk.start({"a": "x"})
+    assert view_of(talk)["tone"] == tone
+
+
+def test_an_end_offers_another_flow_with_its_first_answers_but_no_private_one(scenario):
+    offer = "{flow: changes, label: Change it, with: {booking.name: name, pin: pin}}"
+    steps = f"[{{ask: [name, pin]}}, {{end: over, next: {offer}}}]"
+    talk = scenario(f"fields: {{name: {{}}, pin: {{private: true}}}}\nsteps: {steps}")
+    talk.start({"name": "Ann", "pin": "1234"})
+    assert view_of(talk)["next"] == {"flow": "changes", "label": "Change it", "stateUpdates": {"booking.name": "Ann"}}
+
+
+def test_an_offer_that_reads_no_field_does_not_load(scenario):
+    with pytest.raises(FlowError, match=r"flow.yaml:2.*nmae"):
+        scenario("fields: {name: {}}\nsteps: [{ask: name}, {end: over, next: {flow: x, label: X, with: [nmae]}}]")
+
+
+@pytest.mark.parametrize(("outcome", "sent"), [({}, "done"), (Failed("no answer"), "unknown")])
+def test_a_view_says_whether_what_cannot_be_undone_was_sent(scenario, outcome, sent):
+    talk = scenario(SLOTS, find={"free": ["9"]}, book=outcome)
+    talk.start({"day": "Monday", "slot": "9"})
+    assert view_of(talk)["sent"] == ""
+    talk.say({"name": "Ann"})
+    assert view_of(talk)["sent"] == sent
+
+
+def test_an_items_key_follows_it_and_every_spare_item_can_be_removed(scenario):
+    talk = scenario(HERE / "flows/party")
+    talk.start({"guests": [{"name": "Ann"}, {"name": "Bo"}], "more": True})
+    talk.say({"more": True})
+    assert view_of(talk)["item"] == {"path": "guests.2", "label": "Guests", "number": 3, "removable": True}
+    assert [row["item"]["removable"] for row in view_of(talk)["answers"]] == [True, True]
+    talk.reset(forget=["guests.0"])
+    (bo,) = view_of(talk)["answers"]
+    assert (bo["input"]["field"], bo["input"]["key"]) == ("guests.0.name", "guests.1.name")
+
+
+def test_a_one_time_code_gets_a_number_pad_and_autofill(scenario):
+    talk = scenario(FLOWS / "clinic_booking", find_slots={"data": {"free": ["9"]}})
+    talk.start({"visit": "check_up", "day": "2026-06-01", "slot": "9", "patientName": "Ann"})
+    assert [each.get("autocomplete") for each in view_of(talk)["inputs"]] == ["off"]
+    talk.say({"phone": "+46701234567"}, skip=["note"])
+    (code,) = view_of(talk)["inputs"]
+    assert (code["inputmode"], code["autocomplete"]) == ("numeric", "one-time-code")
