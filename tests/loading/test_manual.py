@@ -6,9 +6,10 @@ import re
 import pytest
 
 from docs import ROOT, blocks
+from heelwork import load_flows
 from heelwork.engine.effects import Failed, Refused
 from heelwork.flow import spec
-from scenario import asked, rejected, shown
+from scenario import asked, rejected, shown, write_flow
 
 PAGE = (ROOT / "docs/flows.md").read_text("utf-8")
 EXAMPLES = {re.match(r"(?:flow:|#) (\S+)", text)[1]: text for text in blocks("docs/flows.md", "yaml")}
@@ -105,3 +106,10 @@ def test_a_step_whose_condition_is_undecided_is_skipped(scenario):
     chat = scenario("fields: {a: {}, b: {}}\nsteps: [{ask: b, when: a == 'x'}, ask: a, end: done]")
     assert asked(chat.start()) == ["a"]
     assert asked(chat.say({"a": "x"})) == ["b"]
+
+
+def test_the_examples_of_composing_load_together(tmp_path):
+    texts = {re.match(r"flow: (\S+)", text)[1]: text for text in blocks("docs/composing.md", "yaml")}
+    for name, text in texts.items():
+        write_flow(tmp_path / name, text)
+    assert {flow.id for flow in load_flows(tmp_path)} == texts.keys() and len(texts) == 4

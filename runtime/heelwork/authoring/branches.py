@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Place
 from heelwork.flow.model import Ask, Check, Edge, Field, Flow, Goto, Rules, Step
+from heelwork.flow.routes import reachable
 from heelwork.flow.spec import EachSpec, FieldSpec
 
 Kind = Literal["step", "passed", "true", "false", "case", "edge", "max", "again", "check"]
@@ -27,7 +28,10 @@ class Described(NamedTuple):
 
 
 def branches(flow: Flow) -> dict[Branch, Described]:
-    found = {branch: described for step in flow.steps for branch, described in _of_step(step)}
+    # Only a sub-flow's own exits, which do not apply here, may lead to some of its steps.
+    reached = reachable(flow)
+    steps = [step for step in flow.steps if not step.is_implied and (step.index in reached or not step.namespace.flow)]
+    found = {branch: described for step in steps for branch, described in _of_step(step)}
     conditions = set()
     for field in flow.fields.values():
         for branch, described in _of_field(flow, field):
@@ -93,7 +97,7 @@ def _of_step(step: Step) -> Iterator[tuple[Branch, Described]]:
         yield Branch("true", name), Described(spec.at("when"), f"`{step.when.source}` is true")
         yield Branch("false", name), Described(spec.at("when"), f"`{step.when.source}` is false")
     for label, edge in step.edges.items():
-        if not isinstance(step, Goto):
+        if label and not isinstance(step, Goto):
             yield Branch("edge", name, label), Described(edge.place, f"'{name}' takes its `{label}` edge")
         elif edge.max:
             yield Branch("max", name), Described(spec.at("max"), "the jump's `max` is used up")

@@ -76,9 +76,11 @@ def _never_taken(explored: Exploration) -> Iterator[Finding]:
     flow, seen = explored.flow, explored.witnesses
     steps = {step.name: step for step in flow.steps}
     for branch, described in branches(flow).items():
-        if branch in seen:
-            continue
         step = None if branch.of_field else steps[branch.owner]
+        # One use of a sub-flow need not take all its ways: its own check looks at those.
+        is_foreign = (step or explored.domains.fields[branch.owner]).namespace.flow
+        if branch in seen or (is_foreign and described.place.file != flow.spec.at().file):
+            continue
         message = _of_step(branch, step, explored) if step else _of_field(branch, described, explored)
         if message and explored.is_impossible(branch):
             witness = _nearest(explored, step) if step else _where_decided(explored, branch)

@@ -7,6 +7,7 @@ from collections.abc import Coroutine, Mapping
 from logging.handlers import BufferingHandler
 
 from heelwork.authoring.dialogues import timestamp
+from heelwork.authoring.script import WITH_A_CALL
 from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.authoring.transcript import Exchange, Sending
 from heelwork.backends import Backends
@@ -68,7 +69,7 @@ class Talk(ABC):
             reply = self._looked(self._post(sent["event"], sent.get("with") or {}))
         else:
             action = next(action for action in ACTIONS if action in sent)
-            arguments = {key: sent[key] for key in ("forget", "skip", "exit", "intent", "context") if key in sent}
+            arguments = {key: value for key, value in sent.items() if key in WITH_A_CALL}
             arguments |= {"action": action, "sessionId": self.session_id, "stateUpdates": sent[action]}
             reply = self._call(arguments | ({"pauseId": pause_id} if "pause" in sent or self._has_looked() else {}))
         self.session_id = reply.get("sessionId", self.session_id)

@@ -30,13 +30,21 @@ class Coverage(NamedTuple):
 
 
 def coverage(flow: Flow, played: Sequence[Played]) -> Coverage:
-    """The other side of a condition does not count where the explorer proves that nothing can take it."""
+    """The other side of a condition does not count where the explorer proves that nothing can take it.
+
+    Nor does any part of a sub-flow that this use of it cannot reach.
+    """
     counted, taken = branches(flow), covered_by(played)
-    if doubtful := [branch for branch in counted if branch not in taken and branch.kind in _OTHERWISE]:
+    if doubtful := [branch for branch in counted if branch not in taken and _may_be_moot(flow, branch)]:
         explored = Exploration(flow, [each.dialogue for each in played])
         for branch in filter(explored.is_impossible, doubtful):
             del counted[branch]
     return Coverage(flow, counted, {branch: each for branch, each in counted.items() if branch not in taken})
+
+
+def _may_be_moot(flow: Flow, branch: Branch) -> bool:
+    owners = flow.fields.values() if branch.of_field else flow.steps
+    return branch.kind in _OTHERWISE or any(each.namespace.flow for each in owners if each.name == branch.owner)
 
 
 def covered_by(played: Sequence[Played]) -> set[Branch]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from heelwork.authoring.script import VERBS, DialogueSpec, TurnSpec
+from heelwork.authoring.script import VERBS, WITH_A_CALL, DialogueSpec, TurnSpec
 from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.engine.call import ACTIONS
 from heelwork.engine.effects import Failed
@@ -22,7 +22,7 @@ from heelwork.payloads import Json
 FOLDER = "dialogues"
 SUFFIXES = (".yaml", ".yml")
 USUAL_TIME = "2026-06-01T12:00"
-_GOES_WITH = dict.fromkeys(("forget", "skip", "exit", "intent", "context"), ACTIONS) | {
+_GOES_WITH = dict.fromkeys(WITH_A_CALL, ACTIONS) | {
     "pause": ("continue", "reset", "decide"),
     "record": ("decide",),
     "role": ("decide",),

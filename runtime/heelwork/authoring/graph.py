@@ -56,7 +56,7 @@ def graph(flow: Flow) -> Graph:
 
 def mermaid(diagram: Graph) -> str:
     shapes = {"start": "([%s])", "end": "([%s])", "when": "{%s}", "call": "[[%s]]", "http": "[[%s]]"}
-    shapes |= {"person": "{{%s}}", "wait": "{{%s}}", "each": "[/%s/]"}
+    shapes |= {"person": "{{%s}}", "wait": "{{%s}}", "each": "[/%s/]", "flow": "[[%s]]"}
     lines = [f"{node.id}{shapes.get(node.kind, '[%s]') % _for_mermaid(node.label)}" for node in diagram.nodes]
     for edge in diagram.edges:
         label = f"|{_for_mermaid(edge.label)}|" if edge.label else ""
@@ -66,7 +66,7 @@ def mermaid(diagram: Graph) -> str:
 
 def dot(diagram: Graph) -> str:
     shapes = {"start": "oval", "end": "oval", "when": "diamond", "call": "component", "http": "component"}
-    shapes |= {"person": "hexagon", "wait": "hexagon", "each": "parallelogram"}
+    shapes |= {"person": "hexagon", "wait": "hexagon", "each": "parallelogram", "flow": "box3d"}
     lines = [
         f"{node.id} [label={_for_dot(node.label)}, shape={shapes.get(node.kind, 'box')}];" for node in diagram.nodes
     ]
@@ -80,7 +80,8 @@ def _leaving(flow: Flow, step: Step) -> list[Link]:
     name, edges = f"s{step.index}", []
     for label, edge in step.edges.items():
         words = ["" if step.verb == "goto" else label, f"at most {edge.max} times" if edge.max else ""]
-        edges.append(Link(name, _entry(flow, edge.target, None), ", ".join(filter(None, words)), "jump"))
+        target = _entry(flow, edge.target, None if label else step)
+        edges.append(Link(name, target, ", ".join(filter(None, words)), "jump"))
     if step.verb == "each":
         edges.append(Link(name, _entry(flow, step.index + 1, None), "next item"))
         closing = flow.steps[step.after - 1]
@@ -116,7 +117,7 @@ def _is_guarded(step: Step) -> bool:
 
 
 def _is_drawn(step: Step) -> bool:
-    return step.verb != "steps"
+    return step.verb != "steps" and not step.is_implied
 
 
 def _place(flow: Flow, place: Place) -> tuple[str, int]:

@@ -9,6 +9,7 @@ from heelwork.flow.spec import Names, Seconds, Spec
 from heelwork.payloads import Json
 
 VERBS = (*ACTIONS, "decide", "event")
+WITH_A_CALL = ("forget", "skip", "exit", "intent", "context")
 Subset = dict[str, Json] | None
 
 

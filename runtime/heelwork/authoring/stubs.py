@@ -2,10 +2,11 @@
 
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
 from heelwork.flow.language import fill
+from heelwork.flow.model import DUPLICATE
 from heelwork.payloads import Json
 
 REAL = "$real"
-_FORMS = "{$fails: timeout|error|unavailable|503}, {$refuses: {field: message}}, {$returns: answer} or $real"
+_FORMS = "{$fails: timeout|error|unavailable|duplicate|503}, {$refuses: {field: message}}, {$returns: answer} or $real"
 
 
 def sequence(stub: Json) -> list[Json]:
@@ -26,6 +27,8 @@ def outcome_of(stub: Json) -> Outcome:
             return Failed("failed", code="flow_failed")
         case {"$fails": "unavailable"}:
             return Failed("could not reach its back end", definite=True)
+        case {"$fails": "duplicate"}:
+            return Failed("was sent before", definite=True, code=DUPLICATE)
         case {"$fails": int(status)} if 300 <= status < 600:
             return Failed.of_status(status)._replace(passing=False)
         case {"$refuses": dict(refusal)} if len(refusal) == 1:
@@ -38,6 +41,8 @@ def stub_of(outcome: Outcome) -> Json:
     match outcome:
         case Refused(field, message, values):
             return {"$refuses": {field: fill(message, values)}}
+        case Failed() if outcome.code == DUPLICATE:
+            return {"$fails": DUPLICATE}
         case Failed():
             kind = "unavailable" if outcome.definite else "error" if outcome.code == "flow_failed" else "timeout"
             return {"$fails": outcome.status or kind}

@@ -14,7 +14,7 @@ def of_step(session: Session, step: Step, values: Values) -> str:
     """A digest of what the step sends or shows."""
     used = step.uses.pick(values)
     if session.aliases:
-        used = {first_name(session.aliases, name): value for name, value in used.items()}
+        used = {_first_own_name(session.aliases, name, step.namespace.fields): value for name, value in used.items()}
     return digest(used)
 
 
@@ -32,6 +32,12 @@ def changed(session: Session, digests: dict[str, str], values: Values) -> list[s
         elif path in values and (values[path] is UNDECIDED or digest(values[path], 9) != seen):
             found.append(path)
     return list(dict.fromkeys(found))
+
+
+def _first_own_name(aliases: dict[str, str], name: str, prefix: str) -> str:
+    """A sub-flow's step uses that flow's own names, whatever the step that runs it is called."""
+    mark, colon, path = name.rpartition(":")
+    return mark + colon + first_name(aliases, prefix + path).split(".", prefix.count("."))[-1]
 
 
 def first_name(aliases: dict[str, str], name: str) -> str:

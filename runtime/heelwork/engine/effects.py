@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from heelwork.actions import Context
-from heelwork.flow.model import Action
+from heelwork.flow.model import DUPLICATE, Action
 from heelwork.payloads import Json
 
 
@@ -19,6 +19,8 @@ class Effect(NamedTuple):
     context: Context
     is_private: bool
     """The step is given a private value, or the session's id."""
+    unique: str = ""
+    """A digest of the flow, and of the values for which only one of its sessions may send the step."""
 
 
 class Done(NamedTuple):
@@ -52,6 +54,8 @@ class Failed(NamedTuple):
     @property
     def edges(self) -> tuple[str, ...]:
         """The names under `on` that fit it, the closest first."""
+        if self.code == DUPLICATE:
+            return (DUPLICATE,)
         return (str(self.status), f"{self.status // 100}xx", "failure") if self.status else ("failure",)
 
 

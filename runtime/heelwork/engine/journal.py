@@ -12,14 +12,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from heelwork.actions import Context
-from heelwork.engine.changes import refusals
+from heelwork.engine.changes import edits, refusals
 from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
 from heelwork.engine.input.results import UnfitResult, read_results
-from heelwork.engine.session import Body, Failure, Run, Session
+from heelwork.engine.output import pauses
+from heelwork.engine.session import Body, Ending, Failure, Run, Session
 from heelwork.engine.turn import Ran, Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import Action, Http
+from heelwork.flow.model import DUPLICATE, Action, Http
 from heelwork.flow.paths import nest, without
 from heelwork.flow.scope import SESSION_ID
 from heelwork.payloads import token
@@ -44,6 +45,8 @@ class Due(NamedTuple):
     delay: tuple[float, float]
     """The least and the most seconds to wait first. Sessions that failed together should not all retry together."""
     attempt: int = 0
+    waited: float = 0
+    """The seconds spent on another session that was sending the same `unique` values."""
 
     @property
     def session(self) -> Session:
@@ -68,7 +71,7 @@ def claim(turn: Turn, step: Action, now: float) -> Due | None:
     context = Context(run.key, body.locale, date.fromisoformat(body.today), turn.session.intent)
     # A placeholder that a new version has renamed has no stored value.
     segments = _body(walked, step).segments | body.segments if doubtful else body.segments
-    effect = Effect(step, body.inputs, segments, body.query, context, _is_private(walked, step))
+    effect = Effect(step, body.inputs, segments, body.query, context, _is_private(walked, step), _unique(walked, step))
     due = Due(turn, effect, replace(run, body=body), turn.session.runs.get(key), doubtful is not None, (delay, delay))
     return _leased(due, now)
 
@@ -98,6 +101,13 @@ def _is_private(walked: Walk, step: Action) -> bool:
     return any(given) or any(SESSION_ID in part.expression.source for part in step.uses)
 
 
+def _unique(walked: Walk, step: Action) -> str:
+    if not step.unique:
+        return ""
+    values = step.unique.pick(walked.state.values)
+    return token([step.namespace.flow or walked.flow.id, [values.get(part.name) for part in step.unique]], 16)
+
+
 def _leased(due: Due, now: float) -> Due:
     turn, step = due.turn, due.effect.step
     if step.has_effect:
@@ -108,14 +118,33 @@ def _leased(due: Due, now: float) -> Due:
 
 def record(turn: Turn, due: Due, outcome: Outcome, now: float) -> Due | None:
     """Enters an attempt's outcome. It gives the next attempt, if there is to be one."""
-    step, key = due.effect.step, turn.walk.key(due.effect.step)
-    turn.update(lease=0, retry_at=without(turn.session.retry_at, {key}))
+    turn.update(lease=0, retry_at=without(turn.session.retry_at, {turn.walk.key(due.effect.step)}))
+    if isinstance(outcome, Failed) and outcome.code == DUPLICATE:
+        return _give_way(turn, due, outcome, now)
     if isinstance(outcome, Done):
         try:
             _succeed(turn, due, outcome, now)
             return None
         except UnfitResult as error:
             outcome = Failed(f"gave a result that cannot be used: {error}".rstrip("."))
+    return _fail(turn, due, outcome, now)
+
+
+def _give_way(turn: Turn, due: Due, duplicate: Failed, now: float) -> Due | None:
+    """Another run holds the step's `unique` values, so this one was never sent. That one may yet fail and free them."""
+    step = due.effect.step
+    if duplicate.passing and due.waited < step.timeout:
+        delay = min(max(due.waited / 2, _FIRST_DELAY / 5), 1)
+        return _leased(due._replace(turn=turn, delay=(delay, delay), waited=due.waited + delay), now)
+    turn.update(runs=without(turn.session.runs, {turn.walk.key(step)}))
+    if not _take_edge(turn, step, duplicate.edges, now):
+        edits.commit(turn)
+        pauses.end(turn, Ending(step.id, DUPLICATE))
+    return None
+
+
+def _fail(turn: Turn, due: Due, outcome: Refused | Failed, now: float) -> Due | None:
+    step, key = due.effect.step, turn.walk.key(due.effect.step)
     in_doubt = step.has_effect and (due.is_doubtful or (isinstance(outcome, Failed) and not outcome.definite))
     if isinstance(outcome, Failed) and (again := _retry(turn, due, outcome, in_doubt, now)):
         return again

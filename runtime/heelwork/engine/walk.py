@@ -13,6 +13,7 @@ from typing import ClassVar
 
 from heelwork.engine import days, digests
 from heelwork.engine.facts import Consent
+from heelwork.engine.input.results import UnfitResult, checked
 from heelwork.engine.lookahead import ahead
 from heelwork.engine.rules import Findings, State
 from heelwork.engine.session import Attempted, Received, Refusal, Run, Session, TakenExit
@@ -20,7 +21,7 @@ from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import AGREED, LOCALE, Action, Ask, Edge, Field, Flow, Person, Step, Wait, Widget
 from heelwork.flow.paths import without
 from heelwork.flow.scope import TODAY
-from heelwork.payloads import Json, digest
+from heelwork.payloads import Json, digest, unstated
 
 Move = bool | Edge
 """True goes on to the next step, and False stops here."""
@@ -225,12 +226,25 @@ class Walk:
         self._produce(step, consent.values)
         return outcome in AGREED or self.edge_from(step, "refused") or False
 
+    def _pass(self, step: Step) -> Move:
+        """Values go into a sub-flow, or out of it. They must fit their new fields, as a back end's results must."""
+        fields, state = self.flow.fields, self.state
+        given = {fields[path]: value for path, value in step.passes.pick(state.values).items() if not unstated(value)}
+        try:
+            for path, value in checked(given, state, {}).items():
+                state.produce(fields[path], value)
+        except UnfitResult as error:
+            self.fault = f"Step '{step.id}' cannot pass a value on: {error}"
+            return False
+        return next(filter(None, (self.edge_from(step, name) for name in step.edges)), True)
+
     _RULES: ClassVar[dict[str, Callable[..., Move]]] = {
         "ask": _ask,
         "action": _act,
         "wait": _wait,
         "widget": _show,
         "person": _decide,
+        "passing": _pass,
         "goto": lambda self, step: self.edge_from(step, "goto") or True,
         "group": lambda self, step: True,
         "end": lambda self, step: False,

@@ -7,12 +7,14 @@ from graphlib import CycleError, TopologicalSorter
 from heelwork.flow.faults import Faults, Place
 from heelwork.flow.fields import compile_field
 from heelwork.flow.model import LOCALE, OUTCOMES, Action, Flow, Http, Person, Selection
+from heelwork.flow.paths import Namespace
 from heelwork.flow.privacy import spread_privacy
 from heelwork.flow.routes import check_routes
 from heelwork.flow.scope import TODAY, Scope
 from heelwork.flow.soundness import check_comparisons, check_renames, check_steps
-from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec
-from heelwork.flow.steps import StepCompiler, each_spec
+from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec, SubflowSpec
+from heelwork.flow.steps import each_spec
+from heelwork.flow.subflows import InliningCompiler
 from heelwork.payloads import Json, digest
 
 FindFunction = Callable[[str, Place], Callable[..., Json] | None]
@@ -20,13 +22,13 @@ FindFunction = Callable[[str, Place], Callable[..., Json] | None]
 
 def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: Json) -> Flow:
     """The flow with one item in each list. `facts` are the parts of a Flow that come from its folder."""
-    implied = _imply(spec)
+    implied = _imply(spec, Namespace())
 
     def unrolled(sizes: Mapping[str, int], scope: Scope) -> Flow:
         scope.declare(spec.fields, sizes, None)
         fields = {path: compile_field(path, each, implied.get(each.name, {})) for path, each in scope.declared.items()}
+        compiler = InliningCompiler(spec.steps, fields, scope)
         spread_privacy(fields)
-        compiler = StepCompiler(spec.steps, fields, scope)
         flow = Flow(
             id=spec.flow,
             spec=spec,
@@ -42,10 +44,10 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
         _need_currencies(flow)
         _order(flow, scope.faults)
         flow.read_early, flow.reads_today = _read_early(flow), TODAY in scope.built_ins
+        for action in flow.actions:
+            action.fingerprint = _fingerprint(flow, action)
         for step in flow.steps:
-            if isinstance(step, Action):
-                step.fingerprint = _fingerprint(flow, step)
-            elif isinstance(step, Person):
+            if isinstance(step, Person):
                 step.covers = _covered(flow, step)
         _mark_readers(flow)
         return flow
@@ -64,15 +66,17 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
     return loaded
 
 
-def _imply(spec: FlowSpec) -> dict[str, dict[str, Json]]:
+def _imply(spec: FlowSpec, namespace: Namespace) -> dict[str, dict[str, Json]]:
     """Keywords that go without saying. A person's outcome needs no declaration at all."""
     implied: dict[str, dict[str, Json]] = {}
     for step in each_spec(spec.steps):
         match step:
             case ConfirmSpec(confirm=name) | EachSpec(another=str(name)):
-                implied[name] = {"type": "boolean"}
+                implied[namespace.qualified(name)] = {"type": "boolean"}
+            case SubflowSpec() if linked := step._linked:
+                implied |= _imply(linked.flow, linked.namespace)
             case PersonSpec(person=name):
-                implied[name] = {"enum": list(OUTCOMES)}
+                implied[namespace.qualified(name)] = {"enum": list(OUTCOMES)}
                 if name not in spec.fields and "." not in name:
                     outcome = spec.fields[name] = FieldSpec.model_validate({})
                     outcome._node = step._node
@@ -120,6 +124,7 @@ def _covered(flow: Flow, person: Person) -> frozenset[str]:
         if is_source or person.id in step.needs:
             covered |= step.uses.reads
             covered |= {step.item.list_path} if step.item and step.item != person.item else set()
+        covered |= Selection(part for part in step.passes if part.name in covered).reads
     return frozenset(covered.difference(field.path for field in person.sets))
 
 

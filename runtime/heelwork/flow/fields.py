@@ -37,6 +37,7 @@ def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Fi
     field = Field(
         path=path,
         name=declared.name,
+        namespace=scope.namespace,
         spec=spec,
         when=all_of([when for each, at in lineage if (when := at.condition(each.when, each.at("when")))]),
         rules=rules,
@@ -131,9 +132,12 @@ def _fill_enum(spec: FieldSpec, name: str, scope: Scope) -> None:
 def _earlier_names(declared: Declared) -> tuple[str, ...]:
     """A `was` is a whole path or a sibling's name, and renames all that is nested under it."""
     prefixes = [""]
-    for (spec, _), name in zip(declared.lineage, declared.name.split("."), strict=True):
+    for (spec, scope), name in zip(declared.lineage, declared.name.split("."), strict=True):
         siblings = [name, *(old for old in spec.was if "." not in old)]
-        paths = [*(prefix + sibling for prefix in prefixes for sibling in siblings), *spec.was]
+        paths = [
+            *(prefix + sibling for prefix in prefixes for sibling in siblings),
+            *map(scope.namespace.qualified, spec.was),
+        ]
         prefixes = [f"{path}." for path in dict.fromkeys(paths)][:_MAX_EARLIER]
     return tuple(prefix[:-1] for prefix in prefixes[1:])
 

@@ -31,6 +31,15 @@ class Language:
         self.code = code
         self.locale = locale_of(code)
         self.messages = messages
+        self._of_subflows: dict[str, Language] = {}
+
+    def take_in(self, flow: str, theirs: "Language") -> None:
+        """Adds a sub-flow's translations. Its own come first for its texts, and last for any other."""
+        self._of_subflows[flow] = Language(self.code, {**self.messages, **theirs.messages})
+        self.messages = {**theirs.messages, **self.messages}
+
+    def of(self, flow: str) -> "Language":
+        return self._of_subflows.get(flow, self)
 
     def say(self, message: str, /, **values: object) -> str:
         """Translates, then fills the placeholders."""

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +15,7 @@ from heelwork.flow.build import build
 from heelwork.flow.catalogues import load_languages
 from heelwork.flow.document import Map
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
+from heelwork.flow.linking import Linker
 from heelwork.flow.model import LOCALE, Flow
 from heelwork.flow.parse import Parser
 from heelwork.flow.paths import nearest
@@ -29,9 +30,10 @@ def load_flows(*paths: str | PathLike[str]) -> list[Flow]:
     """Loads each flow folder, or folder of them; with no path, the bundled flows. Raises FlowError."""
     faults = Faults()
     flows: dict[str, Flow] = {}
-    for folder in flow_folders([Path(path) for path in paths], faults):
+    folders = flow_folders([Path(path) for path in paths], faults)
+    for folder in folders:
         try:
-            flow = load_flow(folder)
+            flow = load_flow(folder, folders)
         except FlowError as error:
             faults += error.faults
             continue
@@ -61,20 +63,28 @@ def _instead_of(path: Path) -> str:
     return f"name a folder with a {FLOW_FILE}, or a folder of such folders"
 
 
-def load_flow(folder: Path) -> Flow:
+def load_flow(folder: Path, others: Sequence[Path] = ()) -> Flow:
+    """A `flow` step finds its flow beside this folder, or among the `others`."""
     faults = Faults()
     parser, actions = Parser(faults), _Actions(faults)
     spec = parser.flow(folder / FLOW_FILE)
     if spec is None:
         raise FlowError(faults)
-    locale = spec.fields.get(LOCALE)
+    linker = Linker(spec, others)
+    if linker.faults:
+        raise FlowError(faults + linker.faults)
+    documents, locale = parser.documents + linker.documents, spec.fields.get(LOCALE)
     codes = {str(code): locale.at("enum") for code in locale.enum or ()} if locale else {}
     codes = {spec.language: spec.at("language")} | codes
     languages = load_languages(spec.flow, folder, list(codes), faults)
     for code in codes.keys() - languages.keys():
         faults.add(codes[code], f"unknown language '{code}': use a code such as en, sv or pt-BR")
-    code = _code_and_data(parser.documents)
-    digests = {"version": _digest(json.dumps(parser.documents) + code), "code": _digest(code)}
+    for id, home in {used.flow: used.at().file.parent for used in linker.used}.items():
+        for code, theirs in load_languages(id, home, list(languages), faults).items():
+            if code in languages:
+                languages[code].take_in(id, theirs)
+    code = _code_and_data(documents)
+    digests = {"version": _digest(json.dumps(documents) + code), "code": _digest(code)}
     flow = build(spec, actions.find, faults, folder=folder, zone=_zone(spec, faults), languages=languages, **digests)
     faults.check()
     return flow

@@ -17,11 +17,15 @@ from heelwork.flow.choices import key_of
 from heelwork.flow.expressions import UNDECIDED, Evaluate, Expression, Values
 from heelwork.flow.faults import Place
 from heelwork.flow.language import Language
+from heelwork.flow.paths import Namespace
 from heelwork.flow.spec import FieldSpec, FlowSpec, StepSpec
 from heelwork.payloads import Json
 
 LOCALE = "locale"
 CANCEL = "cancel"
+DUPLICATE = "duplicate"
+MEMORY = "_remembered"
+"""The field that a sub-flow with `remember` gets, for what is remembered of it."""
 AGREED = ("done", "changed", "not_needed")
 OUTCOMES = (*AGREED, "held", "refused")
 
@@ -73,6 +77,8 @@ class Text(NamedTuple):
     source: str
     slots: Selection
     place: Place
+    flow: str = ""
+    """The sub-flow whose catalogues translate it."""
 
 
 class Check(NamedTuple):
@@ -101,6 +107,7 @@ class Field:
     path: str
     name: str
     """The path as the author wrote it: without an item's index."""
+    namespace: Namespace
     spec: FieldSpec
     when: Expression | None
     rules: Rules
@@ -133,6 +140,16 @@ class Field:
     @property
     def writable(self) -> bool:
         return self.origin in ("answer", "widget", "list")
+
+    @property
+    def is_internal(self) -> bool:
+        """Whether it holds a list's length or a sub-flow's memory, and so no value of the user's."""
+        return self.origin == "list" or self.path.endswith(MEMORY)
+
+    @property
+    def own_name(self) -> str:
+        """Its name in the flow that declares it."""
+        return self.namespace.own_field(self.name)
 
     @property
     def is_required(self) -> bool:
@@ -194,7 +211,9 @@ class Step:
     id: str
     name: str
     """The id as the author wrote it: the same for every item of a list."""
+    was: tuple[str, ...]
     item: Item | None
+    namespace: Namespace
     spec: StepSpec
     index: int
     after: int
@@ -207,6 +226,10 @@ class Step:
     sets: tuple[Field, ...] = ()
     uses: Selection = field(default_factory=Selection)
     """The values that its run or its consent is bound to."""
+    passes: Selection = field(default_factory=Selection)
+    """The values that it hands into or out of a sub-flow, each named by the path of the field that gets it."""
+    is_implied: bool = False
+    """No author wrote it, so no graph or report has it."""
     text: Text | None = None
     edges: dict[str, Edge] = field(default_factory=dict)
     until: Expression | None = None
@@ -266,6 +289,42 @@ class Group(Step):
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
+class Subflow(Group):
+    """The other flow's steps follow it, as a group's do. It sets those of their fields that are given."""
+
+    kind = "passing"
+
+    @property
+    def verb(self) -> str:
+        return "flow"
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Return(Step):
+    """A sub-flow's end. It takes the edge for its outcome, or else the one without a name, which leads on below."""
+
+    kind = "passing"
+
+    outcome: str
+
+    @property
+    def verb(self) -> str:
+        return "end"
+
+    @property
+    def label(self) -> str:
+        return f"return {self.outcome}"
+
+    @property
+    def falls_through(self) -> bool:
+        return self.is_implied  # That one has a guard, but no `when`.
+
+    @property
+    def leaves_for_good(self) -> bool:
+        return True
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
 class Ask(Step):
     kind = "ask"
     pauses = True
@@ -306,6 +365,7 @@ class Action(Receiving):
     retries: int
     recover: bool
     pure: bool
+    unique: Selection = field(default_factory=Selection)
     fingerprint: str = ""
     """A digest of what it runs. For a pure step, also of that code and of what it sets."""
 
@@ -316,6 +376,19 @@ class Action(Receiving):
     @property
     def label(self) -> str:
         return f"{self.verb} {self.name}" + (" (once)" if self.once else "")
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Remembering(Action):
+    """Looks up what is remembered of a sub-flow, before it. Or keeps that, after it."""
+
+    of: str
+    """The sub-flow's id and version."""
+    seconds: float
+
+    @property
+    def verb(self) -> str:
+        return "remember"
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -509,7 +582,12 @@ class Flow:
 
     @cached_property
     def actions(self) -> tuple[Action, ...]:
-        return tuple(step for step in self.steps if isinstance(step, Action))
+        """Those that an author wrote."""
+        return tuple(step for step in self.steps if isinstance(step, Action) and not step.is_implied)
+
+    @cached_property
+    def passings(self) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if step.passes)
 
     @cached_property
     def requests(self) -> tuple[Http, ...]:
@@ -555,19 +633,30 @@ class Flow:
     def meant(self, step: Action, name: str) -> list[Field]:
         """The fields that a step means by a name: one of its inputs as it got it, or else a path."""
         parts = [part for part in step.uses if f"{part.name.rpartition(':')[2]}.".startswith(f"{name}.")]
-        named = step.item.concrete(name) if step.item else name
+        named = step.namespace.qualified(name)
+        named = step.item.concrete(named) if step.item else named
         paths = Selection(parts).reads or {named, *self.groups.get(named, ())}
-        return [each for path, each in self.fields.items() if path in paths]
+        # What was passed on is corrected where it came from.
+        for passing in reversed([each for each in self.passings if each.index < step.index]):
+            sources = Selection(part for part in passing.passes if part.name in paths)
+            paths = paths | sources.reads
+        fields = [each for path, each in self.fields.items() if path in paths]
+        return sorted(fields, key=lambda each: not each.writable) if self.passings else fields
 
     def reach(self, field: Field) -> frozenset[str]:
         """The field, and all that its value can affect, through rules and through steps."""
         if field not in self._reach:
             paths = {each.path for each in field.affects}
-            for step in self.actions:
-                if paths & step.uses.reads:
-                    paths.update(each.path for result in step.sets for each in result.affects)
+            for step in self.steps:
+                paths.update(each.path for result in self.made_from(step, paths) for each in result.affects)
             self._reach[field] = frozenset(paths)
         return self._reach[field]
+
+    def made_from(self, step: Step, paths: set[str]) -> list[Field]:
+        """The fields that a step works out from any of these."""
+        if isinstance(step, Action):
+            return list(step.sets) if paths & step.uses.reads else []
+        return [self.fields[part.name] for part in step.passes if paths & part.expression.reads]
 
     def behind(self, paths: Iterable[str]) -> set[str]:
         """These fields, and all that they need."""

@@ -2,13 +2,44 @@
 
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from rapidfuzz import fuzz, process
 
 from heelwork.payloads import Json
 
 T = TypeVar("T")
+
+
+class Namespace(NamedTuple):
+    """What a sub-flow's own names stand for in the flow that runs it. The outermost flow's has no prefixes."""
+
+    flow: str = ""
+    fields: str = ""
+    """The prefix of its fields' names, such as `pets.vet.` for a step `vet` within `each: pets`."""
+    steps: str = ""
+    """The prefix of its steps' names, such as `vet.`."""
+    were: tuple[str, ...] = ()
+    """The prefixes that its steps had in earlier versions."""
+    shared: frozenset[str] = frozenset()
+    """The names that mean the same in every flow of a session."""
+
+    def within(self, flow: str, field: str, step: str, was: Sequence[str]) -> "Namespace":
+        were = tuple(f"{name}." for name in self.earlier(step, was))
+        return Namespace(flow, f"{self.fields}{field}.", f"{self.steps}{step}.", were)
+
+    def earlier(self, step: str, was: Sequence[str]) -> tuple[str, ...]:
+        """The names that one of its steps had in earlier versions."""
+        return tuple(prefix + name for prefix in (self.steps, *self.were) for name in (step, *was))[1:100]
+
+    def qualified(self, name: str) -> str:
+        return name if name.partition(".")[0] in self.shared else self.fields + name
+
+    def own_field(self, name: str) -> str:
+        return name.removeprefix(self.fields)
+
+    def own_step(self, name: str) -> str:
+        return name.removeprefix(self.steps)
 
 
 def without_item(step_id: str) -> str:

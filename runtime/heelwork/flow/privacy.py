@@ -6,7 +6,7 @@ from heelwork.flow.model import Field
 
 
 def spread_privacy(fields: Mapping[str, Field]) -> None:
-    """Marks each field whose default or whose choices come from a private one, directly or not."""
+    """Marks each field whose default, choices or passed value come from a private one, directly or not."""
     private = {path for path, field in fields.items() if field.private}
     found = private
     while found:
@@ -18,4 +18,6 @@ def spread_privacy(fields: Mapping[str, Field]) -> None:
 
 def _sources(field: Field) -> set[str]:
     expressions = [each for rules in (field.rules, *field.cases) for each in (rules.default_from, rules.choices)]
+    steps = (step for step in field.setters if not step.is_implied)
+    expressions += [part.expression for step in steps for part in step.passes if part.name == field.path]
     return {path for expression in expressions if expression for path in expression.reads}

@@ -6,8 +6,9 @@ from itertools import product
 
 from heelwork.flow.expressions import UNDECIDED, Expression
 from heelwork.flow.faults import Faults
-from heelwork.flow.model import LOCALE, Edge, Field, Flow, Group, Person, Step
+from heelwork.flow.model import LOCALE, Edge, Field, Flow, Group, Person, Return, Step, Subflow
 from heelwork.flow.scope import SESSION_ID, TODAY
+from heelwork.flow.spec import SubflowSpec
 from heelwork.payloads import Json
 
 _MOST_COMBINATIONS = 1000
@@ -22,6 +23,33 @@ def check_routes(flow: Flow, faults: Faults) -> None:
                 faults.add(step.edges["overdue"].place, "without a time limit it is never overdue: add `deadline`")
         elif step.once:
             _check_loops(flow, step, faults)
+        elif isinstance(step, Subflow):
+            _check_returning(flow, step, faults)
+
+
+def reachable(flow: Flow) -> set[int]:
+    """The indexes of the steps that some way leads to, whatever the conditions."""
+    found, todo = set[int](), [0, *(exit.target for exit in flow.exits.values())]
+    while todo:
+        new = _reached(flow, todo.pop(), _following) - found
+        found |= new
+        todo += [edge.target for index in new for edge in flow.steps[index].edges.values() if edge.back]
+    return found
+
+
+def _check_returning(flow: Flow, caller: Subflow, faults: Faults) -> None:
+    """To run past a sub-flow's last step would look like its success."""
+    assert isinstance(caller.spec, SubflowSpec)
+    inner = flow.steps[caller.index + 1].namespace if caller.after > caller.index + 1 else None
+
+    def following(step: Step) -> list[int]:
+        if isinstance(step, Return) and step.namespace is inner:
+            return [step.after] if step.guard else []
+        return _following(step)
+
+    if caller.after - bool(caller.spec.remember) in _reached(flow, caller.index + 1, following):
+        fix = "close it with an `end` that has no `when`"
+        faults.add(caller.spec.at("flow"), f"'{caller.spec.flow}' could run past its last step: {fix}")
 
 
 def _check_needs(flow: Flow, step: Step, faults: Faults) -> None:

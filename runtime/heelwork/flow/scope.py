@@ -1,4 +1,7 @@
-"""What names mean at one point of a flow. Inside a list's item, `drivers.name` is that item's."""
+"""What names mean at one point of a flow.
+
+Scopes chain. Within a sub-flow, `email` is `sign_in.email`; within a list's item, `drivers.name` is `drivers.1.name`.
+"""
 
 import keyword
 import re
@@ -10,13 +13,13 @@ from pathlib import Path
 from heelwork.flow.expressions import UNDECIDED, Expression, ExpressionError, Values, compile_expression
 from heelwork.flow.faults import Faults, Place, unknown
 from heelwork.flow.language import PLACEHOLDER
-from heelwork.flow.model import Item, Part, Selection, Text
-from heelwork.flow.paths import dig, nest
+from heelwork.flow.model import MEMORY, Item, Part, Selection, Step, Text
+from heelwork.flow.paths import Namespace, dig, nest
 from heelwork.flow.spec import FieldSpec, Spec
 from heelwork.payloads import Json
 
 TODAY, SESSION_ID = "today", "sessionId"
-_TAKEN = (TODAY, SESSION_ID, "true", "false", "null")
+RESERVED = (TODAY, SESSION_ID, "true", "false", "null")
 _BROKEN = Expression("", lambda _: UNDECIDED, frozenset())
 
 
@@ -44,17 +47,23 @@ class Scope:
     built_ins: set[str] = field(default_factory=set)
     """Which of `today` and `sessionId` the flow reads."""
     item: Item | None = None
+    namespace: Namespace = Namespace()  # noqa: RUF009
+    caller: "tuple[Step, Scope] | None" = None
+    """Among a sub-flow's steps: the step that runs it, and that step's scope."""
     place: Place = Place(Path())  # noqa: RUF009
 
     def inside(self, list_path: str, index: int) -> "Scope":
         return replace(self, item=Item(list_path, index))
+
+    def entering(self, namespace: Namespace, caller: Step | None = None) -> "Scope":
+        return replace(self, namespace=namespace, caller=(caller, self) if caller else None)
 
     def declare(self, fields: Mapping[str, FieldSpec | None], sizes: Mapping[str, int], above: Declared | None) -> None:
         prefix, lineage = (f"{above.name}.", above.lineage) if above else ("", [])
         for key, spec in fields.items():
             if spec is None:
                 continue
-            if not above and key in _TAKEN:
+            if prefix == self.namespace.fields and key in RESERVED:
                 self.faults.add(spec.at(), f"'{key}' has a meaning of its own in expressions: rename the field")
                 continue
             if not re.fullmatch(r"[^\W\d][\w-]*", key):
@@ -65,7 +74,10 @@ class Scope:
             self._declare(Declared(prefix + key, [*lineage, (spec, self)]), sizes)
 
     def _declare(self, declared: Declared, sizes: Mapping[str, int]) -> None:
-        spec, path = declared.lineage[-1][0], self.concrete(declared.name)
+        spec, path = declared.lineage[-1][0], self._of_item(declared.name)
+        if spec._namespace:
+            self.entering(spec._namespace).declare(spec.fields or {}, sizes, declared)
+            return
         if spec.fields is None or spec.type == "array":
             self.declared[path] = declared
             for dot in re.finditer(r"\.", path):
@@ -86,20 +98,36 @@ class Scope:
                 self.inside(declared.name, index).declare(spec.fields, sizes, declared)
 
     def concrete(self, name: str) -> str:
+        """The path that an author's name means here."""
+        return self._of_item(self.namespace.qualified(name))
+
+    def _of_item(self, name: str) -> str:
         return self.item.concrete(name) if self.item else name
 
     def leaves(self, name: str) -> dict[str, str]:
-        """The fields at or under a name, each by its path as seen from here. Raises ExpressionError if none."""
+        """The fields at or under a name, each by its path as seen from here. Raises ExpressionError if none.
+
+        A sub-flow's fields are no part of the list's item that it runs for: they count only under its own name.
+        """
+        whole = f"{self.namespace.qualified(name)}."
+        return {
+            seen: path
+            for seen, path in self.under(name).items()
+            if whole.startswith(self.declared[path].lineage[-1][1].namespace.fields) and not path.endswith(MEMORY)
+        }
+
+    def under(self, name: str) -> dict[str, str]:
         path = self.concrete(name)
-        if self.item and name == self.item.list_path:
+        if self.item and self.namespace.qualified(name) == self.item.list_path:
             path = self.item.path
-        if (path not in self.declared and path not in self.groups) or re.search(r"\.\d", name):
+        if not self.is_path(name) or re.search(r"\.\d", name):
             raise ExpressionError(self._unknown(name))
         paths = [path] * (path in self.declared) + self.groups.get(path, [])
         return {name + leaf[len(path) :]: leaf for leaf in paths}
 
     def _unknown(self, name: str) -> str:
-        names = {each.name for each in self.declared.values()}
+        every = (each.name for each in self.declared.values())
+        names = {self.namespace.own_field(each) for each in every if each.startswith(self.namespace.fields)}
         if name in names:
             return f"'{name}' belongs to a list's item: use it inside `each`"
         if "," in name:
@@ -157,11 +185,11 @@ class Scope:
 
     def _unspeakable(self, source: str) -> str | None:
         for path in re.findall(r"[\w.-]+", source):
-            if self._is_path(path) and ("-" in path or any(map(keyword.iskeyword, path.split(".")))):
+            if self.is_path(path) and ("-" in path or any(map(keyword.iskeyword, path.split(".")))):
                 return f"an expression cannot name '{path}', which has a hyphen or a reserved word: rename the field"
         return None
 
-    def _is_path(self, name: str) -> bool:
+    def is_path(self, name: str) -> bool:
         return self.concrete(name) in self.declared or self.concrete(name) in self.groups
 
     def condition(self, source: str | None, place: Place) -> Expression | None:
@@ -182,7 +210,7 @@ class Scope:
         )
 
     def _named(self, name: str, source: str, place: Place) -> list[Part]:
-        if self._is_path(source):
+        if self.is_path(source):
             return [part._replace(name=name + part.name[len(source) :]) for part in self._parts(source)]
         return [Part(name, self.expression(source, place), None)]
 
@@ -192,7 +220,7 @@ class Scope:
         names = dict.fromkeys(PLACEHOLDER.findall(source))
         for name in [name for name in names if "{{" + name + "}}" in source]:
             self.faults.add(place, f"a placeholder has single braces: write {{{name}}}")
-        return Text(source, Selection(self._slot(name, place) for name in names), place)
+        return Text(source, Selection(self._slot(name, place) for name in names), place, self.namespace.flow)
 
     def _slot(self, name: str, place: Place) -> Part:
         try:

@@ -71,7 +71,7 @@ def check_renames(flow: Flow, faults: Faults) -> None:
     """A `was` that two claim, or whose name is still in use, would carry nothing over."""
     ids = [(step.name, step) for step in flow.steps]
     _check_was([(field.name, field.was, field.spec.at("was")) for field in flow.fields.values()], faults)
-    _check_was([(id, [old], step.spec.at("was")) for id, step in ids for old in step.spec.was], faults, dict(ids))
+    _check_was([(id, [old], step.spec.at("was")) for id, step in ids for old in step.was], faults, dict(ids))
 
 
 def _check_was(claims: list[tuple[str, Iterable[str], Place]], faults: Faults, others: Iterable[str] = ()) -> None:

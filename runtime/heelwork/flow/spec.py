@@ -1,12 +1,13 @@
 """The keys of flow.yaml. Their docstrings become the help in the JSON Schema for editors."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
 from heelwork.flow.document import Map, place_of
 from heelwork.flow.faults import Place
+from heelwork.flow.paths import Namespace
 from heelwork.payloads import Json
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -37,6 +38,7 @@ Names = Annotated[list[str], BeforeValidator(_listed, list[str] | str)]
 Source = Annotated[str, BeforeValidator(_source, str | bool | float)]
 Picks = Annotated[list[str] | dict[str, Source], BeforeValidator(_listed_path, list[str] | dict[str, Source] | str)]
 Word = Annotated[str, Field(min_length=1)]
+FlowId = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -145,6 +147,7 @@ class FieldSpec(CaseSpec):
     """A function of actions.py that sees a value before it is stored, and returns what to store or raises Refuse."""
     was: Names = []
     """Earlier paths of this field, to carry sessions over a rename."""
+    _namespace: Namespace | None = PrivateAttr(None)  # If its `fields` are a sub-flow's.
 
 
 class EdgeSpec(Spec):
@@ -192,6 +195,8 @@ class ActionSpec(BranchingSpec):
     """It has no side effect."""
     once: bool = False
     """It cannot be undone: sending it locks everything on the way to it."""
+    unique: Names = []
+    """With `once`: of all the flow's sessions, only one sends it for these values, within a year."""
     expires: Seconds | None = None
     """Run again when the result is this old."""
 
@@ -271,6 +276,28 @@ class IncludeSpec(StepSpec):
     """A file with `fields` and `steps`, relative to this one."""
 
 
+class Linked(NamedTuple):
+    """The flow that a `flow` step runs."""
+
+    flow: "FlowSpec"
+    namespace: Namespace
+    hosted: frozenset[str]
+    """The host's values that it reads."""
+    version: str
+
+
+class SubflowSpec(BranchingSpec):
+    flow: FlowId
+    """Another flow, to run here. Its fields are named after this step, as in `sign_in.email`."""
+    inputs: Picks = Field([], alias="with")
+    """Those of its fields that are given instead of asked: paths, or its names mapped to expressions."""
+    sets: Picks = []
+    """The fields that it fills, or fields mapped to paths in the `result` of its end."""
+    remember: Seconds | None = None
+    """For this long, the same subject's result for the same inputs is used again, from any flow."""
+    _linked: Linked | None = PrivateAttr(None)
+
+
 class NextSpec(Spec):
     flow: Word
     """The id of the flow to start."""
@@ -302,6 +329,7 @@ STEPS: dict[str, type[StepSpec]] = {
     "goto": GotoSpec,
     "each": EachSpec,
     "include": IncludeSpec,
+    "flow": SubflowSpec,
     "end": EndSpec,
     "steps": GroupSpec,
 }
@@ -320,7 +348,7 @@ class PartSpec(Spec):
 
 
 class FlowSpec(PartSpec):
-    flow: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+    flow: FlowId
     """The flow's id, and its tool's name."""
     title: str = ""
     description: str = ""

@@ -12,6 +12,7 @@ from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import (
     AGREED,
     CANCEL,
+    DUPLICATE,
     LOCALE,
     OUTCOMES,
     Ask,
@@ -30,6 +31,7 @@ from heelwork.flow.model import (
     Person,
     Selection,
     Step,
+    Subflow,
     Text,
     Wait,
     Widget,
@@ -96,9 +98,11 @@ class StepCompiler:
     def _base(self, name: str, spec: specs.StepSpec, scope: Scope) -> dict[str, Json]:
         index, when = len(self.steps), scope.condition(spec.when, spec.at("when"))
         return {
-            "id": _of_item(name, scope),
-            "name": name,
+            "id": _id_in(name, scope),
+            "name": scope.namespace.steps + name,
+            "was": scope.namespace.earlier(name, spec.was),
             "item": scope.item,
+            "namespace": scope.namespace,
             "spec": spec,
             "index": index,
             "after": index + 1,
@@ -114,11 +118,14 @@ class StepCompiler:
             field.askers += 1
         for field in step.sets:
             field.setters += (step,)
+        self._add_within(step, scope)
+        step.after = len(self.steps)
+
+    def _add_within(self, step: Step, scope: Scope) -> None:
         if isinstance(step.spec, specs.EachSpec) and isinstance(step, Group):
             self._unroll(step, step.spec, scope)
         elif isinstance(step.spec, specs.GroupSpec) and isinstance(step, Group):
             self._add_all(step.spec.steps, scope)
-        step.after = len(self.steps)
 
     def _unroll(self, step: Group, spec: specs.EachSpec, scope: Scope) -> None:
         if not step.asks or step.asks[0].origin != "list" or scope.item:
@@ -133,7 +140,7 @@ class StepCompiler:
         if spec.another and (another := self._one(spec.another, spec, "another", scope)):
             self.another[another.path] = count.path
             room = index < count.rules.schema["maximum"]
-            base = self._base(f"ask {another.path}", spec, scope)
+            base = self._base(f"ask {another.own_name}", spec, scope)
             when = Expression(f"len({count.path}) < maxItems", lambda _: room, frozenset([count.path]))
             base["when"] = base["guard"] = when
             self._add(Ask(**base, asks=(another,)), scope)
@@ -223,23 +230,26 @@ class StepCompiler:
         field.origin = by
         return field
 
-    def _results(self, spec: specs.ActionSpec | specs.WaitSpec, scope: Scope) -> dict[str, Json]:
+    def _results(self, spec: specs.ActionSpec | specs.WaitSpec | specs.SubflowSpec, scope: Scope) -> dict[str, Json]:
         sources = spec.sets if isinstance(spec.sets, dict) else {name: name for name in spec.sets}
         picks = {}
         for name, source in sources.items():
             for field in self._many([name], spec, "sets", scope):
                 self._set(field, "result", spec.at("sets"))
-                within = field.name.removeprefix(name)
+                within = field.name.removeprefix(scope.namespace.qualified(name))
                 picks[field.path] = tuple(re.findall(r"[^.\[\]]+", source + within))
         return {"sets": tuple(self.fields[path] for path in picks), "picks": picks}
 
     def _action(self, spec: specs.ActionSpec, scope: Scope, retries: int) -> dict[str, Json]:
         if spec.once and (spec.pure or spec.expires):
             self.faults.add(spec.at("once"), "a `once` step has a side effect for good: remove `pure` and `expires`")
+        if spec.unique and not spec.once:
+            self.faults.add(spec.at("unique"), "`unique` is for a step that cannot be undone: add `once: true`")
         inputs = scope.selection(spec.inputs, spec, "with")
         return self._results(spec, scope) | {
             "inputs": inputs,
             "uses": _binding(inputs),
+            "unique": scope.selection(spec.unique, spec, "unique"),
             "timeout": spec.timeout,
             "retries": retries if spec.retries is None else spec.retries,
             "recover": spec.recover,
@@ -252,6 +262,7 @@ class StepCompiler:
         function = scope.find_function(spec.call, spec.at("call"))
         if function:
             check_parameters(spec, function, base["inputs"], self.faults)
+        base["uses"] = _with_unique(base["uses"], base["unique"])
         return Function(**base, function=function or dict)
 
     def _http(self, spec: specs.HttpSpec, scope: Scope, base: dict[str, Json]) -> Http:
@@ -265,13 +276,14 @@ class StepCompiler:
         if method.upper() == "GET" and spec.inputs:
             self.faults.add(spec.at("with"), "a GET has no body: use `query`")
         for name, value in spec.headers.items():
-            if any(each in self.fields for each in PLACEHOLDER.findall(ENVIRONMENT.sub("", value))):
+            if any(scope.concrete(each) in self.fields for each in PLACEHOLDER.findall(ENVIRONMENT.sub("", value))):
                 self.faults.add(
                     spec.at("headers", name), "a header cannot hold an answer: send it in `with` or `query`"
                 )
         slots = text.slots if (text := scope.text(bare, place)) else Selection()
         query = scope.selection(spec.query, spec, "query")
         base["uses"] = _binding(base["inputs"], _marked("url", slots), _marked("query", query))
+        base["uses"] = _with_unique(base["uses"], base["unique"])
         base["is_form"] = is_form(spec, self.faults)
         base["restricted"] = frozenset(
             each.name for each in slots if each.path and is_restricted(self.fields[each.path])
@@ -283,8 +295,11 @@ class StepCompiler:
         step.needs = tuple(self._find(name, spec.at("needs"), scope) or "" for name in spec.needs)
         if isinstance(spec, specs.GotoSpec):
             self._edge(step, "goto", spec, spec.at("goto"), scope)
-        elif isinstance(spec, specs.BranchingSpec):
+        elif isinstance(spec, specs.BranchingSpec) and not isinstance(spec, specs.SubflowSpec):
             pattern, allowed = step.outcomes
+            if isinstance(spec, specs.ActionSpec):
+                pattern += f"|{DUPLICATE}" if spec.unique else ""
+                allowed += f", or {DUPLICATE} with `unique`" if DUPLICATE in spec.on else ""
             for name, edge in spec.on.items():
                 if not re.fullmatch(pattern, name):
                     self.faults.add(spec.at("on", name), f"this step cannot end in '{name}': use {allowed}")
@@ -292,15 +307,7 @@ class StepCompiler:
 
     def _edge(self, step: Step, name: str, spec: specs.EdgeSpec | str, place: Place, scope: Scope) -> None:
         edge = specs.EdgeSpec(goto=spec) if isinstance(spec, str) else spec
-        paths: list[str] = []
-        steps: list[str] = []
-        for each in edge.forget:
-            is_path = scope.concrete(each) in scope.declared or scope.concrete(each) in scope.groups
-            if not is_path and (found := self._find(each, None, scope)):
-                steps.append(found)
-            else:
-                paths += scope.paths([each], edge, "forget").values()
-        steps += [setter.id for path in paths for setter in self.fields[path].setters]
+        paths, steps = self._forgotten(edge, scope)
         if any(self.fields[path].origin == "host" for path in paths):
             self.faults.add(place, "a value from the host is fixed for the session: remove it from `forget`")
         if target := self._find(edge.goto, place, scope):
@@ -313,22 +320,43 @@ class StepCompiler:
             elif edge.max and not edge.forget:
                 self.faults.add(place, "`max` counts how often an edge forgets: add `forget`, or remove it")
 
+    def _forgotten(self, edge: specs.EdgeSpec, scope: Scope) -> tuple[list[str], list[str]]:
+        """The paths and the steps that an edge names. A sub-flow's step stands for all of that flow."""
+        paths: list[str] = []
+        steps: list[str] = []
+        for name in edge.forget:
+            found = self._find(name, None, scope)
+            step = self.steps[self._index[found]] if found else None
+            if isinstance(step, Subflow):
+                steps += [each.id for each in self.steps[step.index : step.after] if not each.is_implied]
+                paths += [field.path for each in self.steps[step.index : step.after] for field in each.asks + each.sets]
+            elif step and not scope.is_path(name):
+                steps.append(step.id)
+            elif scope.paths([name], edge, "forget"):
+                paths += scope.under(name).values()
+        setters = (setter for path in paths for setter in self.fields[path].setters)
+        return paths, steps + [setter.id for setter in setters if not setter.is_implied]
+
     def _find(self, name: str, place: Place | None, scope: Scope) -> str | None:
-        found = next((each for each in (_of_item(name, scope), name) if each in self._index), None)
+        """A step of the same flow: of this item, or else outside the list."""
+        own = {step.id: step for step in self.steps if step.namespace is scope.namespace} if place else self._index
+        found = next((id for id in (_id_in(name, scope), scope.namespace.steps + name) if id in own), None)
         if place and not found:
-            self.faults.add(place, unknown("step", name, [each for each in self._index if each.isidentifier()]))
+            names = (scope.namespace.own_step(id) for id in own)
+            self.faults.add(place, unknown("step", name, filter(str.isidentifier, names)))
         return found
 
 
 def _default_id(spec: specs.StepSpec) -> str:
     verb = next(verb for verb, kind in specs.STEPS.items() if type(spec) is kind)
     subject = getattr(spec, verb)
-    if verb in ("call", "http", "confirm", "widget", "person", "wait", "end"):
+    if verb in ("call", "http", "confirm", "widget", "person", "wait", "flow", "end"):
         return str(subject)
     return verb if verb == "steps" else f"{verb} {' '.join(subject) if verb == 'ask' else subject}"
 
 
-def _of_item(name: str, scope: Scope) -> str:
+def _id_in(name: str, scope: Scope) -> str:
+    name = scope.namespace.steps + name
     return f"{name}@{scope.item.path}" if scope.item else name
 
 
@@ -386,6 +414,12 @@ def _as_list(value: Json) -> list[Json]:
 
 def _marked(mark: str, selection: Selection) -> Selection:
     return Selection(part._replace(name=f"{mark}:{part.name}") for part in selection)
+
+
+def _with_unique(uses: Selection, unique: Selection) -> Selection:
+    """A run is bound to the values that it is unique by, also where it does not send them."""
+    sent = {part.path for part in uses if part.path}
+    return Selection([*uses, *_marked("unique", Selection(part for part in unique if part.path not in sent))])
 
 
 def _binding(*selections: Selection) -> Selection:

@@ -12,7 +12,7 @@ from heelwork.engine.session import Refusal
 from heelwork.engine.turn import Ran
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import Confirm, Field, Selection, Showing, Step, Widget
+from heelwork.flow.model import DUPLICATE, Action, Confirm, Field, Selection, Showing, Step, Widget
 from heelwork.flow.paths import nest, without, without_item
 from heelwork.payloads import Json, copied
 from heelwork.presentation.causes import Cleared, explain
@@ -88,6 +88,8 @@ class Standing:
         kind, step, say = self.kind, self.step, self.wording.language.say
         if self._session.ending and self._session.ending.is_closed:
             return say("This was not approved.") if self._session.ending.step else say("This was cancelled.")
+        if self.outcome == DUPLICATE and isinstance(step, Action):
+            return say("This has already been done.")
         if step and step.text and kind not in ("questions", "stalled"):
             return self.wording.say(step.text)
         if kind == "waiting":

@@ -18,7 +18,7 @@ from weakref import WeakValueDictionary
 from heelwork import tracing
 from heelwork.engine import timers
 from heelwork.engine.commands import Command, Decision, Request, Tick
-from heelwork.engine.effects import Effect, Failed, Outcome
+from heelwork.engine.effects import Failed, Outcome
 from heelwork.engine.journal import Due
 from heelwork.engine.output.result import TurnResult
 from heelwork.engine.step import Report, standing, step
@@ -26,15 +26,14 @@ from heelwork.errors import CallError, unknown_session
 from heelwork.flow.model import Flow
 from heelwork.presentation.failures import after_storing
 from heelwork.service.copies import Copies
+from heelwork.service.performer import Performer
 from heelwork.service.sessions import Loaded, LostRace, Sessions
 
 log = logging.getLogger("heelwork")
 
-Perform = Callable[[Effect], Awaitable[Outcome]]
-
 
 class Executor:
-    def __init__(self, sessions: Sessions, perform: Perform, clock: Callable[[], float]) -> None:
+    def __init__(self, sessions: Sessions, perform: Performer, clock: Callable[[], float]) -> None:
         self.sessions, self._perform, self.clock = sessions, perform, clock
         self.copies = Copies()
         self.observers: list[Callable[[TurnResult], None]] = []
@@ -58,11 +57,12 @@ class Executor:
                 tracing.fail(span, result.failure.code)
             return result
 
-    async def attempt(self, effect: Effect) -> Outcome:
+    async def attempt(self, due: Due) -> Outcome:
+        effect = due.effect
         if not tracing.is_on():
-            return await self._perform(effect)
+            return await self._perform(due)
         with tracing.span(f"step {effect.step.name}", {"heelwork.step": effect.step.id}) as span:
-            outcome = await self._perform(effect)
+            outcome = await self._perform(due)
             span.set_attribute("heelwork.outcome", type(outcome).__name__.lower())
             if isinstance(outcome, Failed):
                 tracing.fail(span, str(outcome.status or outcome.code))
@@ -180,7 +180,7 @@ class _Execution:
     async def _perform(self, due: Due) -> Report:
         if any(due.delay):
             await asyncio.sleep(random.uniform(*due.delay))
-        return Report(due, await self.executor.attempt(due.effect))
+        return Report(due, await self.executor.attempt(due))
 
     async def _record(self, report: Report) -> Due | TurnResult:
         """Stores a side effect's outcome. An early event may have been stored meanwhile, under the same lease."""

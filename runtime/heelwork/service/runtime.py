@@ -22,9 +22,10 @@ from heelwork.presentation.standing import Standing
 from heelwork.service.arguments import read_call, says_no
 from heelwork.service.calls import Calls
 from heelwork.service.delivery import Delivery, Listener
-from heelwork.service.executor import Executor, Perform
+from heelwork.service.executor import Executor
 from heelwork.service.identity import Identity
 from heelwork.service.inbox import Inbox, told_to_others
+from heelwork.service.performer import Perform, Performer
 from heelwork.service.sessions import Sessions
 from heelwork.service.stuck import Stuck
 from heelwork.service.subjects import Subjects
@@ -67,8 +68,9 @@ class Runtime:
         self._backends = Backends(() if _perform else self.flows.values(), self.limits)
         self.store = open_store(store, clock) if isinstance(store, str) else store
         self._sessions = Sessions(self.store, self.flows, max_session, clock)
-        self._executor = Executor(self._sessions, _perform or self._backends, clock)
         self.subjects = Subjects(self._sessions, clock)
+        performer = Performer(_perform or self._backends, self.store, self.subjects, clock)
+        self._executor = Executor(self._sessions, performer, clock)
         self._calls = Calls(self._executor, self.subjects, self.limits)
         self.stand_ins: Mapping[str, Host] = {}
         """For the studio: by flow, the host's values for a `start` that brings none."""

@@ -10,7 +10,7 @@ from heelwork.flow.choices import offered
 from heelwork.flow.expressions import UNDECIDED, Expression, Values
 from heelwork.flow.language import Language, fill
 from heelwork.flow.model import Field, Flow, Part, Rules, Selection, Text
-from heelwork.flow.paths import nest
+from heelwork.flow.paths import Namespace, nest
 from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json
 from heelwork.values.context import Context, anything
@@ -57,7 +57,7 @@ class Wording:
         return Context(self.language, day, self.flow.zone, self.currency(field), allows)
 
     def say(self, text: Text) -> str:
-        said = self.language.say(text.source)
+        said = self.language.of(text.flow).say(text.source)
         return fill(said, {part.name: self._part(part) for part in text.slots}) if text.slots else said
 
     def question(self, field: Field, rules: Rules) -> str:
@@ -68,7 +68,9 @@ class Wording:
         if field and (field.spec.label is not None or field.spec.title is not None):
             label = self._label((field.spec.title if field.spec.label is None else field.spec.label) or "", field)
         else:
-            label = self.language.say(one_line(_BETWEEN_WORDS.sub(" ", _INDEX.sub("", name))).capitalize())
+            namespace = field.namespace if field else Namespace()
+            words = _BETWEEN_WORDS.sub(" ", namespace.own_field(_INDEX.sub("", name)))
+            label = self.language.of(namespace.flow).say(one_line(words).capitalize())
         item = _INDEX.search(name) if "." in name else None
         return f"{label} ({int(item[1]) + 1})" if label and item and item.end() < len(name) else label
 
@@ -153,7 +155,9 @@ class Wording:
         return self._label(label, field) if label else self.written(value, schema, context)
 
     def _label(self, label: str, field: Field) -> str:
-        return self.say(field.templates[label]) if label in field.templates else self.language.say(label)
+        if label in field.templates:
+            return self.say(field.templates[label])
+        return self.language.of(field.namespace.flow).say(label)
 
     def _listed(self, texts: Iterable[str]) -> str:
         return ", ".join(text or "–" for text in texts) or self.language.say("None")

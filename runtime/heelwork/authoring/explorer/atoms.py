@@ -4,10 +4,11 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from heelwork.authoring.branches import lineage
 from heelwork.flow.expressions import UNDECIDED, Expression, Values, compile_expression, path_of
 from heelwork.flow.faults import Place
 from heelwork.flow.model import Ask, Field, Flow, Rules
-from heelwork.flow.paths import dig
+from heelwork.flow.paths import Namespace, dig
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import EachSpec
 from heelwork.payloads import Json
@@ -33,10 +34,12 @@ class Atom:
 
 
 def atoms_of(flow: Flow) -> list[Atom]:
-    names = _Names(flow.fields.values())
+    fields, first = {field.name: field for field in flow.fields.values()}, dict[tuple[str, Namespace], Place]()
+    for source, namespace, place in _conditions(flow):
+        first.setdefault((source, namespace), place)
     return [
-        _atom(node, place, names)
-        for source, place in dict(reversed(list(_conditions(flow)))).items()
+        _atom(node, place, _Names(fields, namespace))
+        for (source, namespace), place in reversed(first.items())
         for node in _split(parsed(source))
     ]
 
@@ -50,17 +53,20 @@ def slot_of(path: str, names: Iterable[str]) -> Slot | None:
     return None if name is None else (name, tuple(path.split(".")[name.count(".") + 1 :]))
 
 
-def _conditions(flow: Flow) -> Iterator[tuple[str, Place]]:
+def _conditions(flow: Flow) -> Iterator[tuple[str, Namespace, Place]]:
     for step in flow.steps:
         if step.when and not (isinstance(step, Ask) and isinstance(step.spec, EachSpec)):
-            yield step.when.source, step.spec.at("when")
+            yield step.when.source, step.namespace, step.spec.at("when")
         if step.until:
-            yield step.until.source, step.spec.at("until")
+            yield step.until.source, step.namespace, step.spec.at("until")
     for field in flow.fields.values():
-        if field.when:
-            yield field.when.source, field.spec.at("when")
+        namespace = Namespace()
+        for spec in lineage(flow, field.name):
+            if spec.when is not None:
+                yield spec.when, namespace, spec.at("when")
+            namespace = spec._namespace or namespace
         for rules in (field.rules, *field.cases):
-            yield from _conditions_in(rules)
+            yield from ((source, namespace, place) for source, place in _conditions_in(rules))
 
 
 def _conditions_in(rules: Rules) -> Iterator[tuple[str, Place]]:
@@ -86,7 +92,7 @@ def _split(node: ast.expr) -> Iterator[ast.expr]:
 
 def _atom(node: ast.expr, place: Place, names: "_Names") -> Atom:
     source, paths = ast.unparse(node), set(_paths(node)) - {TODAY}
-    slots = {slot_of(path, names.fields) for path in paths}
+    slots = {slot_of(names.namespace.qualified(path), names.fields) for path in paths}
     sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else [node]
     is_plain = None not in slots and sum(map(_is_subject, sides)) == 1 == sum(not _is_fixed(side) for side in sides)
     expression = compile_expression(source, names, condition=True)
@@ -135,11 +141,11 @@ def _is_subject(node: ast.expr) -> bool:
 
 
 class _Names:
-    def __init__(self, fields: Iterable[Field]) -> None:
-        self.fields = {field.name: field for field in fields}
+    def __init__(self, fields: dict[str, Field], namespace: Namespace) -> None:
+        self.fields, self.namespace = fields, namespace
 
     def resolve(self, path: str) -> Expression:
-        name, keys = slot_of(path, self.fields) or (path, ())
+        name, keys = slot_of(self.namespace.qualified(path), self.fields) or (path, ())
 
         def read(values: Values) -> Json:
             value = values.get(name, UNDECIDED)

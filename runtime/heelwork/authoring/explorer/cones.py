@@ -11,7 +11,7 @@ from functools import cache
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field, Flow, Step
+from heelwork.flow.model import MEMORY, Field, Flow, Part, Step
 from heelwork.payloads import canonical
 
 Names = frozenset[str]
@@ -32,6 +32,8 @@ class Cones:
         for step in flow.steps:
             for field in step.asks + step.sets:
                 self._needs[field.path] |= self._guards[step.index]
+            for part in _passed(step):
+                self._needs[part.name] |= part.expression.reads
         self.routing = self._closed(self._guard(len(flow.steps)))
         """What decides whether the flow ends."""
         goals = {self.of_step(step, reads) for step in flow.steps for reads in _read_together(step)}
@@ -114,6 +116,10 @@ def _stoppers(step: Step) -> set[str]:
     return paths - {field.path for field in step.asks + step.sets} - {"today"}
 
 
+def _passed(step: Step) -> list[Part]:
+    return [part for part in step.passes if not (step.is_implied or part.name.endswith(MEMORY))]
+
+
 def _lists(step: Step) -> list[str]:
     return [field.path for field in step.asks if field.origin == "list"]
 
@@ -139,7 +145,7 @@ def _read_ahead(flow: Flow, index: int) -> tuple[frozenset[str], frozenset[str]]
     for step in flow.steps[index:]:
         decides.update(step.when.reads if step.when else (), _stoppers(step), _lists(step))
         decides.update(*(field.needs | _checked_with(field) for field in step.asks + step.sets))
-        decides.update(*(part.expression.reads for part in step.uses if part.path is None))
+        decides.update(*(part.expression.reads for part in step.uses if part.path is None), step.passes.reads)
         is_shown.update(*_read_together(step), (field.path for field in step.asks))
     return frozenset(decides), frozenset(is_shown)
 

@@ -15,13 +15,13 @@ from heelwork.flow.model import Action, Ask, Edge, Function, Http, Part, Showing
 
 def hazards(walked: Walk) -> Iterator[Fault]:
     for (_, edge), (landing, move) in pairwise(walked.trail):
-        if isinstance(edge, Edge) and landing.ends and landing.when and move is None:
+        if isinstance(edge, Edge) and edge.name and landing.ends and landing.when and move is None:
             problem = f"this jump can reach '{landing.name}' while `{landing.when.source}` does not hold"
             yield Fault(edge.place, f"{problem}, and the flow then goes on below it: jump to an end without a `when`")
     for _, edge in walked.trail:
         if isinstance(edge, Edge) and edge.text:
             yield from _gaps(walked, edge.text, "the text")
-    if walked.step and not (walked.edge or walked.fault):
+    if walked.step and not (walked.edge or walked.fault or walked.step.is_implied):
         yield from _in_words(walked, walked.step)
         yield from _in_values(walked, walked.step)
 

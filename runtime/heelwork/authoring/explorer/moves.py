@@ -11,6 +11,7 @@ from heelwork.authoring.explorer.combinations import Combinations, Picks
 from heelwork.authoring.explorer.cones import Cones
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.pools import verdict
+from heelwork.authoring.stubs import outcome_of
 from heelwork.authoring.transcript import Exchange, Sending
 from heelwork.engine import step as engine
 from heelwork.engine.commands import Command, Decision, Event, Request
@@ -22,7 +23,7 @@ from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import AGREED, Action, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
+from heelwork.flow.model import AGREED, DUPLICATE, Action, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
 from heelwork.flow.paths import without
 from heelwork.payloads import Json
 from heelwork.presentation.replies import reply_to
@@ -142,12 +143,15 @@ class Moves:
                 yield from _wrong_answers(walked, field)
 
     def _outcomes(self, walked: Walk, step: Action) -> Iterator[Outcome]:
-        yield from map(Done, self._results(walked, step))
+        # A user who is not remembered goes through the sub-flow, which can give all that a memory could.
+        yield from map(Done, [{}] if step.is_implied else self._results(walked, step))
         failures: list[Outcome] = [Failed("could not reach its back end", definite=True)]
         if isinstance(step, Http):
             statuses = [*(int(name) for name in step.edges if name.isdecimal()), *range(400, 408), *range(500, 509)]
             failures = [Failed.of_status(status) for status in statuses]
         for name in step.edges:
+            if name == DUPLICATE:
+                yield outcome_of({"$fails": DUPLICATE})
             if name == "refused":
                 yield Refused(next((part.name.rpartition(":")[2] for part in step.uses), step.id), "Refused.")
             for failure in failures:
@@ -221,7 +225,8 @@ class Moves:
         """An outcome stands for all of a run's attempts, as a dialogue's stub does."""
         last = outcome._replace(passing=False) if isinstance(outcome, Failed) else outcome
         moved = engine.step(self.flow, due.session, Report(due, last), due.turn.now)
-        return state.after(moved, ran=(*state.ran, Sending.of(due.effect, outcome)))
+        ran = () if due.effect.step.is_implied else (Sending.of(due.effect, outcome),)
+        return state.after(moved, ran=state.ran + ran)
 
 
 def _exits(walked: Walk) -> Iterator[dict[str, Json]]:

@@ -10,7 +10,7 @@ from heelwork.actions import Refuse
 from heelwork.authoring.explorer.atoms import Atom, parsed, slot_of
 from heelwork.authoring.explorer.samples import around, ordinary, others, within
 from heelwork.flow.expressions import UNDECIDED, path_of
-from heelwork.flow.model import Field, Flow, Rules
+from heelwork.flow.model import Field, Flow, Part, Rules
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json, canonical
@@ -23,7 +23,7 @@ Keys = tuple[str, ...]
 
 
 class Feed(NamedTuple):
-    """A field, or a part of it, that is another's default or its choices."""
+    """A field, or a part of it, that is another's default, its choices or its passed value."""
 
     keys: Keys
     target: Field
@@ -41,8 +41,25 @@ class Pools:
         for field in flow.fields.values():
             for rules in (field.rules, *field.cases):
                 for source in filter(None, (rules.choices, rules.default_from)):
-                    if slot := slot_of(path_of(parsed(source.source)) or "", atoms):
+                    path = path_of(parsed(source.source))
+                    if slot := path and slot_of(field.namespace.qualified(path), atoms):
                         self.feeds.setdefault(slot[0], []).append(Feed(slot[1], field, source is rules.choices))
+        # From the last, so that it is known by then whether anything depends on what a step passes on.
+        for step in reversed([step for step in flow.passings if not step.is_implied]):
+            for part in step.passes:
+                self._add_passed(flow.fields[part.name], part)
+
+    def _add_passed(self, target: Field, part: Part) -> None:
+        if not ((self._atoms[target.name] or target.name in self.feeds) and part.expression.reads):
+            return
+        source = self._flow.fields[part.path].name if part.path else None
+        if source and not self._leads_to(target.name, source):
+            self.feeds.setdefault(source, []).append(Feed((), target, False))
+        else:
+            self.incomplete.add(target.name)
+
+    def _leads_to(self, name: str, other: str) -> bool:
+        return name == other or any(self._leads_to(feed.target.name, other) for feed in self.feeds.get(name, ()))
 
     def of(self, field: Field, rules: Rules, near: Sequence[Json] = (), items: Json = None) -> list[Json]:
         """`near` are further constants. `items` are the choices of a multi-select."""

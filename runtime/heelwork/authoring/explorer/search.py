@@ -163,7 +163,7 @@ class Exploration:
         """A failure or a refusal may have led away from a step, though no sample was ever accepted there."""
         for step in self.flow.steps:
             reached, passed = (Branch(kind, step.name) in self.witnesses for kind in ("step", "passed"))
-            if reached and not passed and self._is_sampled(step):
+            if reached and not passed and self._is_sampled(step) and step.kind != "passing":
                 self.stuck[step.name] = step
 
     def _is_sampled(self, step: Step) -> bool:

@@ -88,7 +88,8 @@ def report_uncounted(turn: Turn, change: Change) -> None:
 
 
 def reason(turn: Turn, refused: Refused) -> str:
-    return turn.walk.state.wording.language.say(refused.message, **refused.values)
+    flow = turn.walk.step.namespace.flow if turn.walk.step else ""
+    return turn.walk.state.wording.language.of(flow).say(refused.message, **refused.values)
 
 
 def report(turn: Turn, refused: Refused, fields: Iterable[Field]) -> None:

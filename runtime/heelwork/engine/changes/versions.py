@@ -94,11 +94,11 @@ def renames(flow: Flow) -> dict[str, str]:
     pairs = {old: field.name for field in flow.fields.values() for old in field.was}
     for step in flow.steps:
         # A confirmation without an id is named after its field.
-        earlier = [*step.spec.was, *(old for field in step.sets if field.name == step.name for old in field.was)]
+        earlier = [*step.was, *(old for field in step.sets if field.name == step.name for old in field.was)]
         pairs |= {_STEP + old: _STEP + step.name for old in earlier}
         # So is a person's step, whose field needs no declaration that could hold a `was`.
         if step.role and step.sets[0].name == step.name:
-            pairs |= dict.fromkeys(step.spec.was, step.name)
+            pairs |= dict.fromkeys(step.was, step.name)
     known = _names(flow)
     return {old: new for old, new in pairs.items() if old not in known}
 

@@ -24,7 +24,7 @@ def read_results(step: Receiving, answer: Json, state: State) -> dict[str, Json]
 
 
 def _own(field: Field) -> tuple[str, ...]:
-    return tuple(field.name.split("."))
+    return tuple(field.own_name.split("."))
 
 
 def checked(found: dict[Field, Json], state: State, beside: Values) -> dict[str, Json]:

@@ -17,7 +17,7 @@ def cleared(turn: Turn, after: State) -> dict[str, str]:
     found = {path: WITHDRAWN for path in (turn.receipt.cleared if turn.receipt else ()) if _is_still_lost(after, path)}
     for path in _suspects(before, after) if old.removed == new.removed else before.values:
         field, now = before.flow.fields.get(path), new.path(old.key(path))
-        if field is None or field.origin == "list" or not _has_value(before.answers.get(path, before.values[path])):
+        if field is None or field.is_internal or not _has_value(before.answers.get(path, before.values[path])):
             continue
         if now is None or now not in after.flow.fields:
             found[path] = REMOVED

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from heelwork.flow.expressions import path_of
 from heelwork.flow.model import Ask, Field, Flow, Group, Rules
+from heelwork.flow.paths import Namespace
 from heelwork.flow.spec import CaseSpec, FieldSpec
 from heelwork.values.hints import how_to_write
 from heelwork.values.text import spelled
@@ -28,7 +29,7 @@ _COMPARISONS: dict[type[ast.cmpop], str] = {
 class Prose:
     def __init__(self, flow: Flow) -> None:
         self.flow = flow
-        self._booleans = {each.name for each in flow.fields.values() if each.rules.schema.get("type") == "boolean"}
+        self._booleans = {each.own_name for each in flow.fields.values() if each.rules.schema.get("type") == "boolean"}
         self._hidden = [f"{each.name}." for each in flow.fields.values() if each.private or not each.writable]
 
     def field(self, field: Field) -> str:
@@ -37,7 +38,7 @@ class Prose:
             rules.hint or _subject(spec, field.name),
             self._unit(field),
             _meanings(spec.labels),
-            self._only_when([spec.when, *self._asked_when(field)]),
+            self._only_when([(spec.when, field.namespace), *self._asked_when(field)]),
             field.origin == "widget" and "Only once it has been shown",
             any(each.choices for each in (rules, *field.cases)) and "A reply lists the choices",
             *self._cases(field),
@@ -45,10 +46,10 @@ class Prose:
             spec.optional and "Optional",
         )
 
-    def group(self, path: str, spec: FieldSpec) -> str:
+    def group(self, path: str, spec: FieldSpec, namespace: Namespace) -> str:
         return _sentences(
             spec.hint or spec.description or _subject(spec, path),
-            self._only_when([spec.when]),
+            self._only_when([(spec.when, namespace)]),
             spec.type == "array" and f"Items merge by position, so {{}} leaves one alone; forget {path}.0 removes one",
         )
 
@@ -62,26 +63,27 @@ class Prose:
         labels = {name: exit.label for name, exit in self.flow.exits.items()}
         return _sentences("Only if the user asks to", _meanings(labels))
 
-    def _is_told(self, source: str) -> bool:
+    def _is_told(self, source: str, namespace: Namespace) -> bool:
         """A model can do nothing with a condition on what it does not write, and must not learn one on a secret."""
-        paths = [f"{path}." for path in _paths(_parsed(source))]
+        paths = [f"{namespace.qualified(path)}." for path in _paths(_parsed(source))]
         return not any(path.startswith(name) or name.startswith(path) for path in paths for name in self._hidden)
 
-    def _only_when(self, sources: Iterable[str | None]) -> str:
-        trees = [_parsed(source) for source in dict.fromkeys(sources) if source and self._is_told(source)]
+    def _only_when(self, sources: Iterable[tuple[str | None, Namespace]]) -> str:
+        told = (source for source, namespace in sources if source and self._is_told(source, namespace))
+        trees = list(map(_parsed, dict.fromkeys(told)))
         return f"Only when {self._truth(ast.BoolOp(ast.And(), trees) if trees[1:] else trees[0])}" if trees else ""
 
-    def _asked_when(self, field: Field) -> list[str | None]:
+    def _asked_when(self, field: Field) -> list[tuple[str | None, Namespace]]:
         """An answer that only skipped steps ask for is not in force."""
         askers = [step for step in self.flow.steps if isinstance(step, Ask) and field in step.asks]
         if len(askers) != 1:
             return []
         (ask,) = askers
         around = [step for step in self.flow.steps[: ask.index] if isinstance(step, Group) and ask.index < step.after]
-        return [step.spec.when for step in (*around, ask)]
+        return [(step.spec.when, step.namespace) for step in (*around, ask)]
 
     def _cases(self, field: Field) -> Iterator[str]:
-        if not all(self._is_told(case.when) for case in field.spec.cases if case.when):
+        if not all(self._is_told(case.when, field.namespace) for case in field.spec.cases if case.when):
             yield "A reply says what is allowed"
             return
         for number, (spec, rules) in enumerate(zip(field.spec.cases, field.cases, strict=True)):

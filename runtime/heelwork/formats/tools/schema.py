@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from heelwork.engine import exits
 from heelwork.engine.call import ACTIONS
 from heelwork.flow.model import Field, Flow
+from heelwork.flow.paths import Namespace
 from heelwork.flow.schemas import Schema, types_shown, with_parts
 from heelwork.flow.spec import FieldSpec
 from heelwork.formats.tools.prose import Prose
@@ -29,7 +30,7 @@ def input_schema(flow: Flow) -> Schema:
     if flow.spec.keep_intent:
         properties["intent"] = {"type": "string", "description": "At start: the user's goal, briefly."}
         properties["context"] = {"type": "string", "description": "At start: what led them here."}
-    if fields := _properties(flow, prose, flow.spec.fields, ""):
+    if fields := _properties(flow, prose, flow.spec.fields, "", Namespace()):
         about = "What the user has said, asked or not. Nothing guessed."
         properties["stateUpdates"] = {"type": "object", "description": about, "properties": fields}
         properties["forget"] = _paths("Dot-paths of answers to ask again.")
@@ -57,24 +58,27 @@ def _paths(description: str) -> Schema:
     return {"type": "array", "items": {"type": "string"}, "description": description}
 
 
-def _properties(flow: Flow, prose: Prose, specs: Mapping[str, FieldSpec | None], prefix: str) -> Schema:
-    schemas = {name: _property(flow, prose, spec, prefix + name) for name, spec in specs.items() if spec}
+def _properties(
+    flow: Flow, prose: Prose, specs: Mapping[str, FieldSpec | None], prefix: str, namespace: Namespace
+) -> Schema:
+    schemas = {name: _property(flow, prose, spec, prefix + name, namespace) for name, spec in specs.items() if spec}
     return {name: schema for name, schema in schemas.items() if schema}
 
 
-def _property(flow: Flow, prose: Prose, spec: FieldSpec, path: str) -> Schema | None:
+def _property(flow: Flow, prose: Prose, spec: FieldSpec, path: str, namespace: Namespace) -> Schema | None:
     field = flow.fields.get(path)
     if field and not field.writable:
         return None
     if field and spec.fields is None:
         return _described(_portable(_value(field)), prose.field(field))
-    properties = _properties(flow, prose, spec.fields or {}, f"{path}.0." if field else f"{path}.")
+    prefix = f"{path}.0." if field else f"{path}."
+    properties = _properties(flow, prose, spec.fields or {}, prefix, spec._namespace or namespace)
     if not properties:
         return None
     schema: Schema = {"type": "object", "properties": properties}
     if field:
         schema = {"type": "array", "items": schema, "maxItems": field.rules.schema["maximum"]}
-    return _described(schema, prose.group(path, spec))
+    return _described(schema, prose.group(path, spec, namespace))
 
 
 def _described(schema: Schema, description: str) -> Schema:
