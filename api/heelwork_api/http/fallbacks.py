@@ -12,7 +12,7 @@ from heelwork.flow.steps import ENVIRONMENT
 def refuse_example_fallbacks(flows: Iterable[Flow]) -> None:
     """Raises FlowError for each step that falls back to `example://`. The bundled flows are examples themselves."""
     faults = Faults()
-    own = [flow for flow in flows if flow.folder.resolve().parent != bundled.FLOWS.resolve()]
+    own = [flow for flow in flows if not flow.folder.resolve().is_relative_to(bundled.FLOWS.resolve())]
     for step in (step for flow in own for step in flow.requests):
         for name, fallback in ENVIRONMENT.findall(step.url.source):
             if fallback.lower().startswith("example:") and not os.environ.get(name, "").strip():

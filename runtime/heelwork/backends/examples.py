@@ -1,4 +1,4 @@
-"""`example://NAME`: a back end that is the function NAME of the example.py beside the flow."""
+"""`example://NAME`: a back end that is the function NAME of the example.py beside the flow, or of its project's."""
 
 import importlib.util
 import sys
@@ -20,7 +20,9 @@ class Examples:
         self._functions: dict[Path, dict[str, Callable[..., Json]]] = {}
 
     def find(self, folder: Path, name: str) -> Callable[..., Json]:
-        file = folder / "example.py"
+        file, shared = folder / "example.py", folder.resolve().parent.parent / "example.py"
+        if folder.resolve().parent.name == "flows" and not file.is_file() and shared.is_file():
+            file = shared
         if file not in self._functions:
             self._functions[file] = _load(file)
         if name not in self._functions[file]:
