@@ -3,8 +3,7 @@
 An exit moves the beginning of the walk, as sending a `once` step does, and locks what was known in the same way.
 """
 
-from heelwork.engine.changes import edits
-from heelwork.engine.output import pauses
+from heelwork.engine.changes import edits, endings
 from heelwork.engine.session import Ending, TakenExit
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
@@ -57,7 +56,7 @@ def open_to(walked: Walk) -> list[str]:
 def take(turn: Turn, name: str) -> None:
     edits.commit(turn)
     if (exit := turn.walk.flow.exits.get(name)) is None:
-        pauses.end(turn, Ending("", CANCELLED, is_closed=True))
+        endings.end(turn, Ending("", CANCELLED, is_closed=True))
         return
     # To leave after hearing why a value stays is to answer again.
     turn.update(disputes={key: each for key, each in turn.session.disputes.items() if not each.is_told})

@@ -12,10 +12,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from heelwork.actions import Context
-from heelwork.engine.changes import edits, refusals
+from heelwork.engine.changes import edits, endings, refusals
 from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
-from heelwork.engine.input.results import UnfitResult, read_results
-from heelwork.engine.output import pauses
+from heelwork.engine.results import UnfitResult, read_results
 from heelwork.engine.session import Body, Ending, Failure, Run, Session
 from heelwork.engine.turn import Ran, Turn
 from heelwork.engine.walk import Walk
@@ -139,7 +138,7 @@ def _give_way(turn: Turn, due: Due, duplicate: Failed, now: float) -> Due | None
     turn.update(runs=without(turn.session.runs, {turn.walk.key(step)}))
     if not _take_edge(turn, step, duplicate.edges, now):
         edits.commit(turn)
-        pauses.end(turn, Ending(step.id, DUPLICATE))
+        endings.end(turn, Ending(step.id, DUPLICATE))
     return None
 
 

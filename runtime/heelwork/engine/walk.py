@@ -13,8 +13,8 @@ from typing import ClassVar
 
 from heelwork.engine import days, digests
 from heelwork.engine.facts import Consent
-from heelwork.engine.input.results import UnfitResult, checked
 from heelwork.engine.lookahead import ahead
+from heelwork.engine.results import UnfitResult, checked
 from heelwork.engine.rules import Findings, State
 from heelwork.engine.session import Attempted, Received, Refusal, Run, Session, TakenExit
 from heelwork.flow.expressions import UNDECIDED

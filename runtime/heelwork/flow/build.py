@@ -122,7 +122,7 @@ def _covered(flow: Flow, person: Person) -> frozenset[str]:
     for step in reversed(flow.steps[person.index + 1 :]):
         is_source = isinstance(step, Action) and any(field.path in covered for field in step.sets)
         if is_source or person.id in step.needs:
-            covered |= step.uses.reads
+            covered = covered.union(*(each.uses.reads for each in flow.steps[step.index : step.after]))
             covered |= {step.item.list_path} if step.item and step.item != person.item else set()
         covered |= Selection(part for part in step.passes if part.name in covered).reads
     return frozenset(covered.difference(field.path for field in person.sets))

@@ -4,7 +4,7 @@ from heelwork.actions import Refuse
 from heelwork.engine import digests, outbox
 from heelwork.engine.commands import Decision
 from heelwork.engine.facts import Consent
-from heelwork.engine.input.results import UnfitResult, checked
+from heelwork.engine.results import UnfitResult, checked
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError

@@ -4,8 +4,8 @@ from itertools import filterfalse
 
 from heelwork.engine import digests
 from heelwork.engine.commands import Event
-from heelwork.engine.input.results import UnfitResult, read_results
 from heelwork.engine.lookahead import ahead
+from heelwork.engine.results import UnfitResult, read_results
 from heelwork.engine.session import Received
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk

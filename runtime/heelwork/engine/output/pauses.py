@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from heelwork.engine import outbox
-from heelwork.engine.changes import edits
+from heelwork.engine.changes import edits, endings
 from heelwork.engine.session import Ending, Pause
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
@@ -16,9 +16,9 @@ def pause(turn: Turn, step: Step) -> None:
     edits.commit(turn)
     walked, notice, last = turn.walk, _notice(turn), turn.session.pause
     if isinstance(step, End):
-        end(turn, Ending(step.id, step.outcome, walked.state.wording.data(step.show), notice=notice))
+        endings.end(turn, Ending(step.id, step.outcome, walked.state.wording.data(step.show), notice=notice))
     elif isinstance(step, Person) and walked.key(step) in walked.consents:
-        end(turn, Ending(step.id, "refused", is_closed=True, notice=notice))
+        endings.end(turn, Ending(step.id, "refused", is_closed=True, notice=notice))
     elif not (last and walked.is_shown()):
         _pause_anew(turn, step, notice)
     elif last.is_unseen and turn.call:
@@ -56,15 +56,6 @@ def _notice(turn: Turn) -> str:
     known, say = {edge.id for edge in turn.before.edges()}, turn.walk.state.wording.say
     said = {edge.id: say(edge.text) for edge in turn.walk.edges() if edge.text and edge.id not in known}
     return " ".join(filter(None, (said | turn.jumps).values()))
-
-
-def end(turn: Turn, ending: Ending) -> None:
-    state, facts = turn.walk.state, turn.session.facts
-    answers, in_force = facts.by_path(facts.answers), state.in_force()
-    values = {path: value for path, value in in_force.items() if answers.get(path) is not value}
-    values |= {path: None for path in answers if path in state.flow.fields and path not in in_force}
-    turn.update(pause=None, ending=replace(ending, values=values), disputes={})
-    turn.session = outbox.announce(turn.session, outbox.COMPLETED, turn.now, ending.step, ending.outcome)
 
 
 def _note_defaults(turn: Turn, step: Step) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from heelwork.flow.expressions import path_of
 from heelwork.flow.model import Ask, Field, Flow, Group, Rules
 from heelwork.flow.paths import Namespace
+from heelwork.flow.routes import reachable
 from heelwork.flow.spec import CaseSpec, FieldSpec
 from heelwork.values.hints import how_to_write
 from heelwork.values.text import spelled
@@ -29,6 +30,10 @@ _COMPARISONS: dict[type[ast.cmpop], str] = {
 class Prose:
     def __init__(self, flow: Flow) -> None:
         self.flow = flow
+        reached = [flow.steps[index] for index in reachable(flow)]
+        inner = {field for step in flow.steps if step.namespace.flow for field in step.asks + step.sets}
+        self.unused = inner.difference(field for step in reached for field in step.asks + step.sets)
+        """The fields of a sub-flow that only its own exits, which do not apply here, would lead to."""
         self._booleans = {each.own_name for each in flow.fields.values() if each.rules.schema.get("type") == "boolean"}
         self._hidden = [f"{each.name}." for each in flow.fields.values() if each.private or not each.writable]
 

@@ -67,7 +67,7 @@ def _properties(
 
 def _property(flow: Flow, prose: Prose, spec: FieldSpec, path: str, namespace: Namespace) -> Schema | None:
     field = flow.fields.get(path)
-    if field and not field.writable:
+    if field and (not field.writable or field in prose.unused):
         return None
     if field and spec.fields is None:
         return _described(_portable(_value(field)), prose.field(field))
