@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from heelwork.engine import outbox
 from heelwork.engine.session import Ending
 from heelwork.engine.turn import Turn
 
