@@ -1,9 +1,13 @@
 """Subjects at every door, from a key's header and from the host's own sign-in."""
 
+import asyncio
+import json
+
 import pytest
+from typer.testing import CliRunner
 
 from heelwork import Runtime, load_flows
-from heelwork_api import create_app
+from heelwork_api import cli, create_app
 from scenario import write_flow
 from servers import bearer
 
@@ -166,3 +170,29 @@ async def test_a_visitor_over_mcp_reaches_the_open_flows_and_no_other(serve, key
     shown = await rpc(http, "tools/call", name="show_summary", arguments=closed)
     assert shown.json()["result"]["structuredContent"]["code"] == "unknown_session"
     assert (await rpc(http, "tools/list", {"Origin": "https://other.example"})).status_code == 403
+
+
+async def test_support_finds_a_subjects_sessions_under_every_caller_and_reads_their_history(
+    connect, flows, folder, keys, key_file, tmp_path
+):
+    async def run(*words):
+        words = ["sessions", words[0], "--store", store, *map(str, words[1:]), str(folder)]
+        return await asyncio.to_thread(CliRunner().invoke, cli.app, words)
+
+    async with Runtime(flows, store := f"sqlite:///{tmp_path}/sessions.db") as runtime:
+        http = await connect(create_app(runtime, keys=key_file, identify=identify))
+        callers = [cookie("ann"), bearer(keys["other"]) | {"Heelwork-Subject": "ann"}, cookie("bo")]
+        ids = [(await call(http, "flows", START | {"name": "Ann"}, each))["sessionId"] for each in callers]
+        for caller in ("oauth:https://id.example", "till"):
+            ids.append((await runtime.call("booking", START, caller=caller, subject="ann"))["sessionId"])
+    found = await run("find", "--keys", key_file, "--oauth-issuer", "https://id.example", "--caller", "till", "ann")
+    expected = [(ids[0], "your app"), (ids[1], "other bot"), (ids[3], "OAuth"), (ids[4], "till")]
+    assert found.stdout.splitlines() == [f"{id}\tbooking\tinterrupt\t{name}" for id, name in expected]
+    assert json.loads((await run("history", "--", ids[1])).stdout)["values"] == {"name": "Ann"}
+    assert (await run("find", "cy")).exit_code == 1
+
+
+async def test_a_history_is_for_the_sessions_own_subject(users):
+    http, ann, bo = users
+    path = f"/v1/sessions/{(await call(http, 'flows', START, ann))['sessionId']}/history"
+    assert [(await http.get(path, headers=who)).status_code for who in (ann, bo)] == [200, 404]

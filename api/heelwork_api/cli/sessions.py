@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from heelwork.service.runtime import Runtime
 
 commands = typer.Typer()
-sessions = typer.Typer(help="Find stuck sessions, and help them on.", no_args_is_help=True, rich_markup_mode=None)
+sessions = typer.Typer(
+    help="Find sessions, read their history, and help stuck ones on.", no_args_is_help=True, rich_markup_mode=None
+)
 commands.add_typer(sessions, name="sessions")
 
 Paths = Annotated[
@@ -25,6 +27,37 @@ Paths = Annotated[
 ]
 Store = Annotated[str | None, typer.Option(metavar="URL", envvar="HEELWORK_STORE", help="The store, as for serve.")]
 SessionId = Annotated[str, typer.Argument(metavar="ID", help="Write -- before one that begins with a dash.")]
+
+
+@sessions.command()
+def find(
+    subject: Annotated[str, typer.Argument(help="The user, as the host or the token names them.")],
+    paths: Paths = None,
+    store: Store = None,
+    keys: Annotated[
+        Path | None, typer.Option(metavar="FILE", envvar="HEELWORK_KEYS", help="The key file, as for serve.")
+    ] = None,
+    oauth_issuer: Annotated[
+        str | None, typer.Option(metavar="URL", envvar="HEELWORK_OAUTH_ISSUER", help="The issuer, as for serve.")
+    ] = None,
+    caller: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A caller= of your own Python code. May be repeated.")
+    ] = None,
+) -> None:
+    """List a subject's sessions, each caller's newest first: id, flow, status and caller."""
+    flows, callers = _flows(paths), _callers(keys, oauth_issuer) | {name: name for name in caller or ()}
+
+    async def rows(runtime: "Runtime") -> dict[str, Any]:
+        found = []
+        for id, name in callers.items():
+            if "sessions" not in (reply := await runtime.sessions(caller=id, subject=subject)):
+                return reply
+            found += ["\t".join((*each.values(), name)) for each in reply["sessions"]]
+        return {"rows": found}
+
+    if not (found := _ask(flows, store, rows)["rows"]):
+        sys.exit("This subject has no session here. Name the server's flows, and its --keys or --oauth-issuer.")
+    typer.echo("\n".join(found))
 
 
 @sessions.command()
@@ -71,6 +104,16 @@ def _print_share(what: str, word: str, parts: "Counter[str]", began: int) -> Non
     typer.echo(f"{parts.total():8} {what} ({parts.total() / max(began, 1):.0%})")
     for name, count in parts.most_common():
         typer.echo(f"{count:12} {word} {name}")
+
+
+def _callers(keys: Path | None, oauth_issuer: str | None) -> dict[str, str]:
+    """All that can have subjects on a server, each with a name for people."""
+    from heelwork_api.http.keys import RUN, read_keys
+    from heelwork_api.http.settings import oauth_caller
+
+    callers = {"": "your app", RUN: "local agent"}
+    callers |= {key.owner: key.name for key in (read_keys(keys) if keys else ()) if key.kind == "agent"}
+    return callers | ({oauth_caller(oauth_issuer): "OAuth"} if oauth_issuer else {})
 
 
 def _flows(paths: list[Path] | None) -> "list[Flow]":

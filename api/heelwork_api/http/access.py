@@ -109,7 +109,7 @@ class Gate:
         if self.oauth and kind == "agent" and secret is not None:
             subject = await self.oauth.subject(secret)
             user = User(subject=subject, host={"sub": subject})
-            return await self._admit_user(request, kind, user, self._settings.oauth_caller)
+            return await self._admit_user(request, kind, user, self.oauth.caller)
         if secret is not None and self._settings.keys:
             raise CallError("unauthorized", "This key is not known: it may have been revoked.")
         return None

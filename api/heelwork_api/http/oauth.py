@@ -7,7 +7,7 @@ from heelwork.errors import CallError
 from heelwork.payloads import Json
 from heelwork_api.http.caller import Challenge
 from heelwork_api.http.issuer import Issuer
-from heelwork_api.http.settings import OAUTH_METADATA, Settings
+from heelwork_api.http.settings import OAUTH_METADATA, Settings, oauth_caller
 
 _CLOCK_SKEW = 10
 
@@ -15,6 +15,7 @@ _CLOCK_SKEW = 10
 class ResourceServer:
     def __init__(self, issuer: str, settings: Settings) -> None:
         self._issuer, self._scopes = Issuer(issuer), settings.oauth_scope
+        self.caller = oauth_caller(issuer)
         self._resource = f"{settings.public_url}/mcp"
         self._audience = settings.oauth_audience or self._resource
         # Below the public address and not at its origin's root, which a mounted app does not serve.

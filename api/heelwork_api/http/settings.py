@@ -111,11 +111,6 @@ class Settings(BaseSettings):
         return self
 
     @property
-    def oauth_caller(self) -> str:
-        """What the sessions of all token holders are bound to, so that a user keeps them from client to client."""
-        return f"oauth:{self.oauth_issuer}"
-
-    @property
     def is_for_others(self) -> bool:
         """Whether it is set up to be called from beyond this machine."""
         return bool(self.keys or self.public or self.public_url)
@@ -134,6 +129,11 @@ def split_address(url: str) -> tuple[str, str]:
     origin = f"{scheme}://{host}".lower()
     is_usual = (scheme.lower(), port) in (("http", "80"), ("https", "443"))
     return f"{origin}:{port}" if port and not is_usual else origin, path.rstrip("/")
+
+
+def oauth_caller(issuer: str) -> str:
+    """What the sessions of all token holders are bound to, so that a user keeps them from client to client."""
+    return f"oauth:{issuer}"
 
 
 def is_secure(url: str) -> bool:
