@@ -60,7 +60,7 @@ async def test_a_client_completes_and_corrects_a_quote_over_stdio(tmp_path, mode
         "fields: {who: {from: host}}\nsteps: [{call: shout}, {end: done, result: [who]}]",
         "print('loading', flush=True)\ndef shout(): print('running', flush=True)",
     )
-    arguments = ["mcp", PET, str(noisy), "--from-host", '{"who": "C-1"}']
+    arguments = ["mcp", PET, str(noisy), "--from-host", '{"who": "C-1"}', "--subject", "ann"]
     faults = []
 
     async def notice(message):
@@ -69,6 +69,7 @@ async def test_a_client_completes_and_corrects_a_quote_over_stdio(tmp_path, mode
     server = StdioServerParameters(command=COMMAND, args=arguments, cwd=tmp_path, env=environment())
     async with Client(server, mode=mode, message_handler=notice) as client:
         await complete_and_correct(client)
+        assert (await call(client, "start"))["sessionId"] == (await call(client, "continue"))["sessionId"]
         assert (await call(client, "start", flow="test"))["result"] == {"who": "C-1"}
     assert not faults, "what a flow prints must stay off the wire"
 
