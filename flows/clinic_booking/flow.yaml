@@ -39,6 +39,9 @@ fields:
     hint: The user's answer to the summary.
   reference:
     label: Booking reference
+  provisional:
+    type: boolean
+    optional: true
 
 steps:
   - ask: visit
@@ -63,10 +66,23 @@ steps:
   - id: book
     http: POST ${CLINIC_URL:-example://clinic}/appointments
     with: [visit, slot, patientName, note, phone, phoneProof]
-    sets: {reference: data.reference}
+    sets: {reference: data.reference, provisional: data.provisional}
     once: true
     on:
       409: {goto: find_slots, forget: [slot, slots], text: Someone has just taken that time.}
+  # A clinic may book provisionally, until its doctor accepts. If none does in time, reception settles it.
+  - when: provisional
+    steps:
+      - wait: doctor_accepted
+        text: Booking {reference} is waiting for the doctor to accept it.
+        timeout: 2h
+        on: {timeout: reception}
+      - goto: booked
+      - person: reception
+        role: receptionist
+        text: No doctor has accepted booking {reference}.
+        show: [reference, visit, day, slot, patientName]
+        deadline: 4h
   - end: booked
     text: "{patientName} is booked for {day}, {slot}. The reference is {reference}."
     result: [reference, visit, day, slot]

@@ -23,3 +23,30 @@ turns:
   - decide: refused
     ran: []
     ends: declined
+---
+dialogue: The shop hears of a manager who is late
+after: a large refund
+turns:
+  - later: 1d
+    events: [session.overdue]
+    waits: approval
+---
+dialogue: An approved refund is sent when the provider is back
+after: a large refund
+stubs: {send_refund: [{$fails: 503}, {$fails: 503}, {id: R-1}]}
+turns:
+  - decide: done
+    error: backend_failed
+  - later: 1m
+    ran: [send_refund, send_refund]
+    waits: refund_settled
+---
+dialogue: The shop hears of an approved refund that cannot be sent
+after: a large refund
+stubs: {send_refund: {$fails: 503}}
+turns:
+  - decide: done
+    error: backend_failed
+  - later: 4d
+    events: [session.stuck]
+    error: backend_failed

@@ -32,9 +32,9 @@ turns:
 dialogue: The provider never answers
 after: a small refund is sent
 turns:
-  - later: 4d
-    continue:
+  - later: 3d
     ran: []
+    events: [session.completed]
     ends: delayed
 ---
 dialogue: A refund that may have been sent is never called a duplicate

@@ -5,6 +5,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Coroutine, Mapping
 from logging.handlers import BufferingHandler
+from math import inf, nextafter
 
 from heelwork.authoring.dialogues import timestamp
 from heelwork.authoring.script import WITH_A_CALL
@@ -17,7 +18,9 @@ from heelwork.engine.walk import Walk
 from heelwork.flow.faults import FlowError, Place
 from heelwork.flow.model import Flow, Function
 from heelwork.payloads import Json, Limits, Reply
+from heelwork.service import alarms
 from heelwork.service.runtime import Runtime
+from heelwork.stores import Member
 from heelwork.stores.memory import MemoryStore
 
 log = logging.getLogger("heelwork")
@@ -67,6 +70,8 @@ class Talk(ABC):
             reply = self._looked(self._decide(pause_id, sent["decide"], sent.get("record"), sent.get("role")))
         elif "event" in sent:
             reply = self._looked(self._post(sent["event"], sent.get("with") or {}))
+        elif sent.keys().isdisjoint(ACTIONS):
+            reply = self._looked({})
         else:
             action = next(action for action in ACTIONS if action in sent)
             arguments = {key: value for key, value in sent.items() if key in WITH_A_CALL}
@@ -80,12 +85,13 @@ class Talk(ABC):
 
     def _looked(self, receipt: Reply) -> Reply:
         """What a decision or an event is told holds none of the session, so the script looks as its user would."""
-        return receipt if receipt.get("status") == "error" else dict(self._read()["reply"])
+        seen = receipt if receipt.get("status") == "error" else self._read()
+        return dict(seen.get("reply", seen))
 
     def _has_looked(self) -> bool:
         """The script has seen a widget that no call brought, and says so as a front end would."""
         last = self.exchanges[-1] if self.exchanges else None
-        return bool(last and last.reply.get("status") == "widget" and last.sent.keys() & {"event", "decide"})
+        return bool(last and last.reply.get("status") == "widget" and last.sent.keys().isdisjoint(ACTIONS))
 
     @abstractmethod
     def close(self) -> None: ...
@@ -123,12 +129,15 @@ class Conversation(Talk):
         self.log = BufferingHandler(10_000)
         self._stubs: dict[str, list[Json]] = {}
         self._ran: list[Sending] = []
+        self._events: list[str] = []
         self._problem = ""
         self._roles = flow.roles
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._backends: Backends | None = None
         self._unserved: dict[Place, str] = {}
-        self._runtime = Runtime([flow], MemoryStore(self._clock), clock=self._clock, _perform=self._perform)
+        self._runtime = Runtime(
+            [flow], MemoryStore(self._clock), clock=self._clock, on_event=self._hear, _perform=self._perform
+        )
         self._runtime.observe(lambda turn: self.walks.extend(turn.result.walks))
         self.stub(stubs or {})
 
@@ -136,18 +145,24 @@ class Conversation(Talk):
         self._stubs |= {name: sequence(stub) for name, stub in stubs.items()}
 
     def wait(self, seconds: float) -> None:
-        self.now += seconds
+        """Does what falls due, each at its own time. What runs counts towards the next turn."""
+        self.log.flush()
+        until, index = self.now + seconds, alarms.index(self.flow.id)
+        while due := self._run(self._runtime.store.page(index, Member(nextafter(self.now, inf), ""), until, limit=1)):
+            self.now = due[0].rank
+            self._run(self._runtime.tick())
+        self.now = until
 
     def play(self, sent: dict[str, Json]) -> Exchange:
         """Raises Unplayable if a step was due that may not run."""
-        self._ran, self._problem = [], ""
-        self.log.flush()
-        exchange = super().play(sent)._replace(ran=tuple(self._ran))
-        self.exchanges[-1] = exchange
-        if self._problem:
+        exchange = super().play(sent)
+        self._run(self._runtime.tick())
+        self.exchanges[-1] = exchange._replace(ran=tuple(self._ran), events=tuple(self._events))
+        problem, self._ran, self._events, self._problem = self._problem, [], [], ""
+        if problem:
             self.exchanges.pop()
-            raise Unplayable(self._problem)
-        return exchange
+            raise Unplayable(problem)
+        return self.exchanges[-1]
 
     def close(self) -> None:
         if self._backends:
@@ -157,6 +172,9 @@ class Conversation(Talk):
 
     def _clock(self) -> float:
         return self.now
+
+    async def _hear(self, event: Json) -> None:
+        self._events.append(event["type"])
 
     def _run(self, work: Coroutine[Json, Json, Json]) -> Json:
         log.addHandler(self.log)
@@ -188,7 +206,7 @@ class Conversation(Talk):
             self._problem = f"step '{effect.step.name}' cannot really run: {problem}"
             return Failed("has no address")
         outcome = await self._backends(effect)
-        return outcome._replace(passing=False) if isinstance(outcome, Failed) else outcome
+        return outcome._replace(is_last=True) if isinstance(outcome, Failed) else outcome
 
     def _call(self, arguments: dict[str, Json]) -> Reply:
         return dict(self._run(self._runtime.call(self.flow.id, arguments, host=self.host)))

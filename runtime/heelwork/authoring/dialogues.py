@@ -97,11 +97,11 @@ def _turn(node: Json, place: Place, faults: Faults) -> TurnSpec | None:
     turn = validate(TurnSpec, node, place, faults)
     if turn is None:
         return None
-    if sum(verb in node for verb in VERBS) != 1:
-        faults.add(place, f"a turn does exactly one of: {', '.join(VERBS)}")
+    if (sum(verb in node for verb in VERBS) or "later" in node) != 1:
+        faults.add(place, f"a turn does exactly one of: {', '.join(VERBS)}; or it only lets time pass, with later")
         return None
     for key, value in node.items():
-        if turn.verb not in _GOES_WITH.get(key, VERBS):
+        if key in _GOES_WITH and turn.verb not in _GOES_WITH[key]:
             faults.add(turn.at(key), f"'{key}' goes with {' or '.join(_GOES_WITH[key])}, not with {turn.verb}")
         elif value is None and key not in ACTIONS:
             faults.add(turn.at(key), f"'{key}' has no value: give one ([] or {{}} for none), or remove it")

@@ -78,6 +78,8 @@ def _what_ran(turn: TurnSpec, exchange: Exchange) -> Iterator[Mismatch]:
     ran = [run.step if run.step in (turn.ran or ()) else without_item(run.step) for run in exchange.ran]
     if turn.ran is not None and sorted(turn.ran) != sorted(ran):
         yield Mismatch(("ran",), one_line(turn.ran), one_line(ran))
+    if turn.events is not None and exchange.events not in (None, tuple(turn.events)):
+        yield Mismatch(("events",), one_line(turn.events), one_line(exchange.events))
     for step, inputs in (turn.inputs or {}).items():
         if runs := [run for run in exchange.ran if step in (run.step, without_item(run.step))]:
             yield from _subset(("inputs", step), inputs, runs[-1].inputs)

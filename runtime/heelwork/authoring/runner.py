@@ -54,8 +54,8 @@ def play(dialogue: Dialogue) -> Played:
     failure = ""
     try:
         for turn in dialogue.turns:
-            talk.wait(turn.later or 0)
             talk.stub(turn.stubs)
+            talk.wait(turn.later or 0)
             if failure := play_turn(dialogue, turn, talk):
                 failure += "".join(f"\n  log: {record.getMessage()}" for record in talk.log.buffer)
                 break

@@ -11,6 +11,7 @@ from heelwork.payloads import Json
 VERBS = (*ACTIONS, "decide", "event")
 WITH_A_CALL = ("forget", "skip", "exit", "intent", "context")
 Subset = dict[str, Json] | None
+EventType = Literal["session.waiting", "session.overdue", "session.stuck", "session.abandoned", "session.completed"]
 
 
 class Expectations(Spec):
@@ -42,6 +43,8 @@ class Expectations(Spec):
     """A subset of the result."""
     inbox: Subset = None
     """A subset of the item in the person's inbox."""
+    events: list[EventType] | None = None
+    """The events that the host hears in this turn: exactly these, in this order."""
     says: Names | None = None
     """Fragments of what the user reads."""
     never_says: Names | None = None
@@ -76,13 +79,13 @@ class TurnSpec(Expectations):
     payload: Json = Field(None, alias="with")
     """The event's data."""
     later: Seconds | None = None
-    """Time that passes before this turn."""
+    """Time that passes first, in which whatever falls due is done. It can be a turn by itself."""
     stubs: dict[str, Json] = {}
     """Replaces these stubs from this turn on."""
 
     @property
     def verb(self) -> str:
-        return next(verb for verb in VERBS if verb in self._node)
+        return next((verb for verb in VERBS if verb in self._node), "later")
 
     @property
     def sent(self) -> dict[str, Json]:

@@ -14,7 +14,7 @@ def sequence(stub: Json) -> list[Json]:
 
 
 def outcome_of(stub: Json) -> Outcome:
-    """Raises ValueError for a directive that does not exist. A failure stands for all attempts, so none follows."""
+    """Raises ValueError for a directive that does not exist. A failure stands for all of a turn's attempts."""
     keys = list(stub) if isinstance(stub, dict) else [stub]
     if not any(isinstance(key, str) and key.startswith("$") for key in keys):
         return Done(stub)
@@ -22,15 +22,15 @@ def outcome_of(stub: Json) -> Outcome:
         case {"$returns": answer}:
             return Done(answer)
         case {"$fails": "timeout"}:
-            return Failed("timed out")
+            return Failed("timed out", passing=True, is_last=True)
         case {"$fails": "error"}:
             return Failed("failed", code="flow_failed")
         case {"$fails": "unavailable"}:
-            return Failed("could not reach its back end", definite=True)
+            return Failed("could not reach its back end", definite=True, passing=True, is_last=True)
         case {"$fails": "duplicate"}:
             return Failed("was sent before", definite=True, code=DUPLICATE)
         case {"$fails": int(status)} if 300 <= status < 600:
-            return Failed.of_status(status)._replace(passing=False)
+            return Failed.of_status(status)._replace(is_last=True)
         case {"$refuses": dict(refusal)} if len(refusal) == 1:
             ((field, message),) = refusal.items()
             return Refused(field, str(message))

@@ -35,6 +35,8 @@ class Exchange(NamedTuple):
     """As a dialogue's turn writes it: {"continue": {...}, "skip": [...]}, {"decide": "done"} and so on."""
     reply: Reply
     ran: tuple[Sending, ...] = ()
+    events: tuple[str, ...] | None = None
+    """Their types. None where they cannot be heard, as from a server."""
 
     @classmethod
     def of_call(cls, call: Call, reply: Reply, ran: Iterable[Sending] = ()) -> "Exchange":

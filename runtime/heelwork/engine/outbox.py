@@ -8,7 +8,6 @@ from heelwork.engine.session import Letter, Session
 
 WAITING, OVERDUE, STUCK = "session.waiting", "session.overdue", "session.stuck"
 ABANDONED, COMPLETED = "session.abandoned", "session.completed"
-EVENTS = (WAITING, OVERDUE, STUCK, ABANDONED, COMPLETED)
 ATTESTATION = "attestation"
 
 

@@ -129,6 +129,7 @@ class Worker:
 
     async def _attend(self, flow: Flow, loaded: Loaded) -> None:
         current = await self._move_on(flow, loaded)
+        self._executor.copies.take(loaded.session.id)  # What follows would leave this process's copy out of date.
         if current and current.session.outbox and current.session.deliver_at <= self._clock():
             current = await self._delivery.deliver(current)
         if current is None:

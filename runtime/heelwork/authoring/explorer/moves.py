@@ -129,8 +129,8 @@ class Moves:
                 # The same data again would be taken for a late copy.
                 own = {"eventId": len(past)} if any("event" in each.sent for each in past) else {}
                 yield from ({"event": step.event, "with": own | answer} for answer in self._results(walked, step))
-                if walked.edge_from(step, "timeout"):
-                    yield {"later": step.timeout, "continue": {}}
+        if step and step.patience and walked.is_shown() and walked.edge_from(step, step.lapse):
+            yield {"later": step.patience, "continue": {}}
 
     def _answers(self, walked: Walk, past: Sequence[Exchange]) -> Iterator[dict[str, Json]]:
         fields = [field for field in walked.questions() if field.origin == "answer" and not walked.is_exhausted(field)]
