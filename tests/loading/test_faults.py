@@ -169,7 +169,6 @@ def test_a_faulty_flow_key_names_its_fix(fault, top, fix):
         ("x: {fields: {a: {}}, question: Hello}", "move it to one of the nested fields"),
         ("x: {fields: {a: {}}, maxItems: 3}", "write `type: array` for a list"),
         ("x: {type: array, maxItems: 101, fields: {a: {}}}", "maxItems <= 100"),
-        ("x: {type: array, fields: {a: {type: array, fields: {b: {}}}}}", "use `items`"),
         ("x: {was: name}", "'name' is still in use"),
         ("x: {fields: {a: {was: x.c}, b: {was: x.c}}}", "'x.a' also was 'x.c'"),
         ("x: {parse: tidy}", "add it, with a function tidy"),

@@ -22,11 +22,16 @@ def test_each_example_loads(load, tmp_path, name):
     assert load(EXAMPLES[name]).id == name
 
 
-def test_each_example_of_an_expression_loads(load):
-    sources = re.findall(r"\| `([^|]+)` \|$", PAGE.partition("## Expressions")[2].partition("## Steps")[0], re.M)
-    flow = EXAMPLES["bike_repair"].replace("fields:", "fields:\n  owner: {fields: {name: {}}}")
-    flow += f"  - {json.dumps({'end': 'all', 'result': {f'n{index}': each for index, each in enumerate(sources)}})}"
-    assert len(load(flow).step["all"].show) == 8
+def test_the_examples_of_policies_load_and_each_expression_has_a_value(load, scenario):
+    bags, returns = blocks("docs/policies.md", "yaml")
+    sources = re.findall(
+        r"\| `([^|]+)` \|$", (ROOT / "docs/policies.md").read_text("utf-8").partition("Nothing else")[0], re.M
+    )
+    result = json.dumps({f"n{index}": each for index, each in enumerate(sources)})
+    chat = scenario(bags.replace("result: [fee, payments]", f"result: {result}"))
+    reply = chat.start({"tier": "plain", "bags": 2, "payments": [{"kind": "gift", "amount": 5000}], "more": False})
+    assert len(reply["result"]) == len(sources) == 14
+    assert load(returns).id == "returns"
 
 
 def test_the_manual_names_every_key():

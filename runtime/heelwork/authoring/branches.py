@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from heelwork.engine import list_checks
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Place
 from heelwork.flow.model import Ask, Check, Edge, Field, Flow, Goto, Rules, Step
@@ -73,6 +74,9 @@ def _taken_at_fields(walked: Walk) -> Iterator[Branch]:
     for path in state.unfit:
         if check := _refusing(walked, path):
             yield Branch("check", walked.flow.fields[path].name, check.that.source, of_field=True)
+    for field in walked.flow.lists:
+        if check := list_checks.broken(walked, field):
+            yield Branch("check", field.name, check.that.source, of_field=True)
 
 
 def _refusing(walked: Walk, path: str) -> Check | None:

@@ -1,7 +1,7 @@
-"""What `today` is for each field and step, so that waiting alone withdraws nothing.
+"""What `today` and `now` are for each field and step, so that waiting alone withdraws nothing.
 
 A session's `today` is the day of its last turn. When that day moves on, all that was settled keeps its own day, for as
-long as the values that it read stay the same.
+long as the values that it read stay the same. In a flow that reads `now`, each of these days is a whole date-time.
 """
 
 from collections.abc import Iterable
@@ -10,14 +10,16 @@ from heelwork.engine.digests import first_name
 from heelwork.engine.session import Session
 from heelwork.flow.expressions import UNDECIDED, Values
 from heelwork.flow.model import Field, Step
+from heelwork.flow.scope import NOW, TODAY
 from heelwork.payloads import Json, canonical, digest
 
 
 def of_field(session: Session, field: Field, answers: Values, values: Values) -> str:
     """The name under which a field's day is kept."""
-    return _name(
-        [first_name(session.aliases, field.name), answers.get(field.path)], field.needs - {field.owner}, values
-    )
+    reads = field.needs - {field.owner}
+    if field.origin == "list":
+        reads = reads.union(*(check.that.reads for check in field.rules.checks))
+    return _name([first_name(session.aliases, field.name), answers.get(field.path)], reads, values)
 
 
 def of_step(session: Session, step: Step, values: Values) -> str:
@@ -28,9 +30,15 @@ def of_step(session: Session, step: Step, values: Values) -> str:
 
 
 def day(session: Session, name: str) -> str:
-    return session.days.get(name, session.today)
+    return session.days.get(name) or session.moment or session.today
+
+
+def clock(session: Session, name: str = "") -> dict[str, Json]:
+    """`today` and `now` for a field or a step, or else for the session. A bare day is older than the flow's `now`."""
+    when = day(session, name)
+    return {TODAY: when[:10], NOW: when if when[10:] else f"{when}T00:00:00Z"}
 
 
 def _name(subject: Json, reads: Iterable[str], values: Values) -> str:
-    read = [None if values[path] is UNDECIDED else values[path] for path in reads]
+    read = [None if values.get(path) is UNDECIDED else values.get(path) for path in reads]
     return digest([subject, sorted(read, key=canonical)], 9)

@@ -44,8 +44,11 @@ def first_name(aliases: dict[str, str], name: str) -> str:
     """The name that a session's digests use for a value, which may be an item's (`pets.0.name`) or marked (`url:`)."""
     mark, colon, path = name.rpartition(":")
     names = path.split(".")
-    depth = next((depth for depth, each in enumerate(names[:-1]) if each.isdecimal()), None)
-    if depth is None:
-        return mark + colon + aliases.get(path, path)
-    list_name, leaf = (aliases.get(each, each) for each in (".".join(names[:depth]), without_indexes(path)))
-    return f"{mark}{colon}{list_name}.{names[depth]}{leaf.removeprefix(list_name)}"
+    ends = [depth for depth, each in enumerate(names[:-1]) if each.isdecimal()]
+    first, outer = "", ""
+    for depth in ends:
+        written = without_indexes(".".join(names[:depth]))
+        whole = aliases.get(written, written)
+        first, outer = f"{first}{whole.removeprefix(outer)}.{names[depth]}", whole
+    leaf = without_indexes(path) if ends else path
+    return mark + colon + first + aliases.get(leaf, leaf).removeprefix(outer)

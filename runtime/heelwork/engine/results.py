@@ -50,8 +50,8 @@ def checked(found: dict[Field, Json], state: State, beside: Values) -> dict[str,
 
 
 def _check(field: Field, state: State, values: Values) -> None:
-    if message := state.failed_check(state.rules.get(field.path, field.rules), values):
-        raise UnfitResult(f"'{field.name}' does not fit. {message}")
+    if check := state.rules.get(field.path, field.rules).broken_by(values):
+        raise UnfitResult(f"'{field.name}' does not fit. {state.wording.say(check.message)}")
     for chosen in field.affects:
         if any(rules.choices and has_nameless_row(rules.choices.evaluate(values)) for rules in chosen.choosing):
             raise UnfitResult(f"'{field.name}' has a choice for '{chosen.name}' with neither a `value` nor an `id`.")

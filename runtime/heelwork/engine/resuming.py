@@ -7,16 +7,18 @@ from collections.abc import Mapping
 from operator import attrgetter
 
 from heelwork.engine.session import Session
-from heelwork.engine.walk import Walk
+from heelwork.engine.walk import Walk, sized
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Flow, Step
 
-_rest = attrgetter("exit", "today", "days", "failures", "events", "tally", "aliases", "facts.triggers", "facts.removed")
+_rest = attrgetter(
+    "exit", "today", "moment", "days", "failures", "events", "tally", "aliases", "facts.triggers", "facts.removed"
+)
 
 
 def resumed(earlier: Walk, flow: Flow, session: Session, now: float) -> Walk | None:
     stop = earlier.step
-    if stop is None or earlier.flow is not flow.sized(session.facts.answers) or not _is_plain(earlier, stop):
+    if stop is None or earlier.flow is not sized(flow, session) or not _is_plain(earlier, stop):
         return None
     if (changed := _changed(earlier, stop, session)) is None:
         return None

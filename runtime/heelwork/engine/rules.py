@@ -15,10 +15,11 @@ from typing import NamedTuple
 from heelwork.engine import days
 from heelwork.engine.session import Refusal, Session
 from heelwork.flow.expressions import BINARY, UNDECIDED, Values
-from heelwork.flow.model import LOCALE, Field, Flow, Rules
-from heelwork.flow.scope import SESSION_ID, TODAY
-from heelwork.payloads import Json, same
-from heelwork.values.fields import Unreadable, as_given, read_result, read_stored
+from heelwork.flow.model import DETACHED, LOCALE, Check, Field, Flow, Item, Rules
+from heelwork.flow.paths import dig
+from heelwork.flow.scope import NOW, SESSION_ID, TODAY
+from heelwork.payloads import Json, same, unstated
+from heelwork.values.fields import Unreadable, as_given, read_result, read_stored, read_value
 from heelwork.values.wording import Wording
 
 NOT_APPLICABLE = "This does not apply, given the other answers."
@@ -39,6 +40,8 @@ class State:
     def __init__(self, flow: Flow, session: Session, locks: Values, findings: Findings) -> None:
         self.flow, self.findings = flow, findings
         self.values: dict[str, Json] = {TODAY: session.today, SESSION_ID: session.id, **locks}
+        if flow.reads_now:
+            self.values |= days.clock(session)
         if session.is_binary:
             self.values[BINARY] = True
         self.rules: dict[str, Rules] = {}
@@ -49,6 +52,7 @@ class State:
         self.reread: frozenset[str] = frozenset()
         """Answers that are stored in another spelling than their value's."""
         self._produced: dict[str, Json] = {}
+        self._rows: dict[str, Json] = {}
         self._take(session)
         locale = flow.fields.get(LOCALE)
         default = locale and locale.rules.default
@@ -75,6 +79,7 @@ class State:
         state = self.on(session)
         state.values, state.rules, state.unfit = self.values.copy(), self.rules.copy(), self.unfit.copy()
         state.locked, state.skipped, state._produced = self.locked.copy(), self.skipped.copy(), self._produced.copy()
+        state._rows = self._rows.copy()
         state.wording = Wording(self.flow, state.values, self.wording.language)
         return state
 
@@ -101,7 +106,7 @@ class State:
             self.settle(field.affects)
 
     def skip(self, field: Field) -> None:
-        if field.path not in self.locked:
+        if field.path not in self.locked and not field.has_rows:
             self.skipped.add(field.path)
             self.settle(field.affects)
 
@@ -110,18 +115,31 @@ class State:
         is_given = field.origin == "widget" or (field.writable and field.path in self.answers)
         return is_given and field.path not in self.unfit and field.path not in self.skipped
 
-    def broken_check(self, field: Field) -> str | None:
-        """The message of the first check that the field's value breaks."""
+    def broken_check(self, field: Field) -> Check | None:
+        """The first check that the field's value breaks."""
         value, rules = self.values[field.path], self.rules.get(field.path)
         if value is None or value is UNDECIDED or not rules:
             return None
-        return self.failed_check(rules, self.values | {TODAY: self._day(field)} if self.session.days else self.values)
+        return rules.broken_by(self.values | self._clock(field) if self.session.days else self.values)
 
-    def failed_check(self, rules: Rules, values: Values) -> str | None:
-        for check in rules.checks:
-            if check.that.evaluate(values) is False:
-                return self.wording.say(check.message)
-        return None
+    def rows(self, field: Field) -> Json:
+        """What a list's items are filled from: a list, or UNDECIDED."""
+        if field.path not in self._rows:
+            rows = field.rows.evaluate(self.values) if field.rows else self.cell(field)
+            self._rows[field.path] = rows if rows is UNDECIDED or isinstance(rows, list) else []
+        return self._rows[field.path]
+
+    def row(self, item: Item) -> Json:
+        """None unless the item was filled from one."""
+        holder = self.flow.fields.get(item.list_path)
+        if not (holder and holder.has_rows) or f"{item.path}.{DETACHED}" in self.answers:
+            return None
+        return dig(self.rows(holder), self.session.facts.key(item.path).split(".")[-1:])
+
+    def cell(self, field: Field) -> Json:
+        """What the row of the field's item has under its name."""
+        item = field.item
+        return item and dig(self.row(item), field.path[len(item.path) + 1 :].split("."))
 
     def trigger(self, path: str) -> Json:
         """What `resets_with` compares: a held or hidden answer counts, and a result yet to come has not changed."""
@@ -129,7 +147,7 @@ class State:
         if value is not UNDECIDED and not (value is None and field.keep and path not in self.rules):
             return value
         # A choice's first answer may still be its label.
-        if field.setters or (field.choosing and path not in self.triggers):
+        if field.setters or field.value or (field.choosing and path not in self.triggers):
             return self.triggers.get(path)
         return None if path in self.unfit else as_given(self.answers.get(path))
 
@@ -139,20 +157,21 @@ class State:
 
     def settle(self, fields: Iterable[Field]) -> None:
         """Works out these fields' values. Each must come after those that it needs."""
-        values, today = self.values, self.values[TODAY]
+        values, has_days = self.values, bool(self.session.days)
+        clock = {name: values[name] for name in (TODAY, NOW) if name in values} if has_days else {}
         for field in fields:
             path = field.path
             if path not in self.locked:
                 self.rules.pop(path, None)
                 if self.unfit and path not in self.findings.failed_checks:
                     self.unfit.pop(path, None)
-                if self.session.days:
-                    values[TODAY] = self._day(field)
+                if has_days:
+                    values |= self._clock(field)
                 values[path] = self._value(field)
-        values[TODAY] = today
+        values |= clock
 
-    def _day(self, field: Field) -> str:
-        return days.day(self.session, days.of_field(self.session, field, self.answers, self.values))
+    def _clock(self, field: Field) -> dict[str, Json]:
+        return days.clock(self.session, days.of_field(self.session, field, self.answers, self.values))
 
     def _value(self, field: Field) -> Json:
         path, values = field.path, self.values
@@ -165,8 +184,8 @@ class State:
             # Its old value is about to come back, so nothing may be judged by its absence.
             self.rules[path] = rules or field.rules
             return UNDECIDED
-        if field.owner and type(values[field.owner]) is not int:
-            return _without_list(values[field.owner])
+        if field.item and not _has_place(length := values[field.item.list_path], field.item):
+            return _without_list(length)
         if rules is None:
             return None if path in self.skipped else UNDECIDED
         self.rules[path] = rules
@@ -204,9 +223,11 @@ class State:
 
     def _unanswered(self, field: Field, rules: Rules) -> Json:
         path = field.path
+        if field.value:
+            return read_value(self.wording, field, field.value.evaluate(self.values))
         if field.origin == "result" and path not in self._produced:
             return UNDECIDED
-        default = self._derived_default(field, rules) if rules.default_from or rules.choices else rules.default
+        default = self._default(field, rules) if rules.default_from or rules.choices or field.item else rules.default
         if default is UNDECIDED:
             del self.rules[path]  # It is not asked while its default is still to come.
             return default
@@ -216,8 +237,15 @@ class State:
             return None if path in self._produced else UNDECIDED
         return UNDECIDED if field.askers and path not in self.skipped else None
 
-    def _derived_default(self, field: Field, rules: Rules) -> Json:
-        """The first of `default_from` and `default` that the rules allow."""
+    def _default(self, field: Field, rules: Rules) -> Json:
+        """The first of its row's value, `default_from` and `default` that the rules allow."""
+        if field.origin == "list":
+            return rules.default
+        cell = self.cell(field) if field.origin == "answer" else None
+        if not unstated(cell) and not isinstance(reading := read_result(self.wording, field, rules, cell), Unreadable):
+            return reading
+        if not (rules.default_from or rules.choices):
+            return rules.default
         derived = rules.default_from.evaluate(self.values) if rules.default_from else None
         if derived is UNDECIDED:
             return derived
@@ -230,6 +258,9 @@ class State:
 
     def _rules(self, field: Field) -> Rules | None:
         rules = field.rules
+        if field.has_rows:
+            self._rows.pop(field.path, None)
+            return None if self.rows(field) is UNDECIDED else rules
         for case in field.cases:
             holds = case.when.evaluate(self.values) if case.when else True
             if holds is UNDECIDED:
@@ -240,6 +271,10 @@ class State:
         return None if rules.choices and rules.choices.evaluate(self.values) is UNDECIDED else rules
 
 
+def _has_place(length: Json, item: Item) -> bool:
+    return type(length) is int and item.place < length
+
+
 def _without_list(length: Json) -> Json:
-    """The value of an item's field while its list has no length."""
+    """The value of an item's field while its list has no place for it."""
     return UNDECIDED if length is UNDECIDED else None

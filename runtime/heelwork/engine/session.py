@@ -239,8 +239,12 @@ class Session(Stored, frozen=True):
     renumberings: int = 0
     """How often a list's items have moved. A pause's id carries it, since an older index may mean another item."""
     shown_defaults: dict[str, Any] = {}
+    rows: dict[str, tuple[str, ...]] = {}
+    """For a list with `default_from`: a digest of each row that its items were filled from."""
+    moment: str = ""
+    """If its flow reads `now`: the date-time of its last turn."""
     days: dict[str, str] = {}
-    """The earlier days by which fields and steps were settled: see `days`."""
+    """The earlier days, or moments, by which fields and steps were settled: see `days`."""
     new_effects: tuple[str, ...] = ()
     """Side effects that a new version has put where the session has been already, and that it has not run."""
     aliases: dict[str, str] = {}

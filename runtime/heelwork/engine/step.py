@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from heelwork.engine import days, exits, history, journal, timers
 from heelwork.engine.call import Call
-from heelwork.engine.changes import disputes, edits, refusals, reopening, versions
+from heelwork.engine.changes import disputes, edits, refusals, reopening, rows, versions
 from heelwork.engine.commands import Command, Decision, Event, Request, Retry, Tick
 from heelwork.engine.effects import Outcome
 from heelwork.engine.input import decisions, events
@@ -37,6 +37,7 @@ from heelwork.flow.model import Action, Ask, Flow
 from heelwork.flow.paths import without
 
 MAX_CALL_KEYS = 200
+_MOST_FILLS = 10
 
 
 class Report(NamedTuple):
@@ -101,7 +102,8 @@ def new_session(
     session = Session(
         FORMAT, id, flow.id, flow.version, _day(flow, now), owner, intent, context, subject, now if subject else 0
     )
-    session = with_host(flow, replace(session, aliases=versions.renames(flow), cohort=flow.version), host or {})
+    session = replace(session, aliases=versions.renames(flow), cohort=flow.version, moment=_moment(flow, now))
+    session = with_host(flow, session, host or {})
     if missing := flow.lacks(session.facts.answers):
         raise CallError("invalid_call", f"The host must give '{missing}' at start, outside the tool's arguments.")
     return session
@@ -122,17 +124,23 @@ def _walk(flow: Flow, session: Session, now: float | None = None, first: Walk | 
     walked = walk(flow, session, now, first)
     while renamed := versions.with_inherited_run(walked):
         walked = walk(flow, renamed, now)
+    # Rows that depend on their own list's items could take turns for ever.
+    for _ in range(_MOST_FILLS if flow.lists else 0):
+        if not (filled := rows.with_new_rows(walked)):
+            break
+        walked = walk(flow, filled, now)
     return walked
 
 
 def _begin(flow: Flow, stored: Session, command: Command, now: float, known: Walk | None) -> Turn:
     session = adopted(flow, stored, command.host if isinstance(command, Request) else None)
     before = known if known and session is stored else _walk(flow, session)
-    if (today := _day(flow, now)) > session.today:
-        settled = _settled_days(before) if flow.reads_today else {}
+    today, moment = _day(flow, now), _moment(flow, now)
+    if today > session.today or (moment != session.moment and today == session.today):
+        settled = _settled_days(before) if flow.reads_today or flow.reads_now else {}
         # The same words on another day are no retry, unless they could answer a widget unseen.
-        last_call = session.last_call if session.pause and session.pause.shown else ""
-        before = _walk(flow, replace(before.session, today=today, days=settled, last_call=last_call))
+        last_call = session.last_call if today == session.today or (session.pause and session.pause.shown) else ""
+        before = _walk(flow, replace(before.session, today=today, moment=moment, days=settled, last_call=last_call))
     if before is not known and (covered := versions.with_covers(before)):
         before = _walk(flow, covered)
     return Turn(flow, before.session, now, before, before, command, is_new_version=stored.version != flow.version)
@@ -140,6 +148,10 @@ def _begin(flow: Flow, stored: Session, command: Command, now: float, known: Wal
 
 def _day(flow: Flow, now: float) -> str:
     return datetime.fromtimestamp(now, flow.zone).date().isoformat()
+
+
+def _moment(flow: Flow, now: float) -> str:
+    return datetime.fromtimestamp(int(now), flow.zone).isoformat() if flow.reads_now else ""
 
 
 def _settled_days(walked: Walk) -> dict[str, str]:

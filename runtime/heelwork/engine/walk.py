@@ -20,7 +20,6 @@ from heelwork.engine.session import Attempted, Received, Refusal, Run, Session, 
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import AGREED, LOCALE, Action, Ask, Edge, Field, Flow, Person, Step, Wait, Widget
 from heelwork.flow.paths import without
-from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json, digest, unstated
 
 Move = bool | Edge
@@ -45,9 +44,13 @@ def walk(flow: Flow, session: Session, now: float | None = None, first: "Walk | 
     return walked
 
 
+def sized(flow: Flow, session: Session) -> Flow:
+    return flow.sized(session.facts.by_path(session.facts.answers)) if flow.lists else flow
+
+
 class Walk:
     def __init__(self, flow: Flow, session: Session, now: float | None, findings: Findings) -> None:
-        self.flow = flow = flow.sized(session.facts.answers)
+        self.flow = flow = sized(flow, session)
         self.session, self.now = session, now
         self.step: Step | None = None
         """Where it stopped."""
@@ -108,7 +111,7 @@ class Walk:
         while index < len(steps):
             step = steps[index]
             if session.days:
-                self.state.values[TODAY] = days.day(session, days.of_step(session, step, self.state.values))
+                self.state.values.update(days.clock(session, days.of_step(session, step, self.state.values)))
             holds = self._holds(step) if step.guard else True
             if holds is not True:
                 self.trail.append((step, None))
@@ -284,8 +287,10 @@ class Walk:
         state, known = self.state, self.state.findings
         if early := (state.skipped & self.flow.read_early) - known.skipped:
             return known._replace(skipped=known.skipped | early)
-        broken = [(field, message) for field in self.flow.checked if (message := state.broken_check(field))]
-        answers = [Refusal(field.path, "invalid", message) for field, message in broken if state.is_answer(field)]
+        broken = [(field, check.message) for field in self.flow.checked if (check := state.broken_check(field))]
+        answers = [
+            Refusal(field.path, "invalid", state.wording.say(text)) for field, text in broken if state.is_answer(field)
+        ]
         if answers:
             return known._replace(failed_checks={**known.failed_checks, **self._blamed(answers)})
         defaults = [field.path for field, _ in broken if field.origin == "answer"]
@@ -394,6 +399,10 @@ class Walk:
         consent = self.session.facts.consents.get(self.key(step))
         return digests.changed(self.session, consent.covers or {}, self.state_at_stop.values) if consent else []
 
+    def _lists_under_way(self) -> set[str]:
+        """Within an `each`, the list may still grow, unless a step has read it whole."""
+        return {item.list_path for item in self.step.item.chain} if self.step and self.step.item else set()
+
     def locks(self) -> dict[str, Json]:
         """The values read on the way to this step, set or not, that are not locked yet."""
         read: set[str] = set()
@@ -404,11 +413,12 @@ class Walk:
                 read.update(step.reads)
                 asked.update(field.path for field in (step.asks + step.sets if move else ()))
         state = self.state
-        # Within an `each`, the list may still grow, unless a step has read it whole.
-        growing = {self.step.item.list_path} - read if self.step and self.step.item else set()
+        growing = self._lists_under_way() - read
         # No later walk comes back to a person above, so what their decision covers is locked with the rest.
         covered = (path for each in self.consents.values() for path in self.session.facts.by_path(each.covers or {}))
         read = read.union(asked, covered)
-        read.update(*(check.that.reads for path in read & state.rules.keys() for check in state.rules[path].checks))
+        read.update(
+            *(check.that.reads for path in (read - growing) & state.rules.keys() for check in state.rules[path].checks)
+        )
         paths = sorted(self.flow.behind(read) - state.locked - growing - {LOCALE})
         return {path: None if state.values[path] is UNDECIDED else state.values[path] for path in paths}

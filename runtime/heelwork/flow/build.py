@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
+from heelwork.flow.expressions import Values
 from heelwork.flow.faults import Faults, Place
+from heelwork.flow.field_shapes import Shapes, check_rows, check_types
 from heelwork.flow.fields import compile_field
 from heelwork.flow.model import LOCALE, OUTCOMES, Action, Flow, Http, Person, Selection
-from heelwork.flow.paths import Namespace
+from heelwork.flow.paths import Namespace, of_first_item
 from heelwork.flow.privacy import spread_privacy
 from heelwork.flow.routes import check_routes
-from heelwork.flow.scope import TODAY, Scope
-from heelwork.flow.soundness import check_comparisons, check_renames, check_steps
+from heelwork.flow.scope import NOW, TODAY, Scope
+from heelwork.flow.soundness import check_nesting, check_renames, check_steps
 from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec, SubflowSpec
 from heelwork.flow.steps import each_spec
 from heelwork.flow.subflows import InliningCompiler
@@ -27,6 +29,7 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
     def unrolled(sizes: Mapping[str, int], scope: Scope) -> Flow:
         scope.declare(spec.fields, sizes, None)
         fields = {path: compile_field(path, each, implied.get(each.name, {})) for path, each in scope.declared.items()}
+        scope.shapes.infer(fields, scope.groups, scope.faults)
         compiler = InliningCompiler(spec.steps, fields, scope)
         spread_privacy(fields)
         flow = Flow(
@@ -43,7 +46,8 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
         )
         _need_currencies(flow)
         _order(flow, scope.faults)
-        flow.read_early, flow.reads_today = _read_early(flow), TODAY in scope.built_ins
+        flow.read_early = _read_early(flow)
+        flow.reads_today, flow.reads_now = TODAY in scope.built_ins, NOW in scope.built_ins
         for action in flow.actions:
             action.fingerprint = _fingerprint(flow, action)
         for step in flow.steps:
@@ -53,17 +57,34 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
         return flow
 
     @lru_cache(64)
-    def resize(lengths: tuple[int, ...]) -> Flow:
-        sizes = {each.path: length for each, length in zip(loaded.lists, lengths, strict=True)}
-        return unrolled(sizes, Scope(Faults(), find_function))
+    def with_lengths(lengths: tuple[tuple[str, int], ...]) -> Flow:
+        return unrolled(dict(lengths), Scope(Faults(), find_function, shapes=Shapes(loaded=scope.shapes)))
+
+    def resize(answers: Values) -> Flow:
+        return with_lengths(tuple(_lengths(loaded, answers).items()))
 
     scope = Scope(faults, find_function)
     loaded = unrolled({}, scope)
-    check_comparisons(loaded, scope.comparisons, faults)
+    check_types(scope.compiled, faults)
+    check_rows(loaded.lists, faults)
+    check_nesting(loaded, faults)
     check_steps(loaded, faults)
     check_routes(loaded, faults)
     check_renames(loaded, faults)
     return loaded
+
+
+def _lengths(loaded: Flow, answers: Values) -> dict[str, int]:
+    """Of each list by path. One that lies in another is there once for each of that one's items."""
+    lengths: dict[str, int] = {}
+    for field in loaded.lists:
+        paths = [field.path]
+        if field.item:
+            outer = [path for path in lengths if of_first_item(path) == field.owner]
+            within = field.path.removeprefix(field.item.path)
+            paths = [f"{path}.{place}{within}" for path in outer for place in range(lengths[path])]
+        lengths |= {path: max(answers.get(path) or 0, field.rules.default) for path in paths}
+    return lengths
 
 
 def _imply(spec: FlowSpec, namespace: Namespace) -> dict[str, dict[str, Json]]:
@@ -99,7 +120,8 @@ def _order(flow: Flow, faults: Faults) -> None:
         except CycleError as error:
             cycle = error.args[1][::-1]
             chain = " depends on ".join(flow.fields[path].name for path in cycle)
-            faults.add(flow.fields[cycle[0]].spec.at("when"), f"a cycle, {chain}: remove one of these dependencies")
+            place = flow.fields[cycle[0]].spec.at("value" if flow.fields[cycle[0]].value else "when")
+            faults.add(place, f"a cycle, {chain}: remove one of these dependencies")
             needs[cycle[0]].remove(cycle[1])
     rank = {field.path: index for index, field in enumerate(flow.order)}
     affects = {path: {path} for path in rank}
@@ -125,6 +147,7 @@ def _covered(flow: Flow, person: Person) -> frozenset[str]:
             covered = covered.union(*(each.uses.reads for each in flow.steps[step.index : step.after]))
             covered |= {step.item.list_path} if step.item and step.item != person.item else set()
         covered |= Selection(part for part in step.passes if part.name in covered).reads
+    covered = flow.with_sources(covered)
     return frozenset(covered.difference(field.path for field in person.sets))
 
 

@@ -9,13 +9,18 @@ import ast
 import enum
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
-from fractions import Fraction
-from typing import Protocol, TypeAlias
+from functools import cache
+from itertools import repeat
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from heelwork.flow.temporal import comparable, quantity
+from heelwork.flow import operations
+from heelwork.flow.operations import BINARY_OPERATORS, COMPARISONS, FUNCTIONS, NO_ANSWER, OPERATORS, rounded
+from heelwork.flow.shapes import Inference, Shape
+from heelwork.flow.syntax import NOT_LITERAL, ExpressionError, literal, parsed, path_of, variables_of
+from heelwork.flow.temporal import quantity
+from heelwork.flow.work import Frame
 from heelwork.payloads import Json
 
 
@@ -25,13 +30,15 @@ class _Undecided(enum.Enum):
 
 UNDECIDED = _Undecided.UNDECIDED
 MAX_LENGTH = 1000
-NUMBER = object()
-"""What a path is compared with when it is multiplied or divided."""
 BINARY = "$binary"
 """Among a session's values if it calculates in binary floats, because what it has sent is bound to those results."""
+_ALLOWED = f"paths, literals, comparisons, and, or, not, arithmetic, indexes, comprehensions and {', '.join(FUNCTIONS)}"
 
 Values: TypeAlias = Mapping[str, Json]
-Evaluate: TypeAlias = Callable[[Values], Json]
+Evaluate: TypeAlias = Callable[[Any], Json]
+"""Takes a session's values."""
+Keys: TypeAlias = frozenset[str] | None
+"""The keys that are read of a list's items. None if the items are used whole."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,20 +46,13 @@ class Expression:
     source: str
     evaluate: Evaluate
     reads: frozenset[str]
-    amounts: frozenset[str] = frozenset()
-    """If it gives an amount: the money fields whose currency that is in."""
-
-
-class ExpressionError(Exception):
-    pass
+    shape: Callable[[], Shape] = Shape
+    """What it gives, once all fields are compiled. Raises ExpressionError if its parts do not fit together."""
 
 
 class Names(Protocol):
-    def resolve(self, path: str) -> Expression:
-        """Raises ExpressionError for an unknown path."""
-
-    def compared(self, path: str, literal: Json, exact: bool) -> None:
-        """Notes that a path meets a value, or the Expression of another path. If `exact`, the two can be equal."""
+    def resolve(self, path: str, keys: Keys = None) -> Expression:
+        """Raises ExpressionError for an unknown path. A list's items need hold no more than `keys`."""
 
 
 def compile_expression(source: str, names: Names, *, condition: bool = False) -> Expression:
@@ -63,12 +63,18 @@ def compile_expression(source: str, names: Names, *, condition: bool = False) ->
         raise ExpressionError(f"without quotes {day[0]} is a subtraction: write '{day[0]}'")
     compiler = _Compiler(names)
     try:
-        tree = ast.parse(" ".join(source.strip().splitlines()), mode="eval").body
-        evaluate = compiler.truth(tree) if condition else compiler.value(tree)
+        tree = parsed(source)
+        inner = compiler.truth(tree) if condition else compiler.value(tree)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         fix = "compare with ==, join with and, or, not, and quote text"
         raise ExpressionError(f"'{source}' is not an expression: {fix}") from None
-    return Expression(source, evaluate, frozenset(compiler.reads), compiler.amounts(tree))
+    evaluate = (lambda values: inner(Frame(values, source))) if compiler.has_loops else inner
+
+    def shape() -> Shape:
+        inference = Inference(lambda path: compiler.named[path].shape())
+        return inference.truth(tree) if condition else inference.shape(tree)
+
+    return Expression(source, evaluate, frozenset(compiler.reads), cache(shape))
 
 
 def all_of(conditions: Sequence[Expression]) -> Expression | None:
@@ -79,210 +85,239 @@ def all_of(conditions: Sequence[Expression]) -> Expression | None:
     return Expression(source, evaluate, frozenset().union(*(each.reads for each in conditions)))
 
 
-def path_of(node: ast.expr) -> str | None:
-    if isinstance(node, ast.Name):
-        return None if node.id in _CONSTANTS else node.id
-    if isinstance(node, ast.Attribute) and (parent := path_of(node.value)):
-        return f"{parent}.{node.attr}"
-    return None
+class _Variable:
+    """A comprehension's variable. It is its own key in a frame."""
+
+    def __init__(self) -> None:
+        self.keys: Keys = frozenset()
 
 
-def _add(a: Json, b: Json) -> Json:
-    if isinstance(a, str) and isinstance(b, int):
-        return (date.fromisoformat(a) + timedelta(b)).isoformat()
-    return a + b
-
-
-def _subtract(a: Json, b: Json) -> Json:
-    if isinstance(a, str):
-        return (date.fromisoformat(a) - date.fromisoformat(b)).days if isinstance(b, str) else _add(a, -b)
-    return a - b
-
-
-def _years(earlier: str, later: str) -> int:
-    return int(later[:4]) - int(earlier[:4]) - (later[4:] < earlier[4:])
-
-
-def _contained(item: Json, whole: Json) -> bool:
-    if isinstance(whole, list) and quantity(item) is not None:
-        return any(operator.eq(*comparable(item, each)) for each in whole)
-    return whole is not None and item in whole
-
-
-def _in_time(compare: Callable[[Json, Json], bool]) -> Callable[[Json, Json], bool]:
-    return lambda a, b: compare(*comparable(a, b)) if type(a) is str else compare(a, b)
-
-
-def _exact(number: Json) -> Json:
-    """A float as the decimal that it is written as."""
-    return Fraction(repr(number)) if type(number) is float else number
-
-
-def _divide(a: Json, b: Json) -> Json:
-    return Fraction(a) / b if type(a) is int else a / b
-
-
-_CONSTANTS = {"true": True, "false": False, "null": None}
-_FUNCTIONS: dict[tuple[str, int], Callable[..., Json]] = {
-    ("len", 1): lambda value: 0 if value is None else len(value),
-    ("years", 2): _years,
-}
-# A unary plus raises for text and lists, which keeps * and % to numbers.
-_OPERATORS: dict[type[ast.AST], Callable[[Json, Json], Json]] = {
-    ast.Add: _add,
-    ast.Sub: _subtract,
-    ast.Mult: lambda a, b: +a * +b,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: lambda a, b: +a % b,
-}
-_EXACT_OPERATORS = _OPERATORS | {ast.Div: _divide}
-_COMPARISONS: dict[type[ast.AST], Callable[[Json, Json], bool]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Is: operator.eq,
-    ast.IsNot: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.In: _contained,
-    ast.NotIn: lambda item, whole: not _contained(item, whole),
-}
-_NO_ANSWER = (TypeError, ValueError, ArithmeticError)
+class _Loop(NamedTuple):
+    over: Evaluate
+    variables: list[_Variable]
+    unpacks: bool
+    holds: Evaluate
+    steps: int
+    """What one round costs."""
 
 
 class _Compiler:
     def __init__(self, names: Names) -> None:
         self.names = names
         self.reads: set[str] = set()
+        self.named: dict[str, Expression] = {}
+        self.has_loops = False
+        self._variables: dict[str, _Variable] = {}
 
     def truth(self, node: ast.expr) -> Evaluate:
         match node:
             case ast.BoolOp(op, parts):
                 return _junction([self.truth(part) for part in parts], decisive=isinstance(op, ast.Or))
             case ast.Compare(left, ops, rights):
-                links = list(map(self.comparison, [left, *rights], ops, rights))
+                links = list(map(self._comparison, [left, *rights], ops, rights))
                 return links[0] if len(links) == 1 else _junction(links, decisive=False)
             case ast.UnaryOp(ast.Not(), operand):
                 inner = self.value(operand)
                 return lambda values: result if (result := inner(values)) is UNDECIDED else not result
-            case ast.Constant(str()) | ast.List() | ast.Tuple():
+            case ast.Constant(str()) | ast.List() | ast.Tuple() | ast.Dict():
                 fix = "write x in ['a', 'b'] for one of several, and a number without commas"
                 raise ExpressionError(f"{ast.unparse(node)} is a value, not a condition: {fix}")
         inner = self.value(node)
         return lambda values: result if (result := inner(values)) is UNDECIDED else bool(result)
 
-    def value(self, node: ast.expr) -> Evaluate:
+    def value(self, node: ast.expr, keys: Keys = None) -> Evaluate:
         if path := path_of(node):
-            named = self.names.resolve(path)
-            self.reads |= named.reads
-            return named.evaluate
-        if (constant := _literal(node)) is not UNDECIDED:
+            return self._path(path, keys)
+        if (constant := literal(node)) is not NOT_LITERAL:
             return lambda _: constant
         match node:
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp(ast.Not()):
                 return self.truth(node)
-            case ast.BinOp(_, op, _) if type(op) in _OPERATORS:
-                return _applied(_rounded, [self.term(node)])
-            case ast.UnaryOp(ast.USub(), operand):
-                return _applied(operator.neg, [self.value(operand)])
-            case ast.List(items) | ast.Tuple(items):
-                return _applied(lambda *values: list(values), list(map(self.value, items)))
-            case ast.Call(ast.Name(name), arguments, []) if (name, len(arguments)) in _FUNCTIONS:
-                return _applied(_FUNCTIONS[name, len(arguments)], list(map(self.value, arguments)))
+            case ast.BinOp() | ast.UnaryOp() | ast.Call():
+                return _applied(rounded, [self._term(node, keys)])
             case ast.IfExp(test, then, otherwise):
                 holds, yes, no = self.truth(test), self.value(then), self.value(otherwise)
                 return lambda values: way if (way := holds(values)) is UNDECIDED else (yes if way else no)(values)
-        allowed = "paths, literals, comparisons, and, or, not, arithmetic, len(x) and years(from, to)"
-        raise ExpressionError(f"'{ast.unparse(node)}' is not allowed: an expression has {allowed}")
+            case ast.Attribute() | ast.Subscript():
+                return self._lookup(node, keys)
+        return self._collection(node, self.value)
 
-    def term(self, node: ast.expr) -> Evaluate:
-        """Part of a calculation. It may give a Fraction, so that `1 / 3 * 3` is 1."""
-        if not (isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS):
-            return self.value(node)
-        if not isinstance(node.op, ast.Add | ast.Sub):
-            for path in filter(None, map(path_of, (node.left, node.right))):
-                self.names.compared(path, NUMBER, False)
-        left, right, operate = self.term(node.left), self.term(node.right), _EXACT_OPERATORS[type(node.op)]
-        exact = _binary(lambda a, b: operate(_exact(a), _exact(b)), left, right, None)
-        binary = _binary(_OPERATORS[type(node.op)], left, right, None)
-        return lambda values: binary(values) if BINARY in values else exact(values)
+    def _path(self, path: str, keys: Keys) -> Evaluate:
+        name, *within = path.split(".")
+        if variable := self._variables.get(name):
+            variable.keys = variable.keys | {within[0]} if within and variable.keys is not None else None
+            return _within(operator.itemgetter(variable), within)
+        named = self.named[path] = self.names.resolve(path, keys)
+        self.reads |= named.reads
+        return (lambda frame: frame.read(named.evaluate)) if self._variables else named.evaluate
 
-    def amounts(self, node: ast.expr) -> frozenset[str]:
-        """A sum of amounts is an amount, and so is a multiple or a part of one. The ratio of two is not."""
-        if path := path_of(node):
-            return self.names.resolve(path).amounts
+    def _lookup(self, node: ast.expr, keys: Keys) -> Evaluate:
         match node:
-            case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mod(), right) | ast.IfExp(_, left, right):
-                return self.amounts(left) | self.amounts(right)
-            case ast.BinOp(left, op, right):
-                first, second = self.amounts(left), self.amounts(right)
-                if not second:
-                    return first
-                return second if isinstance(op, ast.Mult) and not first else frozenset()
-            case ast.UnaryOp(ast.USub(), operand):
-                return self.amounts(operand)
-        return frozenset()
+            case ast.Subscript(whole, ast.Slice(start, end, None)):
+                bounds = [self.value(bound or ast.Constant(None)) for bound in (start, end)]
+                return self._weighed(_applied(operations.part, [self.value(whole, keys), *bounds]))
+            case ast.Subscript(whole, index):
+                return _binary(operations.item, self.value(whole), self.value(index), None)
+            case ast.Attribute(ast.Subscript(whole, index), key) if not isinstance(index, ast.Slice):
+                row = _binary(operations.item, self.value(whole, frozenset([key])), self.value(index), None)
+                return _within(row, [key])
+        assert isinstance(node, ast.Attribute)
+        return _within(self.value(node.value), [node.attr])
 
-    def comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Evaluate:
-        membership = isinstance(op, ast.In | ast.NotIn)
-        exact = not isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-        first, compare = self.value(left), _COMPARISONS[type(op)]
-        if not membership and all(map(_may_be_temporal, (left, right))):
-            compare = _in_time(compare)
+    def _collection(self, node: ast.expr, element: Callable[[ast.expr], Evaluate]) -> Evaluate:
+        match node:
+            case ast.List(items) | ast.Tuple(items):
+                return _applied(lambda *values: list(values), list(map(element, items)))
+            case ast.Dict(keys, items) if all(keys):
+                names = [_key(key) for key in keys if key]
+                return _applied(lambda *values: dict(zip(names, values, strict=True)), list(map(self.value, items)))
+            case ast.ListComp() | ast.GeneratorExp():
+                rounds = self._rounds(node, element)
+                return lambda frame: UNDECIDED if UNDECIDED in (found := list(rounds(frame))) else found
+        raise _not_allowed(node)
+
+    def _term(self, node: ast.expr, keys: Keys = None) -> Evaluate:
+        """Part of a calculation. It may give a Fraction, so that `1 / 3 * 3` is 1."""
+        match node:
+            case ast.BinOp(left, op, right) if type(op) in OPERATORS:
+                a, b = self._weighed(self._term(left)), self._weighed(self._term(right))
+                exact, binary = (_binary(each[type(op)], a, b, None) for each in (OPERATORS, BINARY_OPERATORS))
+                return lambda values: binary(values) if BINARY in values else exact(values)
+            case ast.UnaryOp(ast.USub(), operand):
+                return _applied(operator.neg, [self._term(operand)])
+            case ast.Call(ast.Name(name)) if name in FUNCTIONS:
+                return self._call(node, name, keys)
+            case ast.BinOp() | ast.UnaryOp(ast.UAdd() | ast.Invert()) | ast.Call():
+                raise _not_allowed(node)
+        return self.value(node, keys)
+
+    def _call(self, node: ast.Call, name: str, keys: Keys) -> Evaluate:
+        function = FUNCTIONS[name]
+        if len(node.args) not in function.arguments or any(each.arg not in function.keywords for each in node.keywords):
+            raise _not_allowed(node)
+        match name, node.args:
+            case "any" | "all", [ast.ListComp() | ast.GeneratorExp() as tests]:
+                rounds, decisive = self._rounds(tests, self.truth), name == "any"
+                return lambda frame: _verdict(rounds(frame), decisive)
+            case "len", [whole]:
+                return _applied(function.apply, [self.value(whole)])
+            case "zip", lists:
+                parts = [self.value(each, keys) for each in lists]
+            case "sum" | "min" | "max", [ast.ListComp() | ast.GeneratorExp() | ast.List() as terms]:
+                parts = [self._collection(terms, self._term)]
+            case _:
+                parts = [self._term(each) for each in node.args]
+        parts = [self._weighed(each) for each in parts]
+        if node.keywords:
+            parts.insert(0, self.value(node.keywords[0].value))
+            return _applied(lambda default, *values: function.apply(*values, default=default), parts)
+        return _applied(function.apply, parts)
+
+    def _rounds(
+        self, node: ast.ListComp | ast.GeneratorExp, element: Callable[[ast.expr], Evaluate]
+    ) -> Callable[[Frame], Iterator[Json]]:
+        """A loop's body is compiled before its list, so that only the keys which the body reads are waited for."""
+        self.has_loops = True
+        scopes = [self._variables]
+        for loop in node.generators:
+            scopes.append(scopes[-1] | {name: _Variable() for name in variables_of(loop)})
+        self._variables = scopes[-1]
+        give, loops = self._weighed(element(node.elt)), list[_Loop]()
+        steps = sum(isinstance(each, ast.expr) for each in ast.walk(node))
+        for loop in reversed(node.generators):
+            holds = _junction([self.truth(test) for test in loop.ifs], decisive=False)
+            variables = [self._variables[name] for name in variables_of(loop)]
+            scopes.pop()
+            self._variables, unpacks = scopes[-1], isinstance(loop.target, ast.Tuple)
+            over = self.value(loop.iter, _keys_read(variables, unpacks, loop.iter))
+            loops.insert(0, _Loop(over, variables, unpacks, holds, steps))
+        return lambda frame: _go_through(loops, give, frame)
+
+    def _weighed(self, evaluate: Evaluate) -> Evaluate:
+        return (lambda frame: frame.weigh(evaluate(frame))) if self._variables else evaluate
+
+    def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Evaluate:
+        first, compare = self._weighed(self.value(left)), COMPARISONS[type(op)]
+        if not isinstance(op, ast.In | ast.NotIn) and all(map(_may_be_temporal, (left, right))):
+            compare = operations.in_time(compare)
         try:
-            evaluate = _binary(compare, first, self.value(right), False)
+            return _binary(compare, first, self._weighed(self.value(right)), False)
         except ExpressionError as error:
-            if exact and isinstance(right, ast.Name | ast.List | ast.Tuple):
+            is_order = isinstance(op, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+            if not is_order and isinstance(right, ast.Name | ast.List | ast.Tuple):
                 raise ExpressionError(f"{error} (text needs quotes)") from None
             raise
-        self._note(left, right, membership=membership, exact=exact)
-        return evaluate
 
-    def _note(self, left: ast.expr, right: ast.expr, *, membership: bool, exact: bool) -> None:
-        if not membership and (path := path_of(left)) and (other_path := path_of(right)):
-            self.names.compared(path, self.names.resolve(other_path), exact)
-        for subject, other in ((left, right), (right, left)):
-            if (path := path_of(subject)) and (literal := _literal(other)) is not UNDECIDED:
-                for value in literal if membership and isinstance(literal, list) else [literal]:
-                    self.names.compared(path, value, exact)
+
+def _not_allowed(node: ast.expr) -> ExpressionError:
+    return ExpressionError(f"'{ast.unparse(node)}' is not allowed: an expression has {_ALLOWED}")
+
+
+def _key(node: ast.expr) -> str:
+    if not isinstance(key := literal(node), str | int | float):
+        raise ExpressionError(f"'{ast.unparse(node)}' cannot be a table's key: write text in quotes, or a number")
+    return operations.key_text(key)
+
+
+def _keys_read(variables: list[_Variable], unpacks: bool, over: ast.expr) -> Keys:
+    is_zip = isinstance(over, ast.Call) and path_of(over.func) == "zip"
+    if unpacks != is_zip or any(each.keys is None for each in variables):
+        return None
+    return frozenset(key for each in variables for key in each.keys or ())
 
 
 def _may_be_temporal(node: ast.expr) -> bool:
-    literal = _literal(node)
-    return literal is UNDECIDED or quantity(literal) is not None
+    constant = literal(node)
+    return constant is NOT_LITERAL or quantity(constant) is not None
 
 
-def _rounded(result: Json) -> Json:
-    return float(result) if type(result) is Fraction else result
+def _go_through(loops: list[_Loop], give: Evaluate, frame: Frame) -> Iterator[Json]:
+    """Each element, and UNDECIDED wherever there may be some. What is no list has none."""
+    loop, *inner = loops
+    whole = loop.over(frame)
+    if whole is UNDECIDED:
+        yield whole
+    for item in whole if isinstance(whole, list | dict | str) else ():
+        frame.spend(loop.steps)
+        for place, variable in enumerate(loop.variables):
+            frame[variable] = _at(item, place) if loop.unpacks else item
+        if (holds := loop.holds(frame)) is UNDECIDED:
+            yield holds
+        elif holds and inner:
+            yield from _go_through(inner, give, frame)
+        elif holds:
+            yield give(frame)
 
 
-def _literal(node: ast.expr) -> Json:
-    match node:
-        case ast.Constant(None | str() | int() | float() as value):
-            return value
-        case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
-            return -number
-        case ast.Name(name) if name in _CONSTANTS:
-            return _CONSTANTS[name]
-        case ast.List(items) | ast.Tuple(items) if UNDECIDED not in (values := list(map(_literal, items))):
-            return values
-    return UNDECIDED
+def _at(row: Json, place: int) -> Json:
+    return row[place] if isinstance(row, list) and place < len(row) else None
+
+
+def _within(whole: Evaluate, keys: list[str]) -> Evaluate:
+    if hidden := [key for key in keys if key.startswith("__")]:
+        raise ExpressionError(f"'.{hidden[0]}' is not allowed: read such a key as x['{hidden[0]}']")
+
+    def evaluate(values: Values) -> Json:
+        value = whole(values)
+        for key in keys if value is not UNDECIDED else ():
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    return evaluate
+
+
+def _verdict(results: Iterable[Json], decisive: bool) -> Json:
+    verdict: Json = not decisive
+    for result in results:
+        if result is decisive:
+            return decisive
+        if result is UNDECIDED:
+            verdict = UNDECIDED
+    return verdict
 
 
 def _junction(parts: list[Evaluate], decisive: bool) -> Evaluate:
-    def evaluate(values: Values) -> Json:
-        verdict: Json = not decisive
-        for part in parts:
-            result = part(values)
-            if result is decisive:
-                return decisive
-            if result is UNDECIDED:
-                verdict = UNDECIDED
-        return verdict
-
-    return evaluate
+    return lambda values: _verdict(map(operator.call, parts, repeat(values)), decisive)
 
 
 def _binary(function: Callable[[Json, Json], Json], left: Evaluate, right: Evaluate, no_answer: Json) -> Evaluate:
@@ -292,7 +327,7 @@ def _binary(function: Callable[[Json, Json], Json], left: Evaluate, right: Evalu
             return UNDECIDED
         try:
             return function(a, b)
-        except _NO_ANSWER:
+        except NO_ANSWER:
             return no_answer
 
     return evaluate
@@ -303,7 +338,7 @@ def _applied(function: Callable[..., Json], parts: list[Evaluate]) -> Evaluate:
         arguments = [part(values) for part in parts]
         try:
             return UNDECIDED if UNDECIDED in arguments else function(*arguments)
-        except _NO_ANSWER:
+        except NO_ANSWER:
             return None
 
     return evaluate

@@ -14,16 +14,20 @@ from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import Check, Field, Origin, Rules, Text
 from heelwork.flow.schemas import one_type, plain, types_shown
 from heelwork.flow.scope import Declared, Scope
-from heelwork.flow.spec import CaseSpec, FieldSpec
+from heelwork.flow.spec import CaseSpec, CheckSpec, FieldSpec
 from heelwork.flow.temporal import is_date, is_time
+from heelwork.flow.work import weighed
 from heelwork.payloads import Json
 
-MAX_ITEMS = 20
+USUAL_ITEMS, MAX_ITEMS = 20, 100
 _MAX_EARLIER = 100
 _FORMATS = {"date": is_date, "time": is_time}
 _ANYTHING = Draft202012Validator({})
 _OF_A_GROUP = {"fields", "type", "when", "keep", "resets_with", "private", "origin", "was", "label", "hint"}
 _OF_A_GROUP |= {"title", "description", "required", "minItems", "maxItems"}
+_OF_A_LIST = _OF_A_GROUP | {"check", "default_from"}
+_OF_A_VALUE = {"value", "type", "format", "enum", "items", "properties", "currency", "when", "private", "was"}
+_OF_A_VALUE |= {"label", "labels", "hint", "title", "description"}
 
 
 def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Field:
@@ -34,6 +38,8 @@ def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Fi
     if spec.enum_from:
         _fill_enum(spec, spec.enum_from, scope)
     rules = _count(spec, scope) if declared.is_list else _rules(scope, spec, spec, implied)
+    # The answers within such a list can be reset, but its length stays that of its rows.
+    has_rows = declared.is_list and any(each.default_from for each, _ in lineage)
     field = Field(
         path=path,
         name=declared.name,
@@ -43,15 +49,19 @@ def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Fi
         rules=rules,
         loose=_loose(rules, spec),
         cases=tuple(_rules(scope, spec, case, implied) for case in spec.cases),
-        resets_with=tuple(p for each, at in lineage for p in at.paths(each.resets_with, each, "resets_with").values()),
+        resets_with=() if has_rows else _triggers(declared),
         currency=_currency(spec, scope),
         parse=scope.find_function(spec.parse, spec.at("parse")) if spec.parse else None,
         keep=any(each.keep for each, _ in lineage),
         private=any(each.private for each, _ in lineage),
         origin=_origin(declared),
-        owner=scope.item[0] if scope.item else None,
+        item=scope.item,
+        owner=scope.item.list_path if scope.item else None,
         was=_earlier_names(declared),
         templates=_templates(spec, scope),
+        value=_value(spec, scope),
+        rows=_rows(declared, scope),
+        has_rows=has_rows,
     )
     _check_names(field, scope)
     field.choosing = tuple(rules for rules in (*field.cases, field.rules) if rules.choices)
@@ -59,13 +69,37 @@ def compile_field(path: str, declared: Declared, implied: dict[str, Json]) -> Fi
     return field
 
 
+def _triggers(declared: Declared) -> tuple[str, ...]:
+    named = (scope.paths(spec.resets_with, spec, "resets_with") for spec, scope in declared.lineage)
+    return tuple(path for paths in named for path in paths.values())
+
+
 def _check_groups(declared: Declared, scope: Scope) -> None:
     for group, _ in declared.lineage if declared.is_list else declared.lineage[:-1]:
-        for key in sorted(group.model_fields_set - _OF_A_GROUP):
+        for key in sorted(group.model_fields_set - (_OF_A_LIST if group.type == "array" else _OF_A_GROUP)):
             scope.faults.add(group.at(key), f"'{key}' is for a single value: move it to one of the nested fields")
 
 
+def _value(spec: FieldSpec, scope: Scope) -> Expression | None:
+    if spec.value is None:
+        return None
+    for key in sorted(spec.model_fields_set - _OF_A_VALUE):
+        key = FieldSpec.model_fields[key].alias or key
+        fix = "put a `check` on an answer that it reads, or a `when` on a step"
+        scope.faults.add(spec.at(key), f"a `value` is neither asked nor refused, so it takes no '{key}': {fix}")
+    expression = scope.expression(spec.value, spec.at("value"))
+    # Values that each hold the one before twice would grow without bound.
+    return replace(expression, evaluate=lambda values: weighed(expression.evaluate(values), expression.source))
+
+
+def _rows(declared: Declared, scope: Scope) -> Expression | None:
+    source = declared.spec.default_from
+    return scope.expression(source, declared.spec.at("default_from")) if declared.is_list and source else None
+
+
 def _origin(declared: Declared) -> Origin:
+    if declared.spec.value is not None and not declared.is_list:
+        return "value"
     if any(each.origin for each, _ in declared.lineage):
         return "host"
     return "list" if declared.is_list else "answer"
@@ -79,6 +113,7 @@ def _loose(rules: Rules, spec: FieldSpec) -> Rules:
 def _needs(field: Field) -> frozenset[str]:
     variants = (field.rules, *field.cases)
     deciding = [field.when, *(part for rules in variants for part in (rules.when, rules.default_from, rules.choices))]
+    deciding += [field.value, field.rows]
     return frozenset(filter(None, (*field.resets_with, field.owner))).union(*(e.reads for e in deciding if e))
 
 
@@ -166,13 +201,17 @@ def _rules(scope: Scope, field: FieldSpec, case: CaseSpec, implied: dict[str, Js
         default=default,
         default_from=expression("default_from"),
         choices=expression("choices"),
-        checks=tuple(
-            Check(that, message)
-            for check in (field.check if case is field else field.check + case.check)
-            if (that := scope.condition(check.that, check.at("that")))
-            and (message := scope.text(check.message, check.at("message")))
-        ),
+        checks=_checks(field.check if case is field else field.check + case.check, scope),
         place=case.at(),
+    )
+
+
+def _checks(specs: list[CheckSpec], scope: Scope) -> tuple[Check, ...]:
+    return tuple(
+        Check(that, message)
+        for check in specs
+        if (that := scope.condition(check.that, check.at("that")))
+        and (message := scope.text(check.message, check.at("message")))
     )
 
 
@@ -219,7 +258,14 @@ def _type_of(schema: dict[str, Json], field: FieldSpec, case: CaseSpec) -> str |
         kinds = {each.type or _type_of(_keywords(each, field), field, each) or "any" for each in field.cases}
     if kinds:
         return None if "any" in kinds else one_type(kinds)
-    return None if field.choices or case.choices else "string"
+    return None if case.choices else _usual_type(field)
+
+
+def _usual_type(field: FieldSpec) -> str | None:
+    """A named value's follows from its expression."""
+    if field.value is not None and not field.format:
+        return "integer" if field.currency else None
+    return None if field.choices else "string"
 
 
 def _validator(schema: dict[str, Json], spec: CaseSpec, scope: Scope) -> Validator:
@@ -231,11 +277,12 @@ def _validator(schema: dict[str, Json], spec: CaseSpec, scope: Scope) -> Validat
 
 
 def _count(spec: FieldSpec, scope: Scope) -> Rules:
-    least, most = spec.minItems or 0, MAX_ITEMS if spec.maxItems is None else spec.maxItems
-    if not 0 <= least <= most <= 100:
-        scope.faults.add(spec.at(), "a list needs 0 <= minItems <= maxItems <= 100")
-    schema = {"type": "integer", "maximum": most}
-    return Rules(None, schema, _validator(schema, spec, scope), None, spec.hint, least, None, None, (), spec.at())
+    usual = MAX_ITEMS if spec.default_from else USUAL_ITEMS
+    least, most = spec.minItems or 0, usual if spec.maxItems is None else spec.maxItems
+    if not 0 <= least <= most <= MAX_ITEMS:
+        scope.faults.add(spec.at(), f"a list needs 0 <= minItems <= maxItems <= {MAX_ITEMS}")
+    schema, checks = {"type": "integer", "maximum": most}, _checks(spec.check, scope)
+    return Rules(None, schema, _validator(schema, spec, scope), None, spec.hint, least, None, None, checks, spec.at())
 
 
 def _currency(spec: FieldSpec, scope: Scope) -> Expression | None:

@@ -4,7 +4,7 @@ Nesting is gone by now. A nested field is a dot-path, a group is a step that is 
 to the number of items that a session has (`Flow.sized`), so the engine never meets a tree or a loop.
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -29,7 +29,10 @@ MEMORY = "_remembered"
 AGREED = ("done", "changed", "not_needed")
 OUTCOMES = (*AGREED, "held", "refused")
 
-Origin = Literal["answer", "host", "result", "widget", "list"]
+DETACHED = "$detached"
+"""Among an item's answers if the user has replaced it, so that it takes nothing from its row."""
+
+Origin = Literal["answer", "host", "result", "widget", "list", "value"]
 
 
 class Item(NamedTuple):
@@ -37,13 +40,21 @@ class Item(NamedTuple):
 
     list_path: str
     place: int
+    outer: "Item | None" = None
+    """The item that its list lies in."""
 
     @property
     def path(self) -> str:
         return f"{self.list_path}.{self.place}"
 
+    @property
+    def chain(self) -> "tuple[Item, ...]":
+        """It, and the items that it lies in, the innermost first."""
+        return (self, *self.outer.chain) if self.outer else (self,)
+
     def concrete(self, name: str) -> str:
         """The path that an author's name means here: `pets.name` is this item's."""
+        name = self.outer.concrete(name) if self.outer else name
         return self.path + name.removeprefix(self.list_path) if name.startswith(f"{self.list_path}.") else name
 
 
@@ -101,6 +112,12 @@ class Rules:
     checks: tuple[Check, ...]
     place: Place
 
+    def broken_by(self, values: Values) -> Check | None:
+        for check in self.checks:
+            if check.that.evaluate(values) is False:
+                return check
+        return None
+
 
 @dataclass(slots=True, eq=False)
 class Field:
@@ -121,11 +138,18 @@ class Field:
     private: bool
     origin: Origin
     """A field of origin `list` holds the number of items; the items' fields are paths of their own."""
+    item: Item | None
     owner: str | None
     """The list whose item it belongs to."""
     was: tuple[str, ...]
     templates: Mapping[str, Text]
     """Those of its labels that have placeholders."""
+    value: Expression | None = None
+    """What a field of origin `value` is worked out from."""
+    rows: Expression | None = None
+    """A list's `default_from`: the objects that give its items their first values."""
+    has_rows: bool = False
+    """It is a list with `default_from`, or one within such a list."""
     needs: frozenset[str] = frozenset()
     """The paths that decide whether it applies, and what it accepts."""
     affects: "tuple[Field, ...]" = ()
@@ -143,8 +167,8 @@ class Field:
 
     @property
     def is_internal(self) -> bool:
-        """Whether it holds a list's length or a sub-flow's memory, and so no value of the user's."""
-        return self.origin == "list" or self.path.endswith(MEMORY)
+        """Whether it holds a list's length, a sub-flow's memory or a named value, and so nothing that anyone gave."""
+        return self.origin in ("list", "value") or self.path.endswith(MEMORY)
 
     @property
     def own_name(self) -> str:
@@ -172,6 +196,13 @@ class Field:
         if None in enums:
             return None
         return list({key_of(value): value for enum in enums for value in enum}.values())
+
+
+def lists_around(field: Field, fields: Mapping[str, Field]) -> Iterator[Field]:
+    """The lists that a field lies in, the innermost first."""
+    while field.owner:
+        field = fields[field.owner]
+        yield field
 
 
 @dataclass(slots=True, eq=False)
@@ -547,7 +578,7 @@ class Flow:
     another: dict[str, str]
     """The list that each "another?" field adds to."""
     everything: Selection
-    resize: Callable[[tuple[int, ...]], "Flow"]
+    resize: Callable[[Values], "Flow"]
     order: tuple[Field, ...] = ()
     """Each field after those that it needs."""
     read_early: frozenset[str] = frozenset()
@@ -555,6 +586,7 @@ class Flow:
     resumable_until: int = 0
     """The index of the first step whose way depends on the time, or on the facts of steps after it."""
     reads_today: bool = False
+    reads_now: bool = False
 
     def __post_init__(self) -> None:
         self.step = {step.id: step for step in self.steps}
@@ -566,7 +598,9 @@ class Flow:
 
     @cached_property
     def checked(self) -> tuple[Field, ...]:
-        return tuple(each for each in self.fields.values() if any(rules.checks for rules in (each.rules, *each.cases)))
+        """The fields whose value a check refuses. A list's check costs it none of its items."""
+        single = (each for each in self.fields.values() if each.origin != "list")
+        return tuple(each for each in single if any(rules.checks for rules in (each.rules, *each.cases)))
 
     @cached_property
     def hosted(self) -> tuple[Field, ...]:
@@ -622,10 +656,8 @@ class Flow:
         return next((each.path for each in self.hosted if each.is_required and each.path not in answers), None)
 
     def sized(self, answers: Values) -> "Flow":
-        """This flow with as many items in each list as these answers have. As loaded, each list has one."""
-        if not self.lists:
-            return self
-        return self.resize(tuple(max(answers.get(each.path) or 0, each.rules.default) for each in self.lists))
+        """This flow with as many items in each list as these answers, by path, have. As loaded, each list has one."""
+        return self.resize(answers) if self.lists else self
 
     def language(self, code: Json, otherwise: Language | None = None) -> Language:
         return (isinstance(code, str) and self.languages.get(code)) or otherwise or self.languages[self.spec.language]
@@ -657,6 +689,14 @@ class Flow:
         if isinstance(step, Action):
             return list(step.sets) if paths & step.uses.reads else []
         return [self.fields[part.name] for part in step.passes if paths & part.expression.reads]
+
+    def with_sources(self, paths: Iterable[str]) -> set[str]:
+        """These fields, and all that the named values among them are worked out from."""
+        found = set(paths)
+        for each in reversed(self.order):
+            if each.value and each.path in found:
+                found |= each.value.reads
+        return found
 
     def behind(self, paths: Iterable[str]) -> set[str]:
         """These fields, and all that they need."""

@@ -7,7 +7,7 @@ from itertools import product
 from heelwork.flow.expressions import UNDECIDED, Expression
 from heelwork.flow.faults import Faults
 from heelwork.flow.model import LOCALE, Edge, Field, Flow, Group, Person, Return, Step, Subflow
-from heelwork.flow.scope import SESSION_ID, TODAY
+from heelwork.flow.scope import NOW, SESSION_ID, TODAY
 from heelwork.flow.spec import SubflowSpec
 from heelwork.payloads import Json
 
@@ -126,7 +126,7 @@ def _exclude_each_other(flow: Flow, *steps: Step) -> bool:
 
 
 def _may_hold(conditions: list[Expression], values: dict[str, Json]) -> bool:
-    values |= {TODAY: UNDECIDED, SESSION_ID: UNDECIDED}
+    values |= {TODAY: UNDECIDED, NOW: UNDECIDED, SESSION_ID: UNDECIDED}
     return all(each.evaluate(values) is not False for each in conditions)
 
 

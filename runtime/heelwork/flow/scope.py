@@ -7,19 +7,25 @@ import keyword
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from operator import itemgetter
-from pathlib import Path
 
-from heelwork.flow.expressions import UNDECIDED, Expression, ExpressionError, Values, compile_expression
+from heelwork.flow.expressions import UNDECIDED, Expression, Keys, Values, compile_expression
 from heelwork.flow.faults import Faults, Place, unknown
+from heelwork.flow.field_shapes import Shapes
 from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import MEMORY, Item, Part, Selection, Step, Text
 from heelwork.flow.paths import Namespace, dig, nest
+from heelwork.flow.shapes import Shape, within
 from heelwork.flow.spec import FieldSpec, Spec
+from heelwork.flow.syntax import ExpressionError
 from heelwork.payloads import Json
 
 TODAY, SESSION_ID = "today", "sessionId"
+NOW = "$now"
+"""Where a session's values have `now`. A field may have that name too, and is then what the name means."""
 RESERVED = (TODAY, SESSION_ID, "true", "false", "null")
+_BUILT_IN = {TODAY: (TODAY, "date"), "now": (NOW, "date-time"), SESSION_ID: (SESSION_ID, "string")}
 _BROKEN = Expression("", lambda _: UNDECIDED, frozenset())
 
 
@@ -32,8 +38,12 @@ class Declared:
     """From the outermost field that holds it, to itself."""
 
     @property
+    def spec(self) -> FieldSpec:
+        return self.lineage[-1][0]
+
+    @property
     def is_list(self) -> bool:
-        return self.lineage[-1][0].fields is not None
+        return self.spec.fields is not None
 
 
 @dataclass
@@ -42,18 +52,18 @@ class Scope:
     find_function: Callable[[str, Place], Callable[..., Json] | None]
     declared: dict[str, Declared] = field(default_factory=dict)
     groups: dict[str, list[str]] = field(default_factory=dict)
-    comparisons: list[tuple[Place, str, Json, bool]] = field(default_factory=list)
-    """Paths compared with a literal or an Expression of another path; they are judged once all fields are compiled."""
+    shapes: Shapes = field(default_factory=Shapes)
+    compiled: list[tuple[Place, Expression]] = field(default_factory=list)
+    """Their types are judged once all fields are compiled."""
     built_ins: set[str] = field(default_factory=set)
-    """Which of `today` and `sessionId` the flow reads."""
+    """Which of TODAY, NOW and SESSION_ID the flow reads."""
     item: Item | None = None
     namespace: Namespace = Namespace()  # noqa: RUF009
     caller: "tuple[Step, Scope] | None" = None
     """Among a sub-flow's steps: the step that runs it, and that step's scope."""
-    place: Place = Place(Path())  # noqa: RUF009
 
     def inside(self, list_path: str, index: int) -> "Scope":
-        return replace(self, item=Item(list_path, index))
+        return replace(self, item=Item(list_path, index, self.item))
 
     def entering(self, namespace: Namespace, caller: Step | None = None) -> "Scope":
         return replace(self, namespace=namespace, caller=(caller, self) if caller else None)
@@ -90,12 +100,10 @@ class Scope:
             self.faults.add(spec.at("type"), "with `fields`, write `type: array` for a list, and otherwise no type")
         if spec.type != "array":
             self.declare(spec.fields, sizes, declared)
-        elif self.item:
-            self.faults.add(spec.at(), "a list's item cannot hold a list of fields: use `items` for a plain array")
         else:
-            self.groups.setdefault(declared.name, [])
-            for index in range(sizes.get(declared.name, 1)):
-                self.inside(declared.name, index).declare(spec.fields, sizes, declared)
+            self.groups.setdefault(path, [])
+            for index in range(sizes.get(path, 1)):
+                self.inside(path, index).declare(spec.fields, sizes, declared)
 
     def concrete(self, name: str) -> str:
         """The path that an author's name means here."""
@@ -117,13 +125,17 @@ class Scope:
         }
 
     def under(self, name: str) -> dict[str, str]:
-        path = self.concrete(name)
-        if self.item and self.namespace.qualified(name) == self.item.list_path:
-            path = self.item.path
+        path = self._meant(name)
         if not self.is_path(name) or re.search(r"\.\d", name):
             raise ExpressionError(self._unknown(name))
         paths = [path] * (path in self.declared) + self.groups.get(path, [])
         return {name + leaf[len(path) :]: leaf for leaf in paths}
+
+    def _meant(self, name: str) -> str:
+        """Within an item, the name of its list means that item."""
+        path = self.concrete(name)
+        items = self.item.chain if self.item else ()
+        return next((item.path for item in items if item.list_path == path), path)
 
     def _unknown(self, name: str) -> str:
         every = (each.name for each in self.declared.values())
@@ -143,25 +155,30 @@ class Scope:
                 self.faults.add(spec.at(*keys, index), str(error))
         return found
 
-    def resolve(self, path: str) -> Expression:
-        if path in (TODAY, SESSION_ID):
-            self.built_ins.add(path)
-            return Expression(path, itemgetter(path), frozenset())
-        holder, *keys = self._holder(path)
-        parts = self._parts(holder)
-        if keys:
+    def resolve(self, path: str, keys: Keys = None) -> Expression:
+        if path in _BUILT_IN and not self.is_path(path):
+            name, kind = _BUILT_IN[path]
+            self.built_ins.add(name)
+            return Expression(path, itemgetter(name), frozenset(), lambda: Shape(kind))
+        holder, *inner = self._holder(path)
+        parts = Selection(part for part in self._parts(holder) if _is_wanted(part.name[len(holder) :], keys))
+        shape = partial(self._shape, holder, inner)
+        if inner:
             whole = parts[0].expression.evaluate
-            return Expression(path, lambda values: _within(whole(values), keys), parts.reads)
+            return Expression(path, lambda values: _within(whole(values), inner), parts.reads, shape)
         if len(parts) == 1 and parts[0].name == path:
             return parts[0].expression
-        return Expression(path, lambda values: _assembled(parts, values, path), parts.reads)
+        return Expression(path, lambda values: _assembled(parts, values, path), parts.reads, shape)
+
+    def _shape(self, name: str, keys: list[str]) -> Shape:
+        return within(self.shapes.of(self._meant(name)), name, keys)
 
     def _holder(self, path: str) -> list[str]:
         """Splits a path that leads into a field of type object: the field, then the keys."""
         names = path.split(".")
         for length in range(1, len(names)):
             holder = self.declared.get(self.concrete(name := ".".join(names[:length])))
-            if holder and holder.lineage[-1][0].type == "object":
+            if holder and (holder.spec.type == "object" or holder.spec.value is not None):
                 return [name, *names[length:]]
         return [path]
 
@@ -170,18 +187,16 @@ class Scope:
 
     def part(self, name: str, path: str) -> Part:
         read = (lambda values: _empty_items(values[path])) if self.declared[path].is_list else itemgetter(path)
-        amounts = frozenset([path] if self.declared[path].lineage[-1][0].currency else [])
-        return Part(name, Expression(name, read, frozenset([path]), amounts), path)
-
-    def compared(self, path: str, literal: Json, exact: bool) -> None:
-        self.comparisons.append((self.place, self.concrete(path), literal, exact))
+        return Part(name, Expression(name, read, frozenset([path]), partial(self.shapes.of, path)), path)
 
     def expression(self, source: str, place: Place, *, condition: bool = False) -> Expression:
         try:
-            return compile_expression(source, replace(self, place=place), condition=condition)
+            expression = compile_expression(source, self, condition=condition)
         except ExpressionError as error:
             self.faults.add(place, self._unspeakable(source) or str(error))
             return _BROKEN
+        self.compiled.append((place, expression))
+        return expression
 
     def _unspeakable(self, source: str) -> str | None:
         for path in re.findall(r"[\w.-]+", source):
@@ -229,6 +244,12 @@ class Scope:
             self.faults.add(place, str(error))
             expression = _BROKEN
         return Part(name, expression, path if (path := self.concrete(name)) in self.declared else None)
+
+
+def _is_wanted(within: str, keys: Keys) -> bool:
+    """Whether a part of a list, such as `.0.name`, lies under one of these keys of its items."""
+    names = within.split(".")[1:]
+    return keys is None or len(names) < 2 or not names[0].isdecimal() or names[1] in keys
 
 
 def _empty_items(count: Json) -> Json:

@@ -1,70 +1,24 @@
 """Faults that show only in the compiled flow."""
 
 import inspect
-import re
+import math
 from collections.abc import Callable, Iterable
 
-from heelwork.flow.expressions import NUMBER, Expression
 from heelwork.flow.faults import Faults, Place
-from heelwork.flow.model import Field, Flow, Selection, Step
-from heelwork.flow.paths import nearest
-from heelwork.flow.scope import TODAY
+from heelwork.flow.model import Field, Flow, Selection, Step, lists_around
 from heelwork.flow.spec import CallSpec
-from heelwork.payloads import Json, same
+from heelwork.payloads import Json
 
-_KINDS: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "date": (str,),
-    "number": (int, float),
-    "integer": (int, float),
-    "boolean": (bool,),
-}
+MAX_NESTED_ITEMS = 2000
 
 
-def check_comparisons(flow: Flow, comparisons: list[tuple[Place, str, Json, bool]], faults: Faults) -> None:
-    for place, path, literal, exact in comparisons:
-        if literal is not None and not isinstance(literal, list) and (problem := _mismatch(flow, path, literal, exact)):
-            faults.add(place, problem)
-
-
-def _mismatch(flow: Flow, path: str, other: Json, exact: bool) -> str | None:
-    field, kind = flow.fields.get(path), _kind(flow, path)
-    name, types = field.name if field else path, _KINDS.get(kind)
-    if isinstance(other, Expression):
-        return _differing(flow, name, kind, other)
-    if other is NUMBER:
-        return f"{name} is text, and cannot be calculated with: write `type: number`" if types == (str,) else None
-    if field and exact and (problem := _never(field, other)):
-        return problem
-    if kind == "date" and not exact and not re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", str(other)):
-        return f"{name} is a date, and {other!r} is not: write one as '2026-01-31', or as today - 30"
-    if types and type(other) not in types:
-        return f"{name} is of type {kind}, and {other!r} is not: change one of them"
-    return None
-
-
-def _differing(flow: Flow, name: str, kind: str, other: Expression) -> str | None:
-    # A path into an object reads that object, whose kind says nothing.
-    its = _kind(flow, next(iter(other.reads), other.source))
-    if kind in _KINDS and its in _KINDS and _KINDS[its] != _KINDS[kind]:
-        return f"{name} is of type {kind}, and {other.source} of type {its}: change one of them"
-    return None
-
-
-def _never(field: Field, other: Json) -> str | None:
-    values = field.values
-    if values is None or any(same(other, value) for value in values):
-        return None
-    likely = nearest(str(other), [value for value in values if isinstance(value, str)], cutoff=60)
-    fix = f"did you mean '{likely}'?" if likely else f"it is one of {', '.join(map(repr, values))}"
-    return f"{field.name} is never {other!r}: {fix}"
-
-
-def _kind(flow: Flow, path: str) -> str:
-    field = flow.fields.get(path)
-    if field is None or field.origin == "list":
-        return "date" if path == TODAY else ""
-    return "date" if field.rules.schema.get("format") == "date" else str(field.rules.schema.get("type", ""))
+def check_nesting(flow: Flow, faults: Faults) -> None:
+    """A list is unrolled to its items, so their number is bounded."""
+    for field in flow.lists:
+        lists = [field, *lists_around(field, flow.fields)]
+        if (most := math.prod(each.rules.schema["maximum"] for each in lists)) > MAX_NESTED_ITEMS:
+            problem = f"with the lists around it, '{field.name}' could hold {most:,} items"
+            faults.add(field.spec.at(), f"{problem}: lower a `maxItems`, to at most {MAX_NESTED_ITEMS:,} in all")
 
 
 def check_renames(flow: Flow, faults: Faults) -> None:

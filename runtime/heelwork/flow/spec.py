@@ -119,6 +119,8 @@ class CaseSpec(Keywords):
 class FieldSpec(CaseSpec):
     fields: "dict[str, FieldSpec | None] | None" = None
     """Nested fields. With `type: array`, the fields of each item of a list."""
+    value: Source | None = None
+    """An expression that gives it. Nobody can set it, and it is undecided while what it reads is."""
     cases: list[CaseSpec] = []
     """The first case whose `when` holds, or that has none, is added to the field."""
     enum_from: str | None = None

@@ -128,8 +128,12 @@ class StepCompiler:
             self._add_all(step.spec.steps, scope)
 
     def _unroll(self, step: Group, spec: specs.EachSpec, scope: Scope) -> None:
-        if not step.asks or step.asks[0].origin != "list" or scope.item:
-            self.faults.add(spec.at("each"), "`each` takes a list (`type: array` with `fields`), outside any other")
+        if not step.asks or step.asks[0].origin != "list":
+            fix = "for a back end's rows, one that is filled with `default_from`"
+            self.faults.add(spec.at("each"), f"`each` takes a list (`type: array` with `fields`): {fix}")
+            return
+        if step.asks[0].item != scope.item:
+            self.faults.add(spec.at("each"), "within `each`, another `each` takes a list of the current item's")
             return
         count = step.asks[0]
         step.guard = all_of([when for when in (step.when, count.when) if when])
@@ -138,6 +142,8 @@ class StepCompiler:
             self._add_all(spec.steps, scope.inside(count.path, index))
             index += 1
         if spec.another and (another := self._one(spec.another, spec, "another", scope)):
+            if another.item != count.item:
+                self.faults.add(spec.at("another"), f"declare '{spec.another}' beside the list that it adds to")
             self.another[another.path] = count.path
             room = index < count.rules.schema["maximum"]
             base = self._base(f"ask {another.own_name}", spec, scope)
@@ -211,8 +217,10 @@ class StepCompiler:
     def _many(self, names: list[str], spec: specs.Spec, key: str, scope: Scope) -> tuple[Field, ...]:
         fields = [self.fields[path] for path in scope.paths(names, spec, key).values()]
         if key != "each" and (lists := [field.name for field in fields if field.origin == "list"]):
-            self.faults.add(spec.at(key), f"'{lists[0]}' is a list: go through its items with `each`")
-        return tuple(fields)
+            fix = "set a plain array, and fill the list with `default_from`" if key == "sets" else ""
+            self.faults.add(spec.at(key), f"'{lists[0]}' is a list: {fix or 'go through its items with `each`'}")
+        # The name of a group leaves out the named values within it.
+        return tuple(field for field in fields if not field.value or field.own_name in names)
 
     def _one(self, name: str, spec: specs.Spec, key: str, scope: Scope) -> Field | None:
         fields = self._many([name], spec, key, scope)
@@ -310,6 +318,8 @@ class StepCompiler:
         paths, steps = self._forgotten(edge, scope)
         if any(self.fields[path].origin == "host" for path in paths):
             self.faults.add(place, "a value from the host is fixed for the session: remove it from `forget`")
+        if paths and not steps and all(self.fields[path].value for path in paths):
+            self.faults.add(place, "a `value` cannot be forgotten: name what it is worked out from")
         if target := self._find(edge.goto, place, scope):
             index = self._index[target]
             back = index <= step.index
@@ -338,9 +348,11 @@ class StepCompiler:
         return paths, steps + [setter.id for setter in setters if not setter.is_implied]
 
     def _find(self, name: str, place: Place | None, scope: Scope) -> str | None:
-        """A step of the same flow: of this item, or else outside the list."""
+        """A step of the same flow: of this item, or else of the nearest scope around it."""
         own = {step.id: step for step in self.steps if step.namespace is scope.namespace} if place else self._index
-        found = next((id for id in (_id_in(name, scope), scope.namespace.steps + name) if id in own), None)
+        name_here = scope.namespace.steps + name
+        ids = [f"{name_here}@{item.path}" for item in scope.item.chain] if scope.item else []
+        found = next((id for id in (*ids, name_here) if id in own), None)
         if place and not found:
             names = (scope.namespace.own_step(id) for id in own)
             self.faults.add(place, unknown("step", name, filter(str.isidentifier, names)))

@@ -106,6 +106,16 @@ def read_result(wording: Wording, field: Field, rules: Rules, value: Json) -> Js
     return reading
 
 
+def read_value(wording: Wording, field: Field, value: Json) -> Json:
+    """What a field's `value` gives, as its declared type. What is not of that type is null."""
+    if value is None or value is UNDECIDED:
+        return value
+    if type(value) is float and field.rules.schema.get("type") == "integer":
+        return round(value) if finite(value) else None
+    reading = value if field.rules.validator.is_valid(value) else read_result(wording, field, field.rules, value)
+    return None if isinstance(reading, Unreadable) else reading
+
+
 def answer_context(wording: Wording, field: Field, rules: Rules) -> Context:
     def allows(value: Json) -> bool:
         trial = Wording(wording.flow, {**wording.values, field.path: value}, wording.language)

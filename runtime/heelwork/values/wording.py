@@ -45,9 +45,10 @@ class Wording:
 
     def currency(self, field: Field | None) -> str | None:
         """None unless the field is money, and empty while its currency is not known."""
-        if not (field and field.currency):
-            return None
-        code = self.evaluate(field.currency)
+        return self._code(field.currency) if field and field.currency else None
+
+    def _code(self, currency: Expression) -> str:
+        code = self.evaluate(currency)
         return one_line(code).upper() if isinstance(code, str) else ""
 
     def context(self, field: Field | None = None, allows: Callable[[Json], bool] = anything) -> Context:
@@ -71,8 +72,10 @@ class Wording:
             namespace = field.namespace if field else Namespace()
             words = _BETWEEN_WORDS.sub(" ", namespace.own_field(_INDEX.sub("", name)))
             label = self.language.of(namespace.flow).say(one_line(words).capitalize())
-        item = _INDEX.search(name) if "." in name else None
-        return f"{label} ({int(item[1]) + 1})" if label and item and item.end() < len(name) else label
+        places = (
+            [str(int(each[1]) + 1) for each in _INDEX.finditer(name) if each.end() < len(name)] if "." in name else []
+        )
+        return f"{label} ({'.'.join(places)})" if label and places else label
 
     def rows(self, selection: Selection) -> list[Row]:
         rows = []
@@ -172,7 +175,7 @@ class Wording:
             return self._group(part.expression.source, leaves)
         if part.path:
             return self.value(value, self.flow.fields[part.path])
-        currencies = {self.currency(self.flow.fields[path]) for path in part.expression.amounts}
+        currencies = set(map(self._code, part.expression.shape().currencies))
         if len(currencies) == 1 and all(currencies) and type(value) in (int, float):
             return write_money(value, Context(self.language, currency=currencies.pop()), in_full=True)
         return self.value(value)

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from heelwork.authoring.branches import lineage
-from heelwork.flow.expressions import UNDECIDED, Expression, Values, compile_expression, path_of
+from heelwork.flow.expressions import UNDECIDED, Expression, Keys, Values, compile_expression
 from heelwork.flow.faults import Place
 from heelwork.flow.model import Ask, Field, Flow, Rules
 from heelwork.flow.paths import Namespace, dig
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import EachSpec
+from heelwork.flow.syntax import parsed, path_of, paths_in
 from heelwork.payloads import Json
 
 Slot = tuple[str, tuple[str, ...]]
@@ -42,10 +43,6 @@ def atoms_of(flow: Flow) -> list[Atom]:
         for (source, namespace), place in reversed(first.items())
         for node in _split(parsed(source))
     ]
-
-
-def parsed(source: str) -> ast.expr:
-    return ast.parse(" ".join(source.strip().splitlines()), mode="eval").body
 
 
 def slot_of(path: str, names: Iterable[str]) -> Slot | None:
@@ -91,21 +88,13 @@ def _split(node: ast.expr) -> Iterator[ast.expr]:
 
 
 def _atom(node: ast.expr, place: Place, names: "_Names") -> Atom:
-    source, paths = ast.unparse(node), set(_paths(node)) - {TODAY}
+    source, paths = ast.unparse(node), set(paths_in(node)) - {TODAY}
     slots = {slot_of(names.namespace.qualified(path), names.fields) for path in paths}
     sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else [node]
     is_plain = None not in slots and sum(map(_is_subject, sides)) == 1 == sum(not _is_fixed(side) for side in sides)
     expression = compile_expression(source, names, condition=True)
     constants = tuple(dict.fromkeys(_constants(node)))
     return Atom(source, place, expression, frozenset(filter(None, slots)), constants, is_plain)
-
-
-def _paths(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.expr) and (path := path_of(node)):
-        yield path
-        return
-    for child in node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node):
-        yield from _paths(child)
 
 
 def _constants(node: ast.AST) -> Iterator[Json]:
@@ -125,7 +114,7 @@ def _is_fixed(node: ast.expr) -> bool:
     match node:
         case ast.BinOp(ast.Name("today"), ast.Add() | ast.Sub(), ast.Constant(int())) | ast.Name("today"):
             return True
-    return not any(isinstance(each, ast.BinOp) for each in ast.walk(node)) and not any(_paths(node))
+    return not any(isinstance(each, ast.BinOp) for each in ast.walk(node)) and not any(paths_in(node))
 
 
 def _is_subject(node: ast.expr) -> bool:
@@ -144,16 +133,13 @@ class _Names:
     def __init__(self, fields: dict[str, Field], namespace: Namespace) -> None:
         self.fields, self.namespace = fields, namespace
 
-    def resolve(self, path: str) -> Expression:
-        name, keys = slot_of(self.namespace.qualified(path), self.fields) or (path, ())
+    def resolve(self, path: str, keys: Keys = None) -> Expression:
+        name, within = slot_of(self.namespace.qualified(path), self.fields) or (path, ())
 
         def read(values: Values) -> Json:
             value = values.get(name, UNDECIDED)
             if value is not UNDECIDED and value is not None and name in self.fields:
-                value = [{}] * value if self.fields[name].origin == "list" else dig(value, keys)
+                value = [{}] * value if self.fields[name].origin == "list" else dig(value, within)
             return value
 
         return Expression(path, read, frozenset([name]))
-
-    def compared(self, path: str, literal: Json, exact: bool) -> None:
-        pass

@@ -7,14 +7,15 @@ from datetime import date
 from functools import cache
 
 from heelwork.authoring.dialogues import Dialogue
-from heelwork.authoring.explorer.atoms import Atom, Slot, atoms_of, parsed
+from heelwork.authoring.explorer.atoms import Atom, Slot, atoms_of
 from heelwork.authoring.explorer.pools import Pools, distinct
 from heelwork.authoring.explorer.samples import MAX_MEMBERS, finite_values, within
 from heelwork.authoring.explorer.seeds import seeds_of
-from heelwork.flow.expressions import UNDECIDED, Values, path_of
+from heelwork.flow.expressions import UNDECIDED, Values
 from heelwork.flow.model import Field, Flow, Rules
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
+from heelwork.flow.syntax import parsed, path_of
 from heelwork.payloads import Json, canonical
 
 

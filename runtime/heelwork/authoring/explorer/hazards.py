@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from heelwork.authoring.explorer.atoms import parsed
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.faults import Fault, Place
 from heelwork.flow.model import Action, Ask, Edge, Function, Http, Part, Showing, Step, Text, Widget
+from heelwork.flow.syntax import parsed
 
 
 def hazards(walked: Walk) -> Iterator[Fault]:

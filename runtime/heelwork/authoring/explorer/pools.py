@@ -7,12 +7,13 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from heelwork.actions import Refuse
-from heelwork.authoring.explorer.atoms import Atom, parsed, slot_of
+from heelwork.authoring.explorer.atoms import Atom, slot_of
 from heelwork.authoring.explorer.samples import around, ordinary, others, within
-from heelwork.flow.expressions import UNDECIDED, path_of
+from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Flow, Part, Rules
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
+from heelwork.flow.syntax import parsed, path_of
 from heelwork.payloads import Json, canonical
 from heelwork.values.context import Context, Unreadable
 from heelwork.values.reading import read

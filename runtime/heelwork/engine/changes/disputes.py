@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from heelwork.engine import list_checks
 from heelwork.engine.input.edit import TOO_MANY, Edit
 from heelwork.engine.session import Dispute, Refusal
 from heelwork.engine.turn import Turn
@@ -74,6 +75,8 @@ def question(walked: Walk) -> tuple[Field, str] | None:
         most = field.rules.schema["maximum"]
         if can_ask(walked, field) and state.values[field.path] > most:
             return field, state.wording.language.say(TOO_MANY, rule=most)
+        if check := can_ask(walked, field) and list_checks.broken(walked, field):
+            return field, state.wording.say(check.message)
     for key, dispute in walked.session.disputes.items():
         disputed = walked.flow.fields.get(walked.session.facts.path(key) or "")
         if disputed and can_ask(walked, disputed) and _holds_up(walked, disputed, dispute):

@@ -42,8 +42,9 @@ def apply(turn: Turn, edit: Edit) -> None:
         ),
         ending=None,
     )
-    for path, places in edit.removed.items():
-        _remove_items(turn, path, places)
+    # A list within an item comes first, while its path still means that item.
+    for path in sorted(edit.removed, key=len, reverse=True):
+        _remove_items(turn, path, edit.removed[path])
 
 
 def _corrects(edit: Edit, path: str) -> bool:
@@ -52,14 +53,17 @@ def _corrects(edit: Edit, path: str) -> bool:
     field = state.flow.fields.get(path)
     if field is None or field.origin != "list":
         return path in state.answers and path not in edit.forgotten
-    is_asked = any(path in (each.owner, state.flow.another.get(each.path)) for each in edit.before.questions())
+    is_asked = any(
+        (is_within(each.path, path) and each is not field) or state.flow.another.get(each.path) == path
+        for each in edit.before.questions()
+    )
     return not is_asked and any(each.startswith(f"{path}.") for each in state.answers)
 
 
 def _remove_items(turn: Turn, path: str, places: set[int]) -> None:
     if not places:
         return
-    facts, least = turn.session.facts, turn.flow.fields[path].rules.default
+    facts, least = turn.session.facts, turn.before.flow.fields[path].rules.default
     items = [facts.key(f"{path}.{place}") for place in places]
     key, ids = facts.key(path), [int(item.rpartition(".")[2]) for item in items]
     answers = {each: value for each, value in facts.answers.items() if not any(is_within(each, item) for item in items)}

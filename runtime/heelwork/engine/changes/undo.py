@@ -62,7 +62,9 @@ def resting_on(flow: Flow, field: Field) -> set[str]:
     """The field, and those whose answers mean something only for its value."""
     reach, resting = flow.reach(field), {field.path}
     for each in flow.order:
-        if each.path in reach and (each.choosing or each.owner == field.path or resting.intersection(each.resets_with)):
+        if each.path in reach and (
+            each.choosing or is_within(each.path, field.path) or resting.intersection(each.resets_with)
+        ):
             resting.add(each.path)
     return resting
 

@@ -194,5 +194,6 @@ class _Renaming:
             pause=pause and replace(pause, step=self.step(pause.step), field=self.field(pause.field)),
             unfinished=session.unfinished and replace(session.unfinished, step=self.step(session.unfinished.step)),
             ending=session.ending and self._within(session.ending, ("values",)),
+            rows=self.fields(session.rows),
             shown_defaults=self.fields(session.shown_defaults),
         )

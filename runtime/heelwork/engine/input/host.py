@@ -4,12 +4,12 @@ import dataclasses
 
 from msgspec.structs import replace
 
+from heelwork.engine import days
 from heelwork.engine.session import Session
 from heelwork.errors import CallError
 from heelwork.flow.expressions import Values
 from heelwork.flow.model import Field, Flow
 from heelwork.flow.paths import dig
-from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json, copied, same, unstated
 from heelwork.values.fields import Unreadable, read_result
 from heelwork.values.wording import Wording
@@ -35,7 +35,7 @@ def with_host(flow: Flow, session: Session, host: Values) -> Session:
 def _read(flow: Flow, session: Session, field: Field, value: Json) -> Json:
     if unstated(value):
         return None
-    values = dict.fromkeys(flow.fields) | session.facts.answers | {TODAY: session.today}
+    values = dict.fromkeys(flow.fields) | session.facts.answers | days.clock(session)
     rules = dataclasses.replace(field.rules, choices=None)  # The walk judges those, once they are known.
     reading = read_result(Wording(flow, values, flow.language(None)), field, rules, value)
     if isinstance(reading, Unreadable):

@@ -9,6 +9,7 @@ from copy import deepcopy
 from msgspec.structs import replace
 
 from heelwork.actions import Refuse
+from heelwork.engine import days
 from heelwork.engine.call import Call
 from heelwork.engine.facts import Consent
 from heelwork.engine.input.edit import NO_ITEM, Edit
@@ -18,7 +19,6 @@ from heelwork.engine.walk import Walk
 from heelwork.flow.authored import MASK, safe_refusal
 from heelwork.flow.language import Language
 from heelwork.flow.model import LOCALE, Field, Flow, Step, Widget
-from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json, Limits, check_size, finite, same, unpacked
 from heelwork.values.fields import Unreadable, as_given, read_answer, read_in_any_case, unread
 from heelwork.values.reading import read_locale
@@ -54,7 +54,7 @@ class _Intake:
         self.is_current = pause_id == self.session.pause_id
         pause = self.session.pause
         self.seen = pause if pause and self.is_current and (call.pause_id or not pause.is_unseen) else None
-        values = self.state.values | {TODAY: self.session.today} if self.session.days else self.state.values
+        values = self.state.values | days.clock(self.session) if self.session.days else self.state.values
         self.wording = Wording(self.state.flow, values, edit.language)
         self.updates = Updates(flow, edit.refuse)
         self.lists: dict[str, ListEdit] = {}
@@ -62,22 +62,33 @@ class _Intake:
     def read(self) -> None:
         self.updates.add_all(self.call.updates)
         self.edit.named += [*self.updates.pieces, *self.updates.sizes, *self.call.skip]
-        for field in self.flow.lists:
-            has_old_indexes = self.session.has_renumbered_since(self.pause_id)
-            self.lists[field.path] = ListEdit(self.edit, field, self.updates, self._is_echo, has_old_indexes)
+        for field in self.state.flow.lists:
+            self._open_list(field.path)
         for path in self.call.forget:
             self._forget(".".join(split(path)))
-        for items in self.lists.values():
-            items.place()
+        for field in self.flow.lists:
+            if not field.owner:
+                self._place_items(self.lists[field.path])
         for path in self.updates.pieces:
             self._update(path, self._field(path))
         for path in self.call.skip:
             self._skip(".".join(split(path)))
-        for path, list_path in self.flow.another.items():
-            self.lists[list_path].another(path)
+        for items in self.lists.values():
+            items.another()
         step = self.before.step
         if self.call.action == "continue" and isinstance(step, Widget) and not step.sets:
             self._answer_pause(step, {})
+
+    def _open_list(self, path: str, *, is_new: bool = False) -> ListEdit:
+        has_old_indexes = self.session.has_renumbered_since(self.pause_id)
+        self.lists[path] = ListEdit(self.edit, path, self.updates, self._is_echo, has_old_indexes, is_new)
+        return self.lists[path]
+
+    def _place_items(self, items: ListEdit) -> None:
+        """A list comes before those within its items. These begin anew in an item that is added or replaced."""
+        items.place()
+        for path, is_new in items.inner_lists():
+            self._place_items(self._open_list(path, is_new=True) if is_new else self.lists[path])
 
     def _field(self, path: str) -> Field:
         return self.state.flow.fields.get(path) or self.flow.fields[self.updates.shape(path)]
@@ -115,7 +126,7 @@ class _Intake:
             # Silence for the right guess at a secret would give it away.
             return field.private and (not field.writable or self.before.is_exhausted(field))
         if path in self.state.answers or (self.session.ending and self.call.action == "continue"):
-            return bool(field.owner) and self.lists[field.owner or ""].replaces(path)
+            return any(items.replaces(path) for items in self.lists.values())
         # A value that equals a default is an answer, unless the caller only repeats a default that it was shown.
         return not same(value, self.session.shown_defaults.get(self.session.facts.key(path)))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from heelwork.engine.input.edit import NO_ITEM, TOO_MANY, Edit
 from heelwork.engine.input.updates import Updates
-from heelwork.flow.model import Field
+from heelwork.flow.model import DETACHED, Item
 from heelwork.flow.paths import is_within
 
 SHORTER = (
@@ -19,11 +19,20 @@ class ListEdit:
     """One list, during one call. Places are those from before the call."""
 
     def __init__(
-        self, edit: Edit, field: Field, updates: Updates, is_echo: Callable[[str], bool], has_old_indexes: bool
+        self,
+        edit: Edit,
+        path: str,
+        updates: Updates,
+        is_echo: Callable[[str], bool],
+        has_old_indexes: bool,
+        is_new: bool,
     ) -> None:
-        self._edit, self._field, self._path, self._state = edit, field, field.path, edit.before.state
-        self._updates, self._is_echo, self._has_old_indexes = updates, is_echo, has_old_indexes
-        self._length: int = max(self._state.answers.get(field.path) or 0, field.rules.default)
+        """`is_new`: it lies in an item that the call adds or replaces."""
+        field = updates.flow.fields[updates.shape(path)]
+        self._edit, self._field, self._path, self._state = edit, field, path, edit.before.state
+        self._updates, self._is_echo, self._has_old_indexes = updates, is_echo, has_old_indexes and not is_new
+        self._is_new = is_new
+        self._length: int = max(0 if is_new else self._state.answers.get(path) or 0, field.rules.default)
         self._most: int = field.rules.schema["maximum"]
         self._removed: set[int] = set()
         self._replaced: set[int] = set()
@@ -31,7 +40,19 @@ class ListEdit:
 
     def replaces(self, path: str) -> bool:
         """Whether the path's item is forgotten and given anew."""
-        return self._place(path) in self._replaced
+        return path.startswith(f"{self._path}.") and self._place(path) in self._replaced
+
+    def inner_lists(self) -> list[tuple[str, bool]]:
+        """The path of each list within the items that stay, and whether its item is new."""
+        fields = self._updates.flow.lists
+        names = [each.path.removeprefix(f"{each.owner}.0") for each in fields if each.owner == self._field.path]
+        places = range(self._edit.answers.get(self._path, self._length)) if names else ()
+        return [
+            (f"{self._path}.{place}{name}", self._is_new or place >= self._length or place in self._replaced)
+            for place in places
+            if place not in self._removed
+            for name in names
+        ]
 
     def forget(self, path: str) -> None:
         """Forgets the whole list, or one of its items."""
@@ -54,7 +75,7 @@ class ListEdit:
             if path.startswith(f"{self._path}."):
                 given.setdefault(self._place(path), []).append(path)
         for path in self._updates.strays:
-            if is_within(self._updates.shape(path), f"{self._path}.0"):
+            if is_within(path, self._path) and is_within(self._updates.shape(path), f"{self._field.path}.0"):
                 given.setdefault(self._place(path), [])
         length = self._admit(given) if given or self._path in self._updates.sizes else 0
         for path in (path for place in given if place >= length for path in given[place]):
@@ -84,13 +105,22 @@ class ListEdit:
             edit.refuse(path, "invalid", NO_ITEM)
         return reach
 
-    def another(self, path: str) -> None:
+    def another(self) -> None:
+        for path in self._anothers():
+            self._take_another(path)
+
+    def _anothers(self) -> list[str]:
+        """The paths of the questions that add to this list. They lie in the same item as it does."""
+        item = self._field.item
+        own = ".".join(self._path.split(".")[: item.path.count(".") + 1]) if item else ""
+        found = (path for path, grown in self._updates.flow.another.items() if grown == self._field.path)
+        return [own + path.removeprefix(item.path) if item else path for path in found]
+
+    def _take_another(self, path: str) -> None:
         """A yes is used up by opening an item, unless one is open. A no closes one that was opened and left empty."""
         edit, last = self._edit, f"{self._path}.{self._length - 1}"
         wanted, has_grown = edit.answers.get(path), self._path in edit.answers
-        is_open = self._length > 0 and not any(
-            each.startswith(f"{last}.") for each in (*self._state.answers, *edit.answers)
-        )
+        is_open = self._filled() < self._length and not any(each.startswith(f"{last}.") for each in edit.answers)
         if wanted is True:
             del edit.answers[path]
             if not (is_open or has_grown or self._open_item(path)):
@@ -129,15 +159,22 @@ class ListEdit:
     def _is_ambiguous(self, given: Given) -> bool:
         """Too short an array could mean a removal, a correction or the next item, unless it fills what is open."""
         size = self._updates.sizes.get(self._path)
-        another = [path for path, list_path in self._state.flow.another.items() if list_path == self._path]
-        is_growing = any(value is True for path in another for _, value in self._updates.pieces.get(path, ()))
-        if size is None or size >= self._length + is_growing or self._is_forgotten:
+        is_growing = any(value is True for path in self._anothers() for _, value in self._updates.pieces.get(path, ()))
+        if size is None or size >= self._length + is_growing or self._is_forgotten or self._is_new:
             return False
         news = self._news(given)
-        return any(path in self._state.answers for path in news) if news else size < self._filled()
+        return any(map(self._has_value, news)) if news else size < self._filled()
+
+    def _has_value(self, path: str) -> bool:
+        field = self._state.flow.fields.get(path)
+        return path in self._state.answers or bool(field and self._state.cell(field) is not None)
 
     def _filled(self) -> int:
-        places = (self._place(path) for path in self._state.answers if path.startswith(f"{self._path}."))
+        """The number of items up to the last one that has an answer or a row."""
+        if self._is_new:
+            return 0
+        places = [self._place(path) for path in self._state.answers if path.startswith(f"{self._path}.")]
+        places += [place for place in range(self._length) if self._state.row(Item(self._path, place)) is not None]
         return 1 + max(places, default=-1)
 
     def _replacing(self, given: Given) -> set[int]:
@@ -152,7 +189,10 @@ class ListEdit:
     def _replace(self, places: set[int]) -> None:
         self._removed, self._replaced = self._removed - places, places
         for place in places:
-            self._edit.forgotten |= self._state.answers.keys() & self._state.flow.groups[f"{self._path}.{place}"]
+            item = f"{self._path}.{place}"
+            self._edit.forgotten |= self._state.answers.keys() & self._state.flow.groups[item]
+            if self._field.has_rows:
+                self._edit.answers[f"{item}.{DETACHED}"] = True
         self._note_removals()
 
     def _note_removals(self) -> None:

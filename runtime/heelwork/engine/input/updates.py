@@ -67,7 +67,7 @@ class Updates:
         elif isinstance(value, dict):
             for key, item in sorted(value.items()):
                 self._add(names + split(key), item)
-        elif isinstance(value, list) and path in self.flow.fields:
+        elif isinstance(value, list) and self.field(path):
             self.sizes[path] = len(value)
             for index, item in enumerate(value):
                 self._add((*names, str(index)), item)

@@ -4,11 +4,11 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from heelwork.flow.expressions import path_of
 from heelwork.flow.model import Ask, Field, Flow, Group, Rules
 from heelwork.flow.paths import Namespace
 from heelwork.flow.routes import reachable
 from heelwork.flow.spec import CaseSpec, FieldSpec
+from heelwork.flow.syntax import parsed, path_of, paths_in
 from heelwork.values.hints import how_to_write
 from heelwork.values.text import spelled
 from heelwork.values.wording import Wording
@@ -70,12 +70,12 @@ class Prose:
 
     def _is_told(self, source: str, namespace: Namespace) -> bool:
         """A model can do nothing with a condition on what it does not write, and must not learn one on a secret."""
-        paths = [f"{namespace.qualified(path)}." for path in _paths(_parsed(source))]
+        paths = [f"{namespace.qualified(path)}." for path in paths_in(parsed(source))]
         return not any(path.startswith(name) or name.startswith(path) for path in paths for name in self._hidden)
 
     def _only_when(self, sources: Iterable[tuple[str | None, Namespace]]) -> str:
         told = (source for source, namespace in sources if source and self._is_told(source, namespace))
-        trees = list(map(_parsed, dict.fromkeys(told)))
+        trees = list(map(parsed, dict.fromkeys(told)))
         return f"Only when {self._truth(ast.BoolOp(ast.And(), trees) if trees[1:] else trees[0])}" if trees else ""
 
     def _asked_when(self, field: Field) -> list[tuple[str | None, Namespace]]:
@@ -94,7 +94,7 @@ class Prose:
         for number, (spec, rules) in enumerate(zip(field.spec.cases, field.cases, strict=True)):
             said = "; ".join(filter(None, [*_allowed(spec), _default(field, rules), spec.hint or spec.description]))
             # The first case that holds wins, so even one that adds nothing limits those after it.
-            lead = f"{'Else if' if number else 'If'} {self._truth(_parsed(spec.when))}" if spec.when else "Else"
+            lead = f"{'Else if' if number else 'If'} {self._truth(parsed(spec.when))}" if spec.when else "Else"
             yield f"{lead}: {said or 'any'}"
 
     def _truth(self, node: ast.expr, holds: bool = True) -> str:
@@ -129,16 +129,6 @@ def either(names: list[str]) -> str:
 def _sentences(*parts: str | bool | None) -> str:
     texts = [" ".join(part.split()) for part in parts if isinstance(part, str) and part.strip()]
     return " ".join(text if text.rstrip(")").endswith((".", "?", "!")) else f"{text}." for text in texts)
-
-
-def _parsed(source: str) -> ast.expr:
-    return ast.parse(" ".join(source.strip().splitlines()), mode="eval").body
-
-
-def _paths(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.expr) and (path := path_of(node)):
-        return [path]
-    return [path for child in ast.iter_child_nodes(node) for path in _paths(child)]
 
 
 def _operand(node: ast.expr) -> str:
