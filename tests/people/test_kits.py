@@ -334,3 +334,42 @@ def test_a_packs_text_stays_text(text):
     assert flow.fields["slogan"].rules.schema == schema
     texts = [field.rules.question for field in flow.fields.values()] + [getattr(s, "text", None) for s in flow.steps]
     assert not any(each.slots for each in texts if each)
+
+
+def test_all_that_a_pack_tells_its_workers_reaches_them(tmp_path):
+    pack = json.loads((PACKS / "repair-cafe.json").read_text("utf-8"))
+    nouns = {noun["slug"]: noun["value"] for noun in pack["nouns"]}
+    verbs = {verb["slug"]: verb for verb in pack["verbs"]}
+    person, agent = verbs["count-benches"], next(verb for verb in verbs.values() if verb["claimant"] != "human")
+    pack["boundaries"] = ["No mains wiring."]
+    pack["nouns"] += [
+        {"slug": "file.stock", "role": "file", "value": {"spec": {"columns": ["part", "bin"], "rows": [["fuse", 3]]}}},
+        {"slug": "file.spare", "role": "file", "value": {"spec": ["Unused."]}},
+        {"slug": "skill.warm", "role": "skill", "value": {"instructions": "Thank the volunteers."}},
+    ]
+    agent["pinned"].append("file.stock")
+    nouns[person["produces"][0]["template"]]["rules"] = ["Count no stools."]
+    mapped = {"verb": {"$verb": f"repair-cafe.{person['slug']}"}, "guidance": "Begin at the door."}
+    nouns["kit"] |= {"skills": [{"$pin": "skill.warm"}], "files": [{"$pin": "file.spare"}], "step_map": [mapped]}
+    (tmp_path / "pack.json").write_text(json.dumps(pack))
+    notes = "\n".join(import_pack(tmp_path / "pack.json", tmp_path / "flow"))
+    (flow,) = load_flows(tmp_path / "flow")
+    hint, text = flow.fields["posters"].rules.hint, flow.step["count_benches"].text.source
+    assert '[["fuse", 3]]' in hint and "Thank the volunteers." in hint
+    assert "Count no stools." in text and "Begin at the door." in text
+    assert "No mains wiring." in flow.spec.description
+    assert all(words in notes for words in ("file.spare", "boundaries are stated", "template's rules are stated"))
+
+
+def test_a_verb_comes_after_those_that_it_follows_and_a_needless_wait_is_named(tmp_path):
+    notes = import_pack(changed(tmp_path, verbs__2__follows=["repair-cafe.write-posters"]), tmp_path / "flow")
+    text = (tmp_path / "flow" / "flow.yaml").read_text("utf-8")
+    assert "# 1. write-posters" in text and "# 2. count-benches" in text
+    (wait,) = (note for note in notes if "waits behind" in note)
+    assert wait.startswith("open-doors: it waits behind write-posters, count-benches,")
+
+
+@pytest.mark.parametrize(("name", "fault"), [("repair-cafe.count-benches", "in a cycle"), ("nobody", "unknown verb")])
+def test_a_follows_that_cannot_be_met_is_refused(tmp_path, name, fault):
+    with pytest.raises(FlowError, match=rf"verbs\[2\].follows.*{fault}"):
+        import_pack(changed(tmp_path, verbs__2__follows=[name]), tmp_path / "flow")

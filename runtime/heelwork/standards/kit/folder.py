@@ -13,7 +13,7 @@ from heelwork.flow.document import MAX_BYTES
 from heelwork.flow.faults import Place, fault
 from heelwork.payloads import Json
 from heelwork.standards.kit.outline import Outline
-from heelwork.standards.kit.prose import for_models, identifier, line
+from heelwork.standards.kit.prose import for_models, identifier, line, statements
 
 _ONE_LINE = 90
 _ACTIONS = '''"""This flow's checks and tools. Add your own here, and name them in flow.yaml."""
@@ -42,7 +42,9 @@ def _flow_file(flow: Outline) -> str:
     header = {
         "flow": identifier(source.pack_id),
         "title": line(source.title),
-        "description": for_models(pack.kit.summary or source.summary or source.title, *pack.rules),
+        "description": for_models(
+            pack.kit.summary or source.summary or source.title, *pack.rules, *statements(source.boundaries)
+        ),
         "keep_intent": False,
     }
     fields = [_yaml({name: keys}, "  ") for name, keys in flow.fields.items()]

@@ -75,6 +75,7 @@ class Verb(Part):
     steps: list[str] = []
     acceptance: list[Check] = []
     bounds: dict[Slug, Json] = {}
+    follows: list[str] = []
 
 
 class Template(Part):
@@ -90,6 +91,7 @@ class Source(Part):
     version: Slug
     summary: str = ""
     dependencies: list[str] = []
+    boundaries: Json = None
     nouns: list[Noun]
     verbs: list[Verb]
 
@@ -104,10 +106,13 @@ class _Descriptor(Part):
     kit: str
     flow: Annotated[list[_Turn], Field(min_length=1, max_length=100)]
     rules: list[str] = []
+    human_only: list[str] = []
 
 
 class _Mapped(Part):
     verb: str = ""
+    title: str = ""
+    guidance: str = ""
     actor: str = ""
     boundary: str = ""
 
@@ -116,7 +121,10 @@ class Kit(Part):
     kit_format: Literal["agent-kit.v1"]
     summary: str = ""
     step_map: list[_Mapped] = []
+    skills: list[str] = []
     tools: list[str] = []
+    files: list[str] = []
+    checklist: str = ""
 
 
 class Task(NamedTuple):
@@ -125,6 +133,7 @@ class Task(NamedTuple):
     verb: Verb
     is_human: bool
     actor: str
+    guidance: str
 
 
 class Pack(NamedTuple):
@@ -133,6 +142,7 @@ class Pack(NamedTuple):
     kit: Kit
     rules: list[str]
     tasks: list[Task]
+    """Each after those that it follows, and otherwise in the order of the pack's flow."""
     nouns: dict[str, Noun]
     templates: dict[str, Template]
 
@@ -174,17 +184,34 @@ class _Reader:
         self.faults.check()
         tasks = [self.task(slug, turn, kit) for slug, turn in zip(verbs, descriptor.flow, strict=True)]
         nouns = {noun.slug: noun for noun in self.source.nouns}
-        return Pack(file, self.source, kit, descriptor.rules, tasks, nouns, templates)
+        rules = [*descriptor.rules, *(f"Only a person does this: {each}" for each in descriptor.human_only)]
+        return Pack(file, self.source, kit, rules, self.ordered(tasks), nouns, templates)
+
+    def ordered(self, tasks: list[Task]) -> list[Task]:
+        done: list[Task] = []
+        while tasks:
+            lacking = {task.verb.slug for task in tasks} - {task.verb.slug for task in done}
+            ready = next((index for index, task in enumerate(tasks) if lacking.isdisjoint(task.verb.follows)), None)
+            if ready is None:
+                at = ("verbs", self.verb_at[tasks[0].verb.slug], "follows")
+                self.add(at, "these verbs follow each other in a cycle: remove one `follows`")
+                raise FlowError(self.faults)
+            done.append(tasks.pop(ready))
+        return done
 
     def task(self, slug: str, turn: _Turn, kit: Kit) -> Task:
         """A pack says in several places who acts. If any of them says a person, a person does."""
         verb = self.source.verbs[self.verb_at[slug]]
         mapped = next((each for each in kit.step_map if each.verb == turn.verb), _Mapped())
         said = {verb.claimant, turn.claimant, turn.boundary, mapped.boundary, *(check.id for check in verb.acceptance)}
-        return Task(verb, not said.isdisjoint({"human", "human_only", "person-submits"}), mapped.actor)
+        return Task(verb, not said.isdisjoint({"human", "human_only", "person-submits"}), mapped.actor, mapped.guidance)
 
     def check_verb(self, verb: Verb, at: Keys, templates: dict[str, Template]) -> None:
         verb.pinned = [self.noun(name, (*at, "pinned", index)) for index, name in enumerate(verb.pinned)]
+        verb.follows = [
+            name if self.is_foreign(name, ".") else self.verb(name, (*at, "follows", index))
+            for index, name in enumerate(verb.follows)
+        ]
         for name, param in verb.params.items():
             self.check_schema(param.rules, (*at, "params", name), param.default)
         for index, output in enumerate(verb.produces):

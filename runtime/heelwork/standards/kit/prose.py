@@ -1,9 +1,11 @@
 """The only ways in which a pack's text enters a flow. Conditions and code never come from a pack."""
 
+import json
 import re
 import textwrap
 
 from heelwork.flow.language import without_placeholders
+from heelwork.payloads import Json
 
 _JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling in Persian, Hindi and emoji.
 
@@ -26,3 +28,14 @@ def for_models(*paragraphs: object) -> str:
     """A hint or a description, which is never a template. It is wrapped for whoever reads the file."""
     wrapper = textwrap.TextWrapper(110, break_long_words=False, break_on_hyphens=False)
     return "\n".join(wrapper.fill(text) for text in map(line, paragraphs) if text)
+
+
+def statements(value: Json) -> list[str]:
+    """A text, a list or an object of a pack, as lines to be read. A table's rows keep their cells apart."""
+    if isinstance(value, dict):
+        return [f"{key}: {_written(item)}" for key, item in value.items()]
+    return [_written(item) for item in (value if isinstance(value, list) else [value]) if item]
+
+
+def _written(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -4,12 +4,12 @@ Every check and every tool is either enforced by the flow, or named in a step th
 """
 
 import json
+from collections.abc import Iterator
 
-from heelwork.payloads import Json
 from heelwork.standards.kit import schemas
 from heelwork.standards.kit.outline import Outline
 from heelwork.standards.kit.pack import Noun, Output, Pack, Param, Slot, Task
-from heelwork.standards.kit.prose import for_models, for_people, identifier, line
+from heelwork.standards.kit.prose import for_models, for_people, identifier, line, statements
 
 REVIEWER = "reviewer"
 _TOOL = "filter_service_directory"
@@ -26,12 +26,42 @@ def translate(pack: Pack) -> Outline:
     flow.sections["The end"] = []
     flow.add(end="done", needs=[step["person"] for step in people], result=flow.drafts)
 
-    used = {name for task in pack.tasks for name in (task.verb.slug, *task.verb.pinned)}
-    if left_out := [name for name in (*pack.kit.tools, *(verb.slug for verb in pack.source.verbs)) if name not in used]:
-        flow.notes.append(line(f"Left out, since the pack's own flow does not use them: {', '.join(left_out)}."))
+    flow.notes += map(line, [*_order_notes(pack.tasks), *_left_out(pack)])
+    if pack.rules or pack.source.boundaries:
+        flow.notes.append("The pack's rules and boundaries are stated in the flow's description, and not enforced.")
     if people:
         flow.notes.append(f"Roles that need a person's key: {', '.join(sorted({step['role'] for step in people}))}.")
     return flow
+
+
+def _order_notes(tasks: list[Task]) -> Iterator[str]:
+    """A flow takes one step at a time, where `follows` would let tasks go on side by side."""
+    if not any(task.verb.follows for task in tasks):
+        return
+    behind: dict[str, set[str]] = {}
+    for verb in (task.verb for task in tasks):
+        needed = set(verb.follows).union(*(behind.get(name, ()) for name in verb.follows))
+        if absent := [name for name in verb.follows if name not in behind]:
+            yield f"{verb.slug}: not enforced: it follows {', '.join(absent)}, which this flow does not have."
+        if others := [name for name in behind if name not in needed and name != verb.slug]:
+            fix = "if it is urgent, move its steps up, or give it a flow of its own"
+            yield f"{verb.slug}: it waits behind {', '.join(others)}, though `follows` does not ask for that: {fix}."
+        behind[verb.slug] = needed
+
+
+def _left_out(pack: Pack) -> Iterator[str]:
+    kit, used = pack.kit, {name for task in pack.tasks for name in (task.verb.slug, *task.verb.pinned)}
+    used.update(noun.slug for task in pack.tasks for noun in _general_skills(pack, task))
+    offered = [*kit.skills, *kit.tools, *kit.files, kit.checklist, *(verb.slug for verb in pack.source.verbs)]
+    offered += [each.title or each.guidance for each in kit.step_map if not each.verb]
+    if left_out := [name for name in offered if name and name not in used]:
+        yield f"Left out, since the pack's own flow does not use them: {', '.join(left_out)}."
+
+
+def _general_skills(pack: Pack, task: Task) -> list[Noun]:
+    """A skill of the kit that no verb pins is the agent's throughout."""
+    unpinned = set(pack.kit.skills).difference(*(each.verb.pinned for each in pack.tasks))
+    return [noun for slug, noun in pack.nouns.items() if slug in unpinned and not task.is_human]
 
 
 class _Verb:
@@ -43,7 +73,7 @@ class _Verb:
             for name in task.verb.pinned
         ]
         self.tools = [noun for noun in pinned if noun.role in ("tool", "code") or "input_schema" in noun.value]
-        self.reading = [noun for noun in pinned if noun not in self.tools]
+        self.reading = [noun for noun in pinned if noun not in self.tools] + _general_skills(flow.pack, task)
         self.checks = {check.id for check in task.verb.acceptance}
         self.parse = "no_personal_data" if "no-personal-data" in self.checks else None
         self.seconds = task.verb.bounds.get(_SECONDS)
@@ -62,6 +92,8 @@ class _Verb:
         results = [name for tool in self.tools for name in self.run(tool)]
         outputs = self.decide(results) if self.task.is_human else self.draft(results)
         self.review(outputs, {"matches-template", "no-personal-data", "person-submits", *self.enforce(outputs)})
+        if self.advice():
+            self.note("its template's rules are stated to whoever does the work, and not enforced")
         for name in self.bounds:
             self.note(f"the bound {name} is stated to whoever does the work, and not enforced")
 
@@ -156,7 +188,7 @@ class _Verb:
             # A decision lapses only with what it showed, so one without inputs shows the drafts so far.
             show=self.shown(*results, *([] if self.verb.slots else flow.drafts), *flow.sheets),
             record=record,
-            text=for_people(self.verb.title, *self.guidance()),
+            text=for_people(self.verb.title, *self.guidance(), *self.advice()),
         )
         return [record]
 
@@ -197,7 +229,12 @@ class _Verb:
 
     def guidance(self) -> list[str]:
         bounds = [f"Keep to {name}: {json.dumps(limit)}." for name, limit in self.bounds.items()]
-        return [*self.verb.steps, *(text for noun in self.reading for text in _sentences(noun.value)), *bounds]
+        pinned = [text for noun in self.reading for text in _sentences(noun)]
+        return [self.task.guidance, *self.verb.steps, *pinned, *bounds]
+
+    def advice(self) -> list[str]:
+        templates = dict.fromkeys(output.template for output in self.verb.produces)
+        return [rule for name in templates for rule in self.flow.pack.templates[name].advice]
 
     def note(self, text: str) -> None:
         self.flow.notes.append(f"{self.verb.slug}: {text}.")
@@ -207,12 +244,11 @@ def _question(name: str, description: str) -> str:
     return for_people(description) or f"Give the {identifier(name).replace('_', ' ')}."
 
 
-def _sentences(value: dict[str, Json]) -> list[str]:
-    """What a pinned skill, checklist or file tells its reader."""
-    lists = [
-        f"{lead}{item}"
-        for key, lead in (("refuses", "Never: "), ("items", ""), ("spec", ""))
-        if isinstance(value.get(key), list)
-        for item in value[key]
-    ]
-    return [value.get("instructions", ""), *lists]
+def _sentences(noun: Noun) -> list[str]:
+    """What a pinned skill, checklist or file tells its reader. One of another shape is given whole."""
+    value = noun.value
+    never = [f"Never: {each}" for each in statements(value.get("refuses"))]
+    told = [*statements(value.get("instructions")), *never, *statements(value.get("items"))]
+    if spec := statements(value.get("spec")):
+        told += [noun.title, *statements(value.get("summary")), *spec]
+    return told or statements(value)
