@@ -17,7 +17,7 @@ from heelwork_api.http.fallbacks import refuse_example_fallbacks
 from heelwork_api.http.keys import Key
 from heelwork_api.http.middleware import RequestMiddleware, unroutable
 from heelwork_api.http.openapi import Api, operation_id
-from heelwork_api.http.routes import calls, discovery, health, pages, people, support
+from heelwork_api.http.routes import calls, discovery, health, messages, pages, people, support
 from heelwork_api.http.server import Server
 from heelwork_api.http.settings import Settings
 from heelwork_api.http.sign_in import Identify
@@ -59,7 +59,7 @@ def build_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: unroutable, RequestValidationError: unroutable},
     )
-    for module in (calls, tool_routes, people, support, discovery, health, pages):
+    for module in (calls, messages, tool_routes, people, support, discovery, health, pages):
         module.add_routes(app, server)
     if more_routes:
         more_routes(app, server)

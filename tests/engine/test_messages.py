@@ -12,6 +12,7 @@ from heelwork.flow.language import PLACEHOLDER
 SOURCES = [
     file for name in ("engine", "presentation", "values") for file in (ROOT / "runtime/heelwork" / name).rglob("*.py")
 ]
+SOURCES += [ROOT / "runtime/heelwork/assistant" / name for name in ("assistant.py", "speech.py")]
 SOURCES.remove(ROOT / "runtime/heelwork/values/hints.py")  # For models, in English.
 SAYS = re.compile(r"(say|\.refuse|Refuse|_KEYWORDS\.get)$")
 

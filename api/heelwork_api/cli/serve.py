@@ -49,6 +49,13 @@ def serve(
     oauth_scope: Annotated[
         list[str] | None, _option("oauth-scope", "SCOPE", "A scope that a token must have. May be repeated.")
     ] = None,
+    model: Annotated[str | None, _option("model", "NAME", "Let this model help to read users' messages.")] = None,
+    base_url: Annotated[
+        str | None, _option("base-url", "URL", "The model's endpoint. Its key is HEELWORK_MODEL_KEY.")
+    ] = None,
+    model_timeout: Annotated[
+        str | None, _option("model-timeout", "SECONDS", "How long a message waits for the model. Default: 10.")
+    ] = None,
     max_body: Annotated[str | None, _option("max-body", "BYTES", "The size of a call. Default: 262144.")] = None,
     max_nesting: Annotated[str | None, _option("max-nesting", "N", "The depth of a call. Default: 32.")] = None,
     max_session: Annotated[

@@ -187,6 +187,37 @@ class Erasure(Shape):
     erased: Literal[True]
 
 
+class UserMessage(Shape):
+    """What a user wrote."""
+
+    text: str
+    flow: str = ""
+    """The only flow that the message may reach."""
+    conversationId: str = ""
+    """From an earlier answer, for a caller without a subject."""
+    sessionId: str = ""
+    """The session that it is for, if not the newest open one."""
+
+
+class Understood(Shape):
+    field: str
+    label: str
+    text: str
+    """The value, in the session's language."""
+    words: str
+    """Those of the message that said it."""
+    by: Literal["rules", "model"]
+
+
+class Answer(Shape):
+    text: str
+    """What to show the user."""
+    conversationId: str = ""
+    sessionId: str = ""
+    reply: Reply | None = None
+    understood: list[Understood] = []
+
+
 class ListedSession(Shape):
     sessionId: str
     flow: str

@@ -47,6 +47,11 @@ class Settings(BaseSettings):
     """For an issuer that does not put the MCP endpoint's address in `aud`."""
     oauth_scope: Annotated[list[str], NoDecode] = []
 
+    model: str | None = None
+    """Helps to read users' messages."""
+    base_url: str | None = None
+    model_timeout: float = Field(default=10, gt=0, le=600)
+
     max_body: int = Field(default=Limits().body, ge=1)
     max_nesting: int = Field(default=Limits().nesting, ge=2, le=128)
     max_session: int = Field(default=Limits().session, ge=1)

@@ -81,7 +81,7 @@ def _readings(tokens: tuple[Token, ...], locale: Locale) -> list[_Parts]:
     years = [token.number for token in figures if token.digits == 4]
     rest = [token.number for token in figures if token.digits <= 2]
     periods = [token for token in tokens if token.role in ("next", "week", "month from now")]
-    if max(map(len, (months, weekdays, years, periods))) > 1 or len(years) + len(rest) < len(figures):
+    if max(len(months), len(weekdays), len(years), len(periods)) > 1 or len(years) + len(rest) < len(figures):
         return []
     year, weekday, period = next(iter(years), None), next(iter(weekdays), None), next(iter(periods), None)
     return [_Parts(year, month, day, weekday, period) for month, day in _months_and_days(tokens, months, rest, locale)]

@@ -79,6 +79,9 @@ def _hours(figures: list[Token], shifts: list[Token], periods: list[set[Token]],
         return {hour} if not shifts and _is_24_hour(figures, code) else set()
     # A word that names both a half of the day and a shorter period is the half.
     meant = (periods[0] & _HALVES or periods[0]) if len(periods) == 1 else set()
+    if hour == 12 and shifts and shifts[0].number < 0 and meant.isdisjoint(_HALVES):
+        # A quarter to twelve in the morning lies in the morning, though twelve does not.
+        return {each + 1 for period in meant for each in _hours_in(_PERIODS[period.number], 11, code)}
     return {each for period in meant for each in _hours_in(_PERIODS[period.number], hour, code)}
 
 

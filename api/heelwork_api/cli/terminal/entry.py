@@ -24,6 +24,14 @@ class WantsExit(Exception):
     """The person typed a slash and the name of an exit, which is its argument."""
 
 
+class Sentence(Exception):
+    """The person typed a sentence, which is its argument, where an option was expected."""
+
+
+def is_sentence(typed: str) -> bool:
+    return len(typed.split()) > 2
+
+
 class Menu:
     """Options, each with a key to type. The keys are letters where a number could be taken for an option itself."""
 
@@ -123,6 +131,8 @@ class Entry:
 
     def _meaning(self, control: Control, typed: str) -> Json:
         match control["kind"]:
+            case "choice" if is_sentence(typed) and not Menu(control["options"]).find(typed):
+                raise Sentence(typed)
             case "choice":
                 return _chosen(Menu(control["options"]), typed)
             case "choices":

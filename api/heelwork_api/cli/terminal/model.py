@@ -1,7 +1,5 @@
 """A tool-calling loop on any endpoint that speaks OpenAI's Chat Completions."""
 
-import os
-import re
 import sys
 from asyncio import Runner
 from collections import Counter
@@ -10,6 +8,7 @@ from typing import Any
 
 import openai
 
+from heelwork.assistant.endpoint import is_openai, key_for
 from heelwork.flow.model import Flow
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import Json, Reply, encode, unpacked
@@ -19,7 +18,6 @@ from heelwork_api.cli.terminal.console import Console, printable
 MAX_ROUNDS = 10
 """Model calls for one line of the user's. A model that is stuck in a loop costs money."""
 
-_ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?(/\S*)?", re.ASCII | re.IGNORECASE)
 _INSTRUCTIONS = (
     "You help the user through a procedure, by calling the tool and following the nextStep of each reply. "
     "Pass on only what the user has said, and speak their language."
@@ -48,7 +46,7 @@ class ModelChat:
         except EOFError:
             pass
         except openai.AuthenticationError as error:
-            variable = "OPENAI_API_KEY" if _is_openai(base_url) else "HEELWORK_MODEL_KEY"
+            variable = "OPENAI_API_KEY" if is_openai(base_url) else "HEELWORK_MODEL_KEY"
             sys.exit(printable(f"the model's endpoint failed: {str(error)[:500]}") + f"\nPut its key in {variable}.")
         except openai.OpenAIError as error:
             sys.exit(printable(f"the model's endpoint failed: {str(error)[:500]}"))
@@ -104,23 +102,14 @@ class ModelChat:
         return f"Model calls: {used['model calls']}. Tool calls: {used['tool calls']}. Tokens: {tokens}."
 
 
-def _is_openai(base_url: str | None) -> bool:
-    """Whether it is where OpenAI's own settings point."""
-    own = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
-    return not base_url or base_url.rstrip("/") == own.rstrip("/")
-
-
 def _client(base_url: str | None) -> openai.OpenAI:
-    if base_url and not _ADDRESS.fullmatch(base_url):
-        sys.exit("--base-url takes an address, such as http://localhost:11434/v1")
-    key = os.environ.get("HEELWORK_MODEL_KEY") if base_url else None
-    if _is_openai(base_url):
-        key = key or os.environ.get("OPENAI_API_KEY")
-    if not (key or base_url or os.environ.get("OPENAI_BASE_URL")):
-        sys.exit("set OPENAI_API_KEY, or name another endpoint with --base-url")
+    try:
+        key = key_for(base_url)
+    except ValueError as error:
+        sys.exit(str(error))
     # A local server needs no key, but without one the SDK would read OPENAI_API_KEY.
-    client = openai.OpenAI(base_url=base_url, api_key=(key or "none").strip())
-    if not _is_openai(base_url):
+    client = openai.OpenAI(base_url=base_url, api_key=key or "none")
+    if not is_openai(base_url):
         client.organization = client.project = None
     return client
 

@@ -4,6 +4,7 @@ import re
 from asyncio import Runner
 from collections.abc import Collection, Iterator, Mapping
 
+from heelwork.assistant.assistant import Assistant
 from heelwork.errors import CallError
 from heelwork.flow.model import LOCALE, Flow
 from heelwork.formats.view import View, view
@@ -13,7 +14,7 @@ from heelwork.presentation.replies import reply_to
 from heelwork.service.runtime import Runtime
 from heelwork.stores.memory import MemoryStore
 from heelwork_api.cli.terminal.console import Console
-from heelwork_api.cli.terminal.entry import Entry, Menu, WantsChange, WantsExit
+from heelwork_api.cli.terminal.entry import Entry, Menu, Sentence, WantsChange, WantsExit, is_sentence
 
 Call = dict[str, Json]
 
@@ -38,6 +39,8 @@ class PersonChat:
                     self._turn()
                 except WantsExit as wish:
                     self._send({"exit": str(wish)})
+                except Sentence as sentence:
+                    self._say(str(sentence))
         except EOFError:
             pass
         finally:
@@ -61,6 +64,14 @@ class PersonChat:
                     self._wait()
         except WantsChange:
             self._change()
+
+    def _say(self, sentence: str) -> None:
+        before = self.view["pauseId"]
+        said = Assistant(self.runtime).say(sentence, session_id=self.view["sessionId"], host=self.host)
+        answer = self.runner.run(said)
+        self._look(self.view["sessionId"], answer["reply"])
+        if not answer.get("understood") and self.view["pauseId"] == before and self.view["kind"] != "complete":
+            self.console.warn(answer["text"].partition("\n")[0])
 
     def _send(self, call: Call) -> None:
         current = {"action": "continue", "sessionId": self.view.get("sessionId"), "pauseId": self.view.get("pauseId")}
@@ -158,6 +169,8 @@ class PersonChat:
             typed = self.entry.line()
             if chosen := menu.keyed(typed) or (by_name and by_name.named(typed)) or menu.named(typed):
                 return chosen
+            if is_sentence(typed):
+                raise Sentence(typed)
             self.console.warn(self.console.say("Type one of the choices above."))
 
     def _pause(self, note: str) -> None:

@@ -1,0 +1,161 @@
+"""The words of a message that are values: here the options, codes, and answers of yes or no."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from heelwork.assistant.message import DENIALS, NO_WORD, Clause, Message, Word
+from heelwork.assistant.slots import Slot, terms
+from heelwork.assistant.value_words import value_words
+from heelwork.payloads import Json
+from heelwork.values.context import Unreadable
+
+_LONGEST_CODE = 4
+
+Readings = dict[Slot, list[Json]]
+
+
+@dataclass(slots=True, eq=False)
+class Mention:
+    words: list[Word]
+    readings: Readings
+    """What it would mean in each slot that could take it. Seldom more than one value: 7:30 is two."""
+    is_plain: bool = True
+    """False if it needs a question or a cue to count, as a part of a label does."""
+    is_stated: bool = True
+    has_unit: bool = False
+    """Whether it is a number that says what it counts, by a currency or a per cent sign."""
+    may_be_name: bool = False
+
+    def use(self) -> "Mention":
+        for word in self.words:
+            word.is_used = True
+        return self
+
+
+def options(message: Message, slots: list[Slot]) -> Iterator[Mention]:
+    """The longest name wins: "premium economy" is not "economy"."""
+    names, parts = _names(slots), _parts(slots)
+    lengths = sorted({len(stems) for stems in names}, reverse=True)
+    stems = [word.stem for word in message.words]
+    for word in message.words:
+        if word.is_used:
+            continue
+        spans = (message.words[word.index : word.index + length] for length in lengths)
+        span = next((each for each in spans if tuple(stems[word.index : word.index + len(each)]) in names), None)
+        if span and _is_option(message, span):
+            yield Mention(span, names[tuple(each.stem for each in span)]).use()
+        elif word.stem in parts and _is_option(message, [word]) and not word.roles:
+            yield Mention([word], parts[word.stem], is_plain=message.is_name(word)).use()
+
+
+def _is_option(message: Message, span: list[Word]) -> bool:
+    is_named = message.previous(span[0]).roles and "name" in message.lexicon.groups(message.previous(span[0]).stem)
+    is_grammar = len(span) == 1 and span[0].roles and not span[0].roles <= {"relative", "person"}
+    return not (is_named or is_grammar or (span[0].text[0].isupper() and is_inside_name(message, span)))
+
+
+def is_inside_name(message: Message, span: list[Word]) -> bool:
+    """As "Cat" is in "Black Cat Lane", and "4" in "Pier 4". A weekday and "Guests" have capitals and are no names."""
+    lexicon = message.lexicon
+    following = next((word for word in message.after(span[-1], 2) if not word.key[0].isdecimal()), NO_WORD)
+    neighbours = [following] if span[0].roles else [message.previous(span[0]), following]
+    named = (word for word in neighbours if not word.is_used and message.is_name(word))
+    return any(word.key not in value_words(lexicon).days and not lexicon.groups(word.stem) for word in named)
+
+
+def _names(slots: list[Slot]) -> dict[tuple[str, ...], Readings]:
+    names: dict[tuple[str, ...], Readings] = {}
+    for slot in slots:
+        for option in slot.options:
+            for stems in {terms(name, slot.lexicon).stems for name in slot.names(option)}:
+                if stems and (slot.kind != "boolean" or terms(option.label, slot.lexicon).things):
+                    names.setdefault(stems, {}).setdefault(slot, []).append(option.value)
+    return {stems: meant for stems, meant in names.items() if not stems[0].isdecimal() or len(stems) > 1}
+
+
+def _parts(slots: list[Slot]) -> dict[str, Readings]:
+    """Each word of a longer label that no other option of its field has."""
+    parts: dict[str, Readings] = {}
+    for slot in (slot for slot in slots if slot.kind == "option"):
+        labels = [(option.value, terms(option.label, slot.lexicon)) for option in slot.options]
+        uses = Counter(stem for _, label in labels for stem in label.things)
+        for value, label in labels:
+            for stem in label.things - slot.label.things:
+                if uses[stem] == 1 and stem.isalpha() and label.roles.isdisjoint({*DENIALS, "no", "shift"}):
+                    parts.setdefault(stem, {})[slot] = [value]
+    return parts
+
+
+def codes(message: Message, slots: list[Slot]) -> Iterator[Mention]:
+    """Addresses, and whatever else a field's pattern takes. A code has a digit or a mark, so that no word is one."""
+    slots = [slot for slot in slots if slot.kind in ("code", "email", "url")]
+    for word in message.words if slots else ():
+        if word.is_used or word.key.isalpha():
+            continue
+        run = list(takewhile(lambda each: each.is_free, [word, *message.after(word, _LONGEST_CODE - 1)]))
+        for span in (run[:length] for length in range(len(run), 0, -1)):
+            if readings := _read_by_each(slots, message.quote(span)):
+                yield Mention(span, readings, is_plain=all(slot.kind != "code" for slot in readings)).use()
+                break
+
+
+def _read_by_each(slots: list[Slot], text: str) -> Readings:
+    return {slot: [value] for slot in slots if not isinstance(value := slot.read(text), Unreadable)}
+
+
+def topics(message: Message, slots: list[Slot], subject: frozenset[str]) -> Iterator[Mention]:
+    """A question of yes or no, answered in its own words: "he is neutered", "no sharing".
+
+    `subject` is what the flow itself is about: who wants a dog insured does not say that it is.
+    """
+    for slot in (slot for slot in slots if slot.kind == "boolean"):
+        head = _head(slot, slots) if slot.is_asked else None
+        for clause in message.clauses:
+            words = _topic(clause, slot, head, subject)
+            if words and (truth := _truth(message, words)) is not None:
+                yield Mention(words, {slot: [slot.truths[truth]]}, is_stated=not words[0].is_aside).use()
+
+
+def _topic(clause: Clause, slot: Slot, head: str | None, subject: frozenset[str]) -> list[Word]:
+    """The words of a slot's label, if the clause has them all, or has the `head`."""
+    words = [word for word in clause.words if word.is_free and word.stem in slot.label.things]
+    said = {word.stem for word in words}
+    is_wish = "request" in clause.roles and not said.isdisjoint(subject)
+    return words if not is_wish and (said == slot.label.things or head in said) else []
+
+
+def _head(slot: Slot, slots: list[Slot]) -> str | None:
+    """The first word of its label that no other label has."""
+    own = slot.label.things.difference(*(other.label.things for other in slots if other is not slot))
+    return next((stem for stem in slot.label.stems if stem in own), None)
+
+
+def _truth(message: Message, words: list[Word]) -> bool | None:
+    """None if a negation may be about something else."""
+    before, after = _until_and(message.before(words[0], 6)), _until_and(message.after(words[-1], 6))
+    negations = [word for word in before if word.roles & DENIALS] + [word for word in after if "negation" in word.roles]
+    if negations or "no" in message.previous(words[0]).roles:
+        return False
+    return None if words[0].is_denied or "no" in words[0].clause.roles else True
+
+
+def _until_and(words: list[Word]) -> list[Word]:
+    return words[: next((index for index, word in enumerate(words) if "and" in word.roles), len(words))]
+
+
+def mark_denied(message: Message, mentions: list[Mention]) -> None:
+    """A negation denies what follows it. If no value does, it denies what came before: "Friday does not work"."""
+    last = {each.words[0].clause: each.words[0].index for each in sorted(mentions, key=lambda m: m.words[0].index)}
+    trailing = {
+        word.clause
+        for word in message.words
+        if not word.is_used and word.index > last.get(word.clause, word.index)
+        if "negation" in word.roles or ("no" in word.roles and word.key != word.clause.words[0].key)
+    }
+    for each in mentions:
+        first, kinds = each.words[0], {slot.kind for slot in each.readings}
+        if kinds != {"boolean"}:
+            is_refused = "no" in message.previous(first).roles and "option" in kinds
+            each.is_stated = first.is_stated and not is_refused and first.clause not in trailing

@@ -1,0 +1,49 @@
+"""Which flow a message asks for, by the words that it shares with each one's title, description and examples."""
+
+from collections.abc import Iterable
+
+from heelwork.assistant.message import Message
+from heelwork.assistant.slots import Scene, subject_of, terms
+from heelwork.flow.model import Flow
+
+
+def asked_for(message: Message, flows: Iterable[Flow]) -> list[Flow]:
+    """Those that fit best. None do, if the message shares no word with any."""
+    scores = {flow: _score(message, flow) for flow in flows}
+    best = max(scores.values(), default=(0, 0))
+    return [flow for flow, score in scores.items() if score == best and any(best)]
+
+
+def digression(message: Message, flows: Iterable[Flow], scene: Scene) -> Flow | None:
+    """Another flow, if the message is mostly about it. An answer that only shares a word with one is not."""
+    found = asked_for(message, flows)
+    if len(found) != 1 or found[0].id == scene.standing.flow.id:
+        return None
+    is_example, shared = _score(message, found[0])[0] >= _EXAMPLE, _said(message) & _subject(message, found[0])
+    own = scene.subject.union(*(slot.cues for slot in scene.asked))
+    is_asking = any(clause.is_question or "request" in clause.roles for clause in message.clauses)
+    is_mostly = 2 * len(shared) >= len(_said(message)) and bool(shared - own)
+    if any(slot.is_prose for slot in scene.asked) and "?" not in message.text:
+        return found[0] if is_example else None
+    return found[0] if is_example or (is_mostly and (is_asking or len(shared) > 1)) else None
+
+
+_EXAMPLE = 100
+"""The score of a message that is one of a flow's examples."""
+
+
+def _score(message: Message, flow: Flow) -> tuple[int, int]:
+    """The words that it shares with all of the flow's texts, and then with its title."""
+    lexicon, said = message.lexicon, _said(message)
+    if tuple(word.stem for word in message.words) in (terms(each, lexicon).stems for each in flow.spec.examples):
+        return _EXAMPLE, 0
+    title = flow.language(lexicon.code).say(flow.spec.title) or flow.id
+    return len(said & _subject(message, flow)), len(said & terms(title, lexicon).topics)
+
+
+def _subject(message: Message, flow: Flow) -> frozenset[str]:
+    return subject_of(flow, flow.language(message.lexicon.code), message.lexicon)
+
+
+def _said(message: Message) -> set[str]:
+    return {word.stem for word in message.words if word.is_topic and not word.is_denied}
