@@ -168,5 +168,9 @@ steps:
     on:
       refused: {goto: choose, forget: [unit, check_availability, get_rates, confirmed]}
   - end: booked
-    text: You are booked. Keep your reference, {reference}.
+    text: Your booking was made. Keep your reference, {reference}.
     result: [reference, visit, unit, price]
+    next:
+      flow: lapwing_inn_changes
+      label: Change or cancel this booking
+      with: {booking.reference: reference, booking.email: guest.email}

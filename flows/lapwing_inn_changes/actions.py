@@ -18,6 +18,7 @@ METHODS = {
 
 venue = Venue(RECORD, ExampleVenue(RECORD), METHODS)
 
+look_up = venue.look_up
 cancel = venue.cancel
 price_change = venue.price_change
 modify = venue.modify

@@ -67,6 +67,13 @@ fields:
     label: Change confirmed
     question: Shall we change it?
     hint: The user's answer to the summary.
+  booked:
+    fields:
+      unit: {optional: true, label: Room}
+      checkIn: {optional: true, format: date, label: Arrival}
+      checkOut: {optional: true, format: date, label: Departure}
+      guests: {optional: true, type: integer, label: Guests}
+      terms: {optional: true, label: Terms}
   cancelConfirmed:
     type: boolean
     label: Cancellation confirmed
@@ -77,9 +84,15 @@ steps:
   - ask: [booking, change]
   - when: change == 'cancel'
     steps:
+      - call: look_up
+        with: [booking]
+        sets: [booked]
+        pure: true
+        expires: 10m
+        on: {failure: cancelConfirmed}
       - confirm: cancelConfirmed
         text: Cancelling cannot be undone, and the venue's terms apply.
-        show: [booking]
+        show: [booking, booked]
       - call: cancel
         with: [booking]
         once: true

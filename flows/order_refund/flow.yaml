@@ -75,6 +75,7 @@ steps:
     text: A manager must approve this refund of {amount}.
     show: [customerId, order, reason, paid, amount, currency]
     deadline: 1d
+    outcomes: {done: Pay the refund, held: Hold, refused: Decline}
     on: {refused: declined}
 
   - id: send_refund
@@ -92,6 +93,7 @@ steps:
     timeout: 3d
     on: {timeout: delayed}
   - end: payment_failed
+    success: false
     when: settlement == 'failed'
     text: The {amount} could not be paid back. Please contact the shop about {refundId}.
     result: &refund [refundId, amount, currency]
@@ -102,9 +104,11 @@ steps:
   - end: nothing_to_refund
     text: You have no delivered order to refund.
   - end: declined
+    success: false
     text: Sorry, the manager did not approve this refund.
   - end: already_refunded
     text: This order has already had a refund.
   - end: delayed
+    success: false
     text: Our payment provider has not answered in three days. Please contact the shop about {refundId}.
     result: *refund

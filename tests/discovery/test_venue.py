@@ -197,9 +197,17 @@ def test_a_booking_is_moved_and_then_cancelled(scenario):
     assert "Total: £572" in talk.start({"booking": booking, "change": "modify", "visit": longer})["text"]
     assert talk.say({"changeConfirmed": True})["outcome"] == "modified"
     assert "garden" not in free(scenario, longer | {"checkIn": "2026-06-12"})
-    talk.start({"booking": booking, "change": "cancel"})
+    text = talk.start({"booking": booking, "change": "cancel"})["text"]
+    assert all(each in text for each in ("Garden Room", "June 13, 2026", "Cancelling is free."))
     assert talk.say({"cancelConfirmed": True})["outcome"] == "cancelled"
     assert "garden" in free(scenario)
+
+
+def test_a_party_too_large_for_its_room_is_told_so_and_keeps_its_dates(scenario):
+    booking = {"reference": book(scenario(INN.parent)), "email": GUEST["email"]}
+    reply = scenario(CHANGES).start({"booking": booking, "change": "modify", "visit": STAY | {"guests": 3}})
+    assert asked(reply) == ["visit.guests"]
+    assert "does not take that many guests" in reply["context"]
 
 
 def test_a_booking_cannot_be_moved_onto_another(scenario):

@@ -76,4 +76,4 @@ after: a walker has chosen the Garden Room
 turns:
   - continue: {guest: {name: Robin Ash, email: robin@example.com}}
     shows: confirmed
-    says: ["unverified: Identity did:web:lapwing-inn.example", HygieneRating from did:web:wendle-council.example]
+    says: ["unverified: Its identity as lapwing-inn.example", Hygiene Rating from wendle-council.example]

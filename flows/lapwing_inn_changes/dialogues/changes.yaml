@@ -13,10 +13,27 @@ turns:
     ran: []
     asks: booking.email
   - continue: {booking.email: someone.else@example.com}
+    stubs: {look_up: {$refuses: {booking: No booking has that reference and that email address.}}}
+    ran: [look_up]
+    rejected: {booking.email: invalid}
+---
+dialogue: A guest sees the stay and the terms before cancelling
+after: a guest names a booking
+turns:
+  - continue: {change: cancel}
+    stubs: {look_up: {booked: {unit: Hayloft, checkIn: 2026-06-08, terms: Cancelling is free.}}}
+    shows: cancelConfirmed
+    says: [Hayloft, "June 8, 2026", Cancelling is free.]
+---
+dialogue: A venue that cannot show the booking can still cancel it
+after: a guest names a booking
+turns:
+  - continue: {change: cancel}
+    stubs: {look_up: {$fails: unavailable}}
     shows: cancelConfirmed
   - continue: {cancelConfirmed: true}
-    stubs: {cancel: {$refuses: {booking: No booking has that reference and that email address.}}}
-    asks: [booking.reference, booking.email]
+    stubs: {cancel: {}}
+    ends: cancelled
 ---
 dialogue: A guest stays a night longer, at a price seen first
 after: a guest names a booking

@@ -21,6 +21,7 @@ demonstrates: [cancel]
 now: 2026-06-01
 stubs:
   cancel: {}
+  look_up: {booked: {guests: 1}}
 turns:
   - start:
       booking: {reference: R-1, email: robin@example.com}

@@ -21,11 +21,13 @@ from heelwork.standards.bookable.rpc import Declined
 
 _TABLES = """
     create table if not exists bookings (venue, reference primary key, email_digest, unit, begins, ends);
+    create table if not exists visits (reference primary key, visit);
     create table if not exists results (key primary key, result);
 """
 _SITTING = timedelta(hours=2)
 _WEEKEND = 1.2
 _USUAL_PRICE: Json = {"amount": 50, "currency": "EUR"}
+_TERMS = "Pay on the day. Cancelling is free."
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 
 
@@ -72,31 +74,46 @@ class _Diary:
 
     def rate(self, params: Json) -> Json:
         unit = self._unit_of(params) if "reference" in params else params.get("unit", "")
+        if "guests" not in params:
+            return self._as_booked(params["reference"], unit)
+        if "reference" in params and capacity(self.units[unit]) < params["guests"]:
+            raise Declined("too_many_guests")
         if not self._is_free(unit, params):
             raise Declined("unavailable")
         price = dig(self.units[unit], ["pricing", "from"]) or _USUAL_PRICE
         first, last = (date.fromisoformat(moment[:10]) for moment in _span(params))
         days = [first + timedelta(night) for night in range(max((last - first).days, 1))]
         total = sum(price["amount"] * (_WEEKEND if day.weekday() in (4, 5) else 1) for day in days)
-        return {"total": round(total), "currency": price["currency"], "terms": "Pay on the day. Cancelling is free."}
+        return {"total": round(total), "currency": price["currency"], "terms": _TERMS}
 
     def book(self, params: Json) -> Json:
         self._hold_to_price(params)
         reference = "".join(secrets.choice(_LETTERS) for _ in range(10))
         row = [self.venue, reference, _digest(reference, params["guest"]["email"]), params.get("unit", "")]
         self.db.execute("insert into bookings values (?, ?, ?, ?, ?, ?)", [*row, *_span(params)])
+        self._keep_visit(reference, params)
         return {"reference": reference}
 
     def modify(self, params: Json) -> Json:
         self._hold_to_price(params)
         change = "update bookings set begins = ?, ends = ? where reference = upper(?)"
         self.db.execute(change, [*_span(params), params["reference"]])
+        self._keep_visit(params["reference"], params)
         return {}
 
     def cancel(self, params: Json) -> Json:
         self._unit_of(params)
         self.db.execute("delete from bookings where reference = upper(?)", [params["reference"]])
+        self.db.execute("delete from visits where reference = upper(?)", [params["reference"]])
         return {}
+
+    def _keep_visit(self, reference: str, params: Json) -> None:
+        visit = {name: params[name] for name in ("checkIn", "checkOut", "date", "time", "guests") if name in params}
+        self.db.execute("replace into visits values (upper(?), ?)", [reference, json.dumps(visit)])
+
+    def _as_booked(self, reference: str, unit: str) -> Json:
+        kept = self.db.execute("select visit from visits where reference = upper(?)", [reference]).fetchone()
+        return {"unit": unit or None, "terms": _TERMS} | (json.loads(kept[0]) if kept else {})
 
     def _hold_to_price(self, params: Json) -> None:
         total = self.rate(params)["total"]

@@ -7,6 +7,7 @@ safety-critical, since a list of words about safety would miss another language'
 import re
 from collections.abc import Iterable
 from datetime import date
+from urllib.parse import unquote
 
 from heelwork.flow.paths import dig
 from heelwork.payloads import Json
@@ -76,7 +77,7 @@ def _stale(claim: Json, today: date) -> str:
 
 
 def _uncertain(claim: Json) -> str:
-    return f"confidence {claim['confidence']:g} of 1" if claim["confidence"] < CONFIDENT else ""
+    return "not confirmed" if claim["confidence"] < CONFIDENT else ""
 
 
 def _disputed(claim: Json) -> str:
@@ -90,12 +91,26 @@ def unverified(record: RecordFile, unit: Json) -> str:
     """The record's DID and credentials. Nothing here resolves a DID or checks a proof."""
     holders = [record.document, record.data, unit, *claims_of(record, unit)]
     lists = [found for holder in holders if isinstance(found := dig(holder, ["credentials"]), list)]
-    named = [f"Identity {did}" for did in record.values("identity.did")]
+    named = [f"Its identity as {_domain(did)}" for did in record.values("identity.did")]
     for credential in (each for found in lists for each in found):
         kind, issuer = dig(credential, ["type"]), dig(credential, ["issuer", "id"]) or dig(credential, ["issuer"])
         kind = kind[-1] if kind and isinstance(kind, list) else kind
-        named.append(f"{kind or 'A credential'} from {issuer or 'an unnamed issuer'}")
+        named.append(f"{_spaced(kind) or 'A credential'} from {_domain(issuer) or 'an unnamed issuer'}")
     return _sentences(named)
+
+
+def _domain(name: Json) -> str:
+    """A did:web name stands for a domain, which a guest can recognise. Another kind of DID says nothing to one."""
+    if not isinstance(name, str):
+        return ""
+    if name.startswith("did:web:"):
+        return unquote(name.removeprefix("did:web:").replace(":", "/"))
+    return "a digital identifier" if name.startswith("did:") else name
+
+
+def _spaced(kind: Json) -> str:
+    """HygieneRating as Hygiene Rating."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(kind or ""))
 
 
 def why_not_quoted(record: RecordFile, answer: Json, unit: Json = None) -> str:

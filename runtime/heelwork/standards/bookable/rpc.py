@@ -19,7 +19,7 @@ Send = Callable[[Json], Awaitable[Json]]
 """Carries a request to a venue, and gives its response."""
 Result = TypeVar("Result")
 
-REASONS = ("unavailable", "price_changed", "unknown_booking")
+REASONS = ("unavailable", "price_changed", "too_many_guests", "unknown_booking")
 _NEVER_RAN = (-32700, -32600, -32601, -32602)
 _RESERVED = range(-32768, -31999)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from heelwork.actions import Context, Refuse
 from heelwork.flow.language import Language
@@ -29,6 +29,7 @@ _CHANGE_REFUSALS = {
     # The same words whichever of the two is wrong, so that neither can be found out alone.
     "unknown_booking": "No booking has that reference and that email address. Please check both.",
     "unavailable": "That is not free. Your booking stands as it was.",
+    "too_many_guests": "What you have booked does not take that many guests. Your booking stands as it was.",
     "price_changed": "The price has changed. Your booking stands as it was.",
     "": "The venue declined. Your booking stands as it was.",
 }
@@ -66,6 +67,18 @@ class Rate(Struct):
 
 class Booking(Struct):
     reference: Words | int
+
+
+class Booked(Struct):
+    """As much of a booking as the venue tells."""
+
+    unit: Words | int | None = None
+    checkIn: Words | None = None
+    checkOut: Words | None = None
+    date: Words | None = None
+    time: Words | None = None
+    guests: int | None = None
+    terms: Words | None = None
 
 
 class Venue:
@@ -125,6 +138,18 @@ class Venue:
         params = visit | {"unit": unit, "guest": guest} | _agreed(price)
         return {"reference": plain((await self._booking("book", params, context, Booking)).reference)}
 
+    async def look_up(self, booking: Json, context: Context) -> Json:
+        """Bookable has no way to read a booking, so this asks for its rate. A venue that will not say stops nothing."""
+        try:
+            booked = await self.client.call("get-rates", booking, context.key, Booked)
+        except Declined as declined:
+            if declined.reason == "unknown_booking":
+                raise Refuse("booking", _CHANGE_REFUSALS["unknown_booking"]) from None
+            return {"booked": {}}
+        unit = dig(self.units, [str(booked.unit), "name"]) or booked.unit
+        words = {"unit": unit and plain(unit), "terms": booked.terms and plain(booked.terms)}
+        return {"booked": structs.asdict(booked) | words}
+
     async def price_change(self, booking: Json, visit: Json, context: Context) -> Json:
         return _priced(await self._changing("get-rates", booking | visit, context, Rate, "visit"))
 
@@ -147,7 +172,7 @@ class Venue:
         try:
             return await self.client.call(capability, params, context.key, shape)
         except Declined as declined:
-            field = "booking" if declined.reason == "unknown_booking" else blamed
+            field = {"unknown_booking": "booking", "too_many_guests": "visit.guests"}.get(declined.reason, blamed)
             raise Refuse(field, _CHANGE_REFUSALS.get(declined.reason, _CHANGE_REFUSALS[""])) from None
 
     def _weak_fits(self, unit: str) -> list[Json]:
