@@ -23,7 +23,11 @@ async def _count(url: str, worker: str, workers: int, sends_pause_id: bool) -> R
     flows, trips, pause = load_flows(FLOW), Counter[int](), {}
     async with AsyncExitStack() as stack:
         redis = await stack.enter_async_context(Redis.from_url(url))
-        runtimes = cycle([await stack.enter_async_context(Runtime(flows, url)) for _ in range(workers)])
+        # Not entered, since their workers' ticks would be counted too.
+        made = [Runtime(flows, url) for _ in range(workers)]
+        for runtime in made:
+            stack.push_async_callback(runtime.close)
+        runtimes = cycle(made)
 
         async def call(arguments: Json) -> Json:
             before = (await redis.info("stats"))["total_reads_processed"]

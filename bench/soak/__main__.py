@@ -26,7 +26,10 @@ MUST_BE_ZERO = (
     "side effects under two keys",
     "bookings not shown",
     "dialogues not booked",
+    "endings not heard",
 )
+LAST_EVENT = 120
+"""The seconds that the last retries and events may take."""
 
 
 @asynccontextmanager
@@ -69,11 +72,16 @@ async def talk_through_faults(
 async def audit(callers: list[Caller], restaurant: Restaurant, fleet: Fleet, redis: OneServer) -> Json:
     failures = sum((caller.failures for caller in callers), Counter())
     findings = []
+    for _ in range(LAST_EVENT):
+        if all(restaurant.heard.get(caller.id or "") for caller in callers):
+            break
+        await asyncio.sleep(1)
     for start in range(0, len(callers), AT_ONCE):
         findings += await asyncio.gather(*(caller.audit() for caller in callers[start : start + AT_ONCE]))
     effects = restaurant.keys.values()
     return {
         "dialogues": len(callers),
+        "callers who never returned": sum(caller.leaves for caller in callers),
         "workers killed": len(fleet.killed),
         "Redis faults": dict(redis.faults),
         "failed calls": dict(failures),
@@ -84,6 +92,7 @@ async def audit(callers: list[Caller], restaurant: Restaurant, fleet: Fleet, red
         "side effects under two keys": sum(len(set(keys)) > 1 for keys in effects),
         "bookings not shown": len(restaurant.not_shown),
         "dialogues not booked": sum(not booked for _, booked in findings),
+        "endings not heard": sum("session.completed" not in restaurant.heard[caller.id or ""] for caller in callers),
     }
 
 

@@ -4,6 +4,7 @@ import asyncio
 import random
 import uuid
 from collections import Counter
+from contextlib import suppress
 
 import httpx
 
@@ -23,6 +24,7 @@ class Caller:
         self.party, self.doors, self.restaurant = party, doors, restaurant
         self.random = random.Random(f"{seed} {party}")
         self.sends_keys = self.random.random() < 0.5
+        self.leaves = party % 5 == 4
         self.id: str | None = None
         self.acknowledged: Json = {}
         self.failures: Counter[str] = Counter()
@@ -33,7 +35,11 @@ class Caller:
             await asyncio.gather(
                 self.say({"name": f"Guest {self.party}"}), self.say({"guests": 2}), self.say({"room": "A"})
             )
-            if (summary := await self.say({}))["status"] == "widget":
+            summary = await self.say({})
+            if summary["status"] == "widget" and self.leaves:
+                await self.agree_and_leave(summary)
+                return
+            if summary["status"] == "widget":
                 ways = (self.agree, self.agree_twice_at_once, self.agree_and_correct, self.race_a_correction)
                 await ways[self.party % len(ways)](summary)
             if (summary := await self.say({}))["status"] == "widget":
@@ -44,6 +50,18 @@ class Caller:
     async def agree(self, summary: Json, **arguments: str) -> None:
         self.restaurant.agreed[self.party].append(summary["data"])
         await self.say(YES, **arguments)
+
+    async def agree_and_leave(self, summary: Json) -> None:
+        """Says yes until the restaurant has been asked, and never calls again. All of that turn's attempts fail."""
+        self.restaurant.agreed[self.party].append(summary["data"])
+        self.restaurant.turns_away[self.party] = 3
+        call = {"action": "continue", "sessionId": self.id, "stateUpdates": YES}
+        async with asyncio.timeout(PATIENCE):
+            while ("book", self.party) not in self.restaurant.keys:
+                await asyncio.sleep(0.1)
+                with suppress(httpx.TransportError):
+                    if (await self.random.choice(self.doors).post("/v1/flows/soak", json=call)).status_code == 404:
+                        raise SessionLostError
 
     async def agree_twice_at_once(self, summary: Json) -> None:
         await asyncio.gather(self.agree(summary), self.agree(summary))

@@ -1,6 +1,7 @@
 """Two servers of two workers each, and the means to kill them."""
 
 import asyncio
+import base64
 import os
 import random
 import re
@@ -18,8 +19,9 @@ FLOW = Path(__file__).with_name("flow") / "flow.yaml"
 SABOTAGE = {
     "once": ("once: true", "once: false"),
     "summary": ("show: [party, name, guests, room, price]", "show: [party, name, room]"),
+    "recover": ("once: true", "once: true\n    recover: false"),
 }
-"""Edits to the flow. Each must raise one of the three counts."""
+"""Edits to the flow. Each must raise one of the counts."""
 
 
 class Fleet:
@@ -35,8 +37,10 @@ class Fleet:
         (self._folder / FLOW.name).write_text(FLOW.read_text("utf-8").replace(*self._edit), "utf-8")
         serve = [str(Path(sys.executable).with_name("heelwork")), "serve", str(self._folder)]
         serve += ["--store", self._store, "--workers", str(WORKERS), "--log-level", "debug"]
+        serve += ["--webhook", f"{self._restaurant_url}/events"]
         env = {name: value for name, value in os.environ.items() if not name.startswith("HEELWORK_")}
         env |= {"RESTAURANT_URL": self._restaurant_url, "TMPDIR": str(self._folder)}
+        env["HEELWORK_WEBHOOK_SECRET"] = base64.b64encode(os.urandom(32)).decode()
         with self._log.open("a") as log:
             self._servers = [
                 subprocess.Popen(
