@@ -7,8 +7,13 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 
+from bench.simulate.desk import Desk
 from bench.simulate.judge import breaches
 from bench.simulate.world import SEEDS_PER_FLOW, World
+
+
+def _world(seed: int) -> World:
+    return Desk(seed) if seed % 5 == 4 else World(seed)
 
 
 def play(seed: int) -> tuple[str | None, Counter[str], float]:
@@ -16,7 +21,7 @@ def play(seed: int) -> tuple[str | None, Counter[str], float]:
     logging.disable(logging.WARNING)
     began = time.process_time()
     try:
-        found = breaches(world := World(seed).play())
+        found = breaches(world := _world(seed).play())
     except Exception as error:
         error.add_note(f"in seed {seed}")
         raise
@@ -24,7 +29,7 @@ def play(seed: int) -> tuple[str | None, Counter[str], float]:
 
 
 def show(seed: int) -> None:
-    print(world := World(seed).play())
+    print(world := _world(seed).play())
     print(*(f"line {breach.moment}: {breach.message}" for breach in breaches(world)), sep="\n", end="\n\n")
 
 

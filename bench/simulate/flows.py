@@ -30,9 +30,22 @@ FEATURES = {
     "two_waits": 0.4,
     "skipped_effect": 0.4,
     "retries": 0.5,
+    "subflows": 0.3,
 }
 """What a flow may have, and the share of flows that have it."""
 CHANGES = ("fee", "cart_input", "renames", "audit", "phone")
+_OF_THE_CALLER = ("id", "was", "when", "needs", "with", "sets")
+_TYPES = {"qty": "integer", "amount": "integer", "price": "integer", "guests": "array"}
+
+
+def _as_flow(request: Step) -> Step:
+    inputs, results = list(request["with"]), request.get("sets", [])
+    step = {key: value for key, value in request.items() if key not in _OF_THE_CALLER}
+    return {
+        "flow": f"do_{original(request['id'])}",
+        "fields": {name: {"type": _TYPES.get(name, "string")} for name in inputs + results},
+        "steps": [step | {"id": "send", "with": inputs, "sets": results}, {"end": "done", "result": results}],
+    }
 
 
 def original(name: str) -> str:
@@ -59,13 +72,27 @@ class Version:
     @cached_property
     def flow(self) -> Flow:
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "flow.yaml").write_text(str(self), "utf-8")
-            return load_flows(folder)[0]
+            for document in self._documents():
+                (home := Path(folder, document["flow"])).mkdir()
+                (home / "flow.yaml").write_text(json.dumps(document), "utf-8")
+            return load_flows(Path(folder, "order"))[0]
 
     def __str__(self) -> str:
-        fields = [f"  {name}: {json.dumps(field)}" for name, field in self._fields().items()]
-        steps = [f"  - {json.dumps(step)}" for step in [*self._questions(), *self._consents(), *self._sale()]]
-        return "\n".join(["flow: order", "fields:", *fields, "steps:", *steps])
+        lines = []
+        for document in self._documents():
+            fields = [f"  {name}: {json.dumps(field)}" for name, field in document["fields"].items()]
+            steps = [f"  - {json.dumps(step)}" for step in document["steps"]]
+            lines += [f"flow: {document['flow']}", "fields:", *fields, "steps:", *steps]
+        return "\n".join(lines)
+
+    def _documents(self) -> list[Step]:
+        """With sub-flows, each request that has no edge is made by a flow of its own. The shop cannot tell."""
+        steps, others = [*self._questions(), *self._consents(), *self._sale()], []
+        for index, step in enumerate(steps):
+            if self.has("subflows") and "http" in step and "on" not in step:
+                others.append(_as_flow(step))
+                steps[index] = {"flow": others[-1]["flow"]} | {key: step[key] for key in _OF_THE_CALLER if key in step}
+        return [{"flow": "order", "fields": self._fields(), "steps": steps}, *others]
 
     def _if(self, feature: str, *steps: Step) -> list[Step]:
         return list(steps) if self.has(feature) else []

@@ -39,7 +39,7 @@ class Shop:
         """Whether the next payment fails."""
 
     async def serve(self, effect: Effect) -> Outcome:
-        world, step, body = self.world, original(effect.step.id), copy.deepcopy(effect.inputs)
+        world, step, body = self.world, original(effect.step.id.partition(".")[0]), copy.deepcopy(effect.inputs)
         moment = self.record.note("    shop <-", step, body, f"key {effect.context.key[:6]}")
         request = Request(moment, world.clock(), step, effect.context.key, body, caller.get(), dict(self.held))
         self.record.requests.append(request)

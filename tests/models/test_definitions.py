@@ -123,7 +123,7 @@ def test_fields_that_a_model_may_not_write_are_left_out(rental):
 def test_an_argument_is_offered_only_where_the_flow_has_a_use_for_it(pet, rental, tmp_path):
     (bare,) = load_flows(write_flow(tmp_path, "keep_intent: false\nsteps: [{end: done}]"))
     assert "skip" in input_schema(rental)["properties"] and "skip" not in input_schema(pet)["properties"]
-    assert list(input_schema(bare)["properties"]) == ["action", "sessionId", "pauseId"]
+    assert list(input_schema(bare)["properties"]) == ["action", "sessionId", "exit", "pauseId"]
 
 
 def test_cases_are_described_in_their_order_and_only_shared_rules_bind(rental):

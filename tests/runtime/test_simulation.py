@@ -5,13 +5,15 @@ import logging
 from collections import Counter
 
 import pytest
-from bench.simulate.judge import breaches, consent, losses, requests, subjects
+from bench.simulate.desk import Desk
+from bench.simulate.judge import breaches, consent, desk, losses, requests, subjects
 from bench.simulate.world import World
 from msgspec.structs import replace
 
+from heelwork.engine import exits
 from heelwork.engine.changes import disputes, refusals
 from heelwork.engine.walk import Walk
-from heelwork.service import sessions
+from heelwork.service import claims, memories, sessions
 from heelwork.stores.memory import MemoryStore
 
 SAMPLE = range(0, 1200, 3)
@@ -140,3 +142,30 @@ def test_the_simulation_fails_if_a_subjects_session_is_unlisted_before_it_is_era
     monkeypatch.setattr(sessions.Sessions, "erase", unlisting_first)
     last = World(1, crash_at=0).play().boundaries
     assert is_ever_found(subjects.LEFT_BEHIND, (World(1, crash_at=each) for each in range(last, 0, -1)))
+
+
+def test_no_desk_of_a_sample_breaks_a_promise_across_sessions():
+    met = Counter()
+    for seed in range(80):
+        world = Desk(seed).play()
+        assert not breaches(world), str(world)
+        met.update(world.record.situations.keys())
+    wanted = ["a sign-in remembered", "an exit that races with a yes", "an exit after a failure", "a crash"]
+    wanted += ["a unique step that fails", "the outcome duplicate", "the outcome cancelled", "the outcome handed_over"]
+    assert [situation for situation in wanted if met[situation] < 2] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "broken", "message"),
+    [
+        (claims, "_had_no_effect", lambda outcome: True, desk.PAID_TWICE),
+        (claims, "_had_no_effect", lambda outcome: False, desk.FALSE_DUPLICATE),
+        (exits, "obstacle", lambda *_: None, desk.FALSE_OUTCOME),
+        (exits, "take", lambda *_: None, desk.IGNORED_EXIT),
+        (exits, "_known", lambda *_: {}, desk.NOT_RELEASED),
+        (memories, "token", lambda *_: "anyone", desk.MISTAKEN),
+    ],
+)
+def test_the_desk_fails_without_each_of_its_guards(monkeypatch, module, name, broken, message):
+    monkeypatch.setattr(module, name, broken)
+    assert is_ever_found(message, map(Desk, range(1000)))

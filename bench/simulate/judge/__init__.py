@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from bench.simulate.judge import consent, losses, requests, subjects
+from bench.simulate.desk import Desk
+from bench.simulate.judge import consent, desk, losses, requests, subjects
 from bench.simulate.world import World
 
 RULES = (*consent.RULES, *requests.RULES, *losses.RULES, *subjects.RULES)
@@ -15,4 +16,5 @@ class Breach(NamedTuple):
 
 def breaches(world: World) -> list[Breach]:
     """The earliest first, since a later one may only follow from it."""
-    return sorted((Breach(*found) for rule in RULES for found in rule(world)), key=lambda breach: breach.moment)
+    rules = desk.RULES if isinstance(world, Desk) else RULES
+    return sorted((Breach(*found) for rule in rules for found in rule(world)), key=lambda breach: breach.moment)
