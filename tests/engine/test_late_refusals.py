@@ -136,3 +136,16 @@ def test_a_step_that_reads_only_a_derived_value_restores_too(scenario):
     talk.start({"w": 1})
     talk.reset({"w": 2})
     assert agree(talk)["data"] == {"w": 1}
+
+
+def test_a_yes_that_a_refusal_has_spent_can_be_given_again_to_the_same_summary(scenario):
+    flow = """
+        fields: {street: {}, agreed: {}}
+        steps: [ask: street, confirm: agreed, {id: ship, call: ship, with: street, once: true}, end: shipped]
+    """
+    chat = scenario(flow, "def ship(street): pass", ship=[Refused("street", "Not there."), {}])
+    chat.start({"street": "Elm"})
+    chat.reset({"street": "Moon"})
+    assert rejected(chat.say({"agreed": True}, pauseId=chat.reply["pauseId"])) == {"street": "invalid"}
+    assert chat.say({"agreed": True}, pauseId=chat.reply["pauseId"])["outcome"] == "shipped"
+    assert chat.inputs("ship") == [{"street": "Moon"}, {"street": "Elm"}]

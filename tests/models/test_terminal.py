@@ -258,3 +258,19 @@ def test_on_a_real_terminal_a_private_answer_is_not_echoed(tmp_path):
     os.close(screen)
     os.close(keyboard)
     assert process.returncode == 0 and b"Finished" in seen and b"sesame" not in seen
+
+
+LEAVING = """
+    exits: {human: {goto: handed_over, label: Talk to us}}
+    fields: {ok: {}}
+    steps: [{confirm: ok, on: {declined: dropped}}, end: done, end: dropped, end: handed_over]
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [("/human", "Finished: handed_over"), ("/Cancel", "This was cancelled."), ("no", "Finished: dropped")],
+)
+def test_a_person_leaves_by_an_exit_or_by_a_no(chat, line, said):
+    out = chat(LEAVING, [line]).out
+    assert "/human: Talk to us.  /cancel: Cancel." in out and said in out

@@ -12,9 +12,11 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+from heelwork import Runtime, load_flows
 from heelwork.stores import Record, StoreUnavailable, open_store
 from heelwork.stores.redis_scripts import CLUSTER_GRANTS, GRANTS
 from redis_servers import HOST, RedisServer, free_port, wait_for_replicas, wait_until
+from scenario import write_flow
 
 FIRST, SECOND = Record(b"1" * 12, b"first"), Record(b"2" * 12, b"second")
 KEYS = [str(n) for n in range(12)]
@@ -246,6 +248,18 @@ async def test_a_cluster_is_used_scanned_and_probed_on_every_master_and_follows_
     with pytest.raises(StoreUnavailable, match="OutOfMemory"):
         await store.ping()
     await store.close()
+
+
+async def test_a_unique_step_is_sent_once_across_a_clusters_masters(start, tmp_path):
+    *masters, _ = form_cluster(start)
+    flow = "fields: {trip: {}}\nsteps: [ask: trip, {call: pay, with: trip, once: true, unique: trip}, end: paid]"
+    flows = load_flows(write_flow(tmp_path / "flow", flow, "def pay(trip): pass"))
+    workers, trips = [Runtime(flows, store_on(master)) for master in masters], "ABCD"
+    calls = (worker.call("test", {"action": "start", "trip": trip}) for trip in trips for worker in workers)
+    outcomes = [reply["outcome"] for reply in await asyncio.gather(*calls)]
+    assert [sorted(outcomes[at : at + 3]) for at in range(0, 12, 3)] == [["duplicate", "duplicate", "paid"]] * 4
+    for worker in workers:
+        await worker.close()
 
 
 @pytest.mark.parametrize("used_before", [True, False])

@@ -114,7 +114,7 @@ async def client(app):
         yield Client(http)
 
 
-@pytest.mark.parametrize("name", [folder.name for folder in sorted(FLOWS.iterdir())])
+@pytest.mark.parametrize("name", [file.parent.name for file in sorted(FLOWS.glob("*/flow.yaml"))])
 def test_every_pause_of_the_bundled_dialogues_is_a_valid_surface(name, monkeypatch):
     (flow,), views = load_flows(FLOWS / name), {}
 
@@ -281,3 +281,21 @@ async def test_an_action_that_no_surface_sends_is_an_invalid_call(client, change
     await client.start("order")
     message = {"action": client.action("Continue")["action"] | change}
     assert (await client.http.post(client.address, json=message)).json()["code"] == "invalid_call"
+
+
+LEAVING = """
+    exits: {human: {goto: handed_over, label: Talk to us}}
+    fields: {ok: {}}
+    steps: [{confirm: ok, on: {declined: dropped}}, end: done, end: dropped, end: handed_over]
+"""
+
+
+@pytest.mark.parametrize(
+    ("button", "outcome"), [("Talk to us", "handed_over"), ("Cancel", "cancelled"), ("No", "dropped")]
+)
+async def test_each_exit_and_a_no_that_leads_somewhere_has_a_button(tmp_path, button, outcome):
+    app = create_app(Runtime(load_flows(write_flow(tmp_path, LEAVING))))
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://heelwork.test") as http:
+        await (client := Client(http)).start("test")
+        await client.press(button)
+        assert client.reply["outcome"] == outcome

@@ -67,7 +67,7 @@ def report(talk, notebook):
     return {row["path"]: row for row in explain.state(standing(talk), turns)}, turns
 
 
-@pytest.mark.parametrize("name", [folder.name for folder in sorted(FLOWS.iterdir())])
+@pytest.mark.parametrize("name", [file.parent.name for file in sorted(FLOWS.glob("*/flow.yaml"))])
 def test_each_bundled_dialogue_has_an_unbroken_path_and_can_be_saved(name, tmp_path, monkeypatch):
     (flow,) = load_flows(shutil.copytree(FLOWS / name, tmp_path / name))
     dialogues, notebook, turns = load_dialogues(flow), Notebook(), []

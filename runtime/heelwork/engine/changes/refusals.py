@@ -145,6 +145,9 @@ def _drop_passed_consents(turn: Turn) -> None:
     spent = {key for key, each in turn.walk.consents.items() if each.values and change and key in change.consents}
     turn.update_facts(consents=without(turn.session.facts.consents, spent))
     turn.update(change=_without_consents(change, spent))
+    if spent and turn.session.pause and not turn.session.pause.since:
+        # Under the same pause's id, the next yes would be the same call, and so be taken for a retry.
+        turn.update(pause=None)
 
 
 def _reconsider(turn: Turn, withdrawn: list[Field]) -> None:
