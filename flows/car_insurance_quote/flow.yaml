@@ -63,6 +63,10 @@ fields:
         label: Claims in five years
         question: How many claims has {drivers.name} made in the last five years?
       riskClass:
+        # The classes are invented. Each claim is a point, and so is being under 25.
+        value: >-
+          {0: 'low', 1: 'standard', 2: 'standard', 3: 'high'}
+          [min(3, drivers.claims + (years(drivers.birthDate, today) < 25))]
         enum: [low, standard, high]
         label: Risk class
         labels: {low: Low, standard: Standard, high: High}
@@ -121,10 +125,6 @@ steps:
     steps:
       - ask: drivers.name
       - ask: [drivers.birthDate, drivers.claims]
-      - call: rate_driver
-        with: {birthDate: drivers.birthDate, claims: drivers.claims}
-        sets: {drivers.riskClass: riskClass}
-        pure: true
 
   - ask: [cover, addOns]
   - ask: discountCode

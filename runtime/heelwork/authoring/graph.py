@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Flow, Step
+from heelwork.flow.model import Check, Flow, Step
 from heelwork.flow.spec import EachSpec
 
 
@@ -48,6 +48,11 @@ def graph(flow: Flow) -> Graph:
         if _is_drawn(step):
             nodes.append(Node(name, step.verb, step.label, step.name, *_place(flow, step.place)))
             edges += _leaving(flow, step)
+        if checks := _checks(flow, step):
+            label = " and ".join(f"({each.that.source})" if checks[1:] else each.that.source for each in checks)
+            nodes.append(Node(f"check_{name}", "when", label, step.name, *_place(flow, checks[0].message.place)))
+            edges.append(Link(f"check_{name}", _entry(flow, step.after, step), "yes"))
+            edges.append(Link(f"check_{name}", name, "no: what to change?", "jump"))
     for number, (name, exit) in enumerate(flow.exits.items()):
         nodes.append(Node(f"exit{number}", "start", f"exit {name}", "", *_place(flow, exit.place)))
         edges.append(Link(f"exit{number}", _entry(flow, exit.target, None), kind="jump"))
@@ -84,22 +89,35 @@ def _leaving(flow: Flow, step: Step) -> list[Link]:
         edges.append(Link(name, target, ", ".join(filter(None, words)), "jump"))
     if step.verb == "each":
         edges.append(Link(name, _entry(flow, step.index + 1, None), "next item"))
-        closing = flow.steps[step.after - 1]
-        onward = f"s{closing.index}" if _is_another(closing) else _entry(flow, step.after, None)
-        edges.append(Link(name, onward, "no more"))
+        edges.append(Link(name, f"s{step.after - 1}" if _asks_another(flow, step) else _beyond(flow, step), "no more"))
     elif _is_another(step):
-        loop = next(each for each in flow.steps if each.spec is step.spec)
-        edges += [Link(name, f"s{loop.index}", "yes"), Link(name, _entry(flow, step.after, None), "no")]
+        loop = next(each for each in flow.steps if each.spec is step.spec and each.after == step.after)
+        edges += [Link(name, f"s{loop.index}", "yes"), Link(name, _beyond(flow, loop), "no")]
     elif step.falls_through:
         edges.append(Link(name, _entry(flow, step.index + 1, step)))
     return edges
 
 
+def _checks(flow: Flow, step: Step) -> tuple[Check, ...]:
+    """A list's checks are drawn after the first `each` that goes through it."""
+    if step.verb != "each" or any(each.asks == step.asks for each in flow.steps[: step.index]):
+        return ()
+    return step.asks[0].rules.checks
+
+
+def _beyond(flow: Flow, loop: Step) -> str:
+    return f"check_s{loop.index}" if _checks(flow, loop) else _entry(flow, loop.after, loop)
+
+
+def _asks_another(flow: Flow, loop: Step) -> bool:
+    return _is_another(closing := flow.steps[loop.after - 1]) and closing.spec is loop.spec
+
+
 def _entry(flow: Flow, index: int, origin: Step | None) -> str:
     """The node that a walk meets first at this index. From the last step of an `each`, that is its head."""
-    for loop in flow.steps[: origin.index] if origin else ():
+    for loop in reversed(flow.steps[: origin.index]) if origin else ():
         if origin and isinstance(loop.spec, EachSpec) and origin.index < loop.after:
-            last = loop.after - _is_another(flow.steps[loop.after - 1])
+            last = loop.after - _asks_another(flow, loop)
             if index >= last:
                 return f"s{loop.index}"
     if index >= len(flow.steps):

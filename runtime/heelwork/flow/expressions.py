@@ -61,13 +61,16 @@ def compile_expression(source: str, names: Names, *, condition: bool = False) ->
         raise ExpressionError(f"an expression is at most {MAX_LENGTH} characters: shorten it")
     if day := re.search(r"\b[0-9]{4}-[0-9]{2}-[0-9]{2}\b", re.sub(r"'[^']*'|\"[^\"]*\"", "", source)):
         raise ExpressionError(f"without quotes {day[0]} is a subtraction: write '{day[0]}'")
-    compiler = _Compiler(names)
     try:
-        tree = parsed(source)
-        inner = compiler.truth(tree) if condition else compiler.value(tree)
+        return compile_tree(parsed(source), names, source, condition=condition)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         fix = "compare with ==, join with and, or, not, and quote text"
         raise ExpressionError(f"'{source}' is not an expression: {fix}") from None
+
+
+def compile_tree(tree: ast.expr, names: Names, source: str = "", *, condition: bool = False) -> Expression:
+    compiler = _Compiler(names)
+    inner = compiler.truth(tree) if condition else compiler.value(tree)
     evaluate = (lambda values: inner(Frame(values, source))) if compiler.has_loops else inner
 
     def shape() -> Shape:

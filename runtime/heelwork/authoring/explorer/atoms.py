@@ -1,17 +1,20 @@
-"""A flow's conditions, split at `and`, `or` and `not`: what each part reads, and what it compares that with."""
+"""A flow's conditions, split at `and`, `or` and `not`: what each part reads, and what it compares that with.
+
+A named value stands for its expression. What a comprehension asks of a list's items counts as asked of their fields.
+"""
 
 import ast
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from heelwork.authoring.branches import lineage
-from heelwork.flow.expressions import UNDECIDED, Expression, Keys, Values, compile_expression
+from heelwork.flow.expressions import UNDECIDED, Expression, Keys, Values, compile_tree
 from heelwork.flow.faults import Place
 from heelwork.flow.model import Ask, Field, Flow, Rules
 from heelwork.flow.paths import Namespace, dig
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import EachSpec
-from heelwork.flow.syntax import parsed, path_of, paths_in
+from heelwork.flow.syntax import NOT_LITERAL, literal, parsed, path_of, paths_in
 from heelwork.payloads import Json
 
 Slot = tuple[str, tuple[str, ...]]
@@ -38,11 +41,12 @@ def atoms_of(flow: Flow) -> list[Atom]:
     fields, first = {field.name: field for field in flow.fields.values()}, dict[tuple[str, Namespace], Place]()
     for source, namespace, place in _conditions(flow):
         first.setdefault((source, namespace), place)
-    return [
-        _atom(node, place, _Names(fields, namespace))
+    atoms = (
+        atom
         for (source, namespace), place in reversed(first.items())
-        for node in _split(parsed(source))
-    ]
+        for atom in _atoms(parsed(source), place, _Names(fields, namespace))
+    )
+    return list({(atom.source, atom.slots): atom for atom in atoms}.values())
 
 
 def slot_of(path: str, names: Iterable[str]) -> Slot | None:
@@ -71,8 +75,15 @@ def _conditions_in(rules: Rules) -> Iterator[tuple[str, Place]]:
     if rules.when:
         yield rules.when.source, rules.place
     for expression in filter(None, (rules.default_from, rules.choices)):
-        tests = [node.test for node in ast.walk(parsed(expression.source)) if isinstance(node, ast.IfExp)]
-        yield from ((ast.unparse(test), rules.place) for test in tests)
+        yield from ((ast.unparse(test), rules.place) for test in _tests(parsed(expression.source)))
+
+
+def _tests(node: ast.AST) -> Iterator[ast.expr]:
+    """What decides between two values. Those in a comprehension read its variables, so they cannot stand alone."""
+    if isinstance(node, ast.IfExp):
+        yield node.test
+    if not isinstance(node, ast.ListComp | ast.GeneratorExp):
+        yield from (test for child in ast.iter_child_nodes(node) for test in _tests(child))
 
 
 def _split(node: ast.expr) -> Iterator[ast.expr]:
@@ -87,13 +98,38 @@ def _split(node: ast.expr) -> Iterator[ast.expr]:
             yield node
 
 
+def _atoms(condition: ast.expr, place: Place, names: "_Names") -> Iterator[Atom]:
+    for node in _split(condition):
+        if named := names.definition(path_of(node)):
+            yield from _atoms(named[0], place, named[1])
+            continue
+        yield _atom(node, place, names)
+        for tree, its_names in names.expanded(node):
+            tests = [(test, its_names) for test in _tests(tree)] + list(_on_items(tree, its_names))
+            yield from (_atom(part, place, inner) for test, inner in tests for part in _split(test))
+
+
+def _on_items(tree: ast.expr, names: "_Names") -> Iterator[tuple[ast.expr, "_Names"]]:
+    """The conditions that a comprehension over a list of objects has on nothing but its item."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.ListComp(element, [loop]) | ast.GeneratorExp(element, [loop]):
+                whole, variable = names.slot(path_of(loop.iter) or ""), path_of(loop.target)
+                if whole and variable and names.fields[whole[0]].origin == "list":
+                    tests = [*loop.ifs, *[element] * isinstance(element, ast.Compare | ast.BoolOp | ast.UnaryOp)]
+                    inner = replace(names, item=(variable, whole[0]))
+                    yield from ((test, inner) for test in tests if all(map(inner.is_known, paths_in(test))))
+
+
 def _atom(node: ast.expr, place: Place, names: "_Names") -> Atom:
-    source, paths = ast.unparse(node), set(paths_in(node)) - {TODAY}
-    slots = {slot_of(names.namespace.qualified(path), names.fields) for path in paths}
+    source, trees = ast.unparse(node), names.expanded(node)
+    paths = [(path, its) for tree, its in trees for path in paths_in(tree) if not its.definition(path)]
+    slots = {its.slot(path) for path, its in paths if path != TODAY}
     sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else [node]
-    is_plain = None not in slots and sum(map(_is_subject, sides)) == 1 == sum(not _is_fixed(side) for side in sides)
-    expression = compile_expression(source, names, condition=True)
-    constants = tuple(dict.fromkeys(_constants(node)))
+    open_sides = [side for side in sides if not _is_fixed(side, names)]
+    is_plain = None not in slots and len(open_sides) == 1 and _is_subject(open_sides[0], names)
+    expression = compile_tree(node, names, condition=True)
+    constants = tuple(dict.fromkeys(constant for tree, _ in trees for constant in _constants(tree)))
     return Atom(source, place, expression, frozenset(filter(None, slots)), constants, is_plain)
 
 
@@ -105,19 +141,22 @@ def _constants(node: ast.AST) -> Iterator[Json]:
             yield word == "true"
         case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)):
             yield -value
+        case ast.BinOp(ast.Constant(int() as count), ast.Mult(), ast.Constant(int() as unit)):
+            yield count * unit
         case _:
             yield from (value for child in ast.iter_child_nodes(node) for value in _constants(child))
 
 
-def _is_fixed(node: ast.expr) -> bool:
-    """A literal, or a day counted from today."""
+def _is_fixed(node: ast.expr, names: "_Names") -> bool:
+    """A literal, the name of one, or a day counted from today."""
     match node:
         case ast.BinOp(ast.Name("today"), ast.Add() | ast.Sub(), ast.Constant(int())) | ast.Name("today"):
             return True
-    return not any(isinstance(each, ast.BinOp) for each in ast.walk(node)) and not any(paths_in(node))
+    named = names.definition(path_of(node))
+    return literal(named[0] if named else node) is not NOT_LITERAL
 
 
-def _is_subject(node: ast.expr) -> bool:
+def _is_subject(node: ast.expr, names: "_Names") -> bool:
     match node:
         case (
             ast.Call(ast.Name("len"), [inner])
@@ -125,21 +164,62 @@ def _is_subject(node: ast.expr) -> bool:
             | ast.BinOp(ast.Name("today"), ast.Sub(), inner)
             | ast.BinOp(inner, ast.Sub(), ast.Name("today"))
         ):
-            return path_of(inner) not in (None, TODAY)
-    return path_of(node) not in (None, TODAY)
+            node = inner
+    return path_of(node) not in (None, TODAY) and not names.definition(path_of(node))
 
 
+@dataclass(frozen=True)
 class _Names:
-    def __init__(self, fields: dict[str, Field], namespace: Namespace) -> None:
-        self.fields, self.namespace = fields, namespace
+    fields: dict[str, Field]
+    namespace: Namespace
+    item: tuple[str, str] | None = None
+    """A comprehension's variable, and the list whose item it stands for."""
+
+    def slot(self, path: str) -> Slot | None:
+        name, dot, rest = path.partition(".")
+        is_item = self.item and name == self.item[0]
+        return slot_of(
+            self.item[1] + dot + rest if self.item and is_item else self.namespace.qualified(path), self.fields
+        )
+
+    def is_known(self, path: str) -> bool:
+        return path in (TODAY, "now") or self.slot(path) is not None
+
+    def definition(self, path: str | None) -> "tuple[ast.expr, _Names] | None":
+        """If the path is, or leads into, a named value: the expression that gives it, and what names mean there."""
+        if not (slot := self.slot(path or "")) or not (value := (field := self.fields[slot[0]]).value):
+            return None
+        tree = parsed(value.source)
+        if field.spec.type == "integer" or field.spec.currency:
+            tree = tree if type(literal(tree)) is int else ast.Call(ast.Name("round"), [tree], [])
+        for key in slot[1]:
+            tree = ast.Attribute(tree, key)
+        if field.when:
+            tree = ast.IfExp(parsed(field.when.source), tree, ast.Name("null"))
+        return tree, _Names(self.fields, field.namespace)
+
+    def expanded(self, node: ast.expr) -> "list[tuple[ast.expr, _Names]]":
+        """An expression, and those of the named values that it reads, directly or not."""
+        trees, seen = [(node, self)], set[Slot | None]()
+        for tree, names in trees:
+            for path in paths_in(tree):
+                if (named := names.definition(path)) and names.slot(path) not in seen:
+                    seen.add(names.slot(path))
+                    trees.append(named)
+        return trees
 
     def resolve(self, path: str, keys: Keys = None) -> Expression:
-        name, within = slot_of(self.namespace.qualified(path), self.fields) or (path, ())
+        if named := self.definition(path):
+            return compile_tree(named[0], named[1])
+        name, within = self.slot(path) or (path, ())
 
         def read(values: Values) -> Json:
-            value = values.get(name, UNDECIDED)
-            if value is not UNDECIDED and value is not None and name in self.fields:
-                value = [{}] * value if self.fields[name].origin == "list" else dig(value, within)
-            return value
+            if name not in self.fields:
+                return f"{values[TODAY]}T12:00:00Z" if name == "now" else values.get(name, UNDECIDED)
+            if (value := values.get(name, UNDECIDED)) is UNDECIDED or value is None:
+                return value
+            if self.fields[name].origin == "list":
+                return [{}] * value if keys is None else UNDECIDED
+            return dig(value, within)
 
         return Expression(path, read, frozenset([name]))

@@ -33,6 +33,7 @@ class Domains:
         """Fields whose samples prove nothing about their other values."""
         self.inexact.update(*(atom.names for atom in self.opaque))
         self.inexact.update(name for name, field in self.fields.items() if self._is_computed(field))
+        self.inexact.update(flow.fields[path].name for path in _made_into_rows(flow))
 
     def is_decisive(self, name: str) -> bool:
         """Whether more matters about the field than that it is set."""
@@ -81,10 +82,7 @@ class Domains:
         """What the field's conditions read. In a list, that is the field's own item."""
         view = {TODAY: self._today.isoformat()}
         for name in {name for atom in self._atoms[field.name] for name in atom.names}:
-            path = name
-            if (owner := field.owner) and self.fields[name].owner == owner:
-                path = f"{owner}.{field.path[len(owner) + 1 :].partition('.')[0]}{name[len(owner) :]}"
-            view[name] = values.get(path, UNDECIDED)
+            view[name] = values.get(field.item.concrete(name) if field.item else name, UNDECIDED)
         return view
 
     def _obstacles(self, field: Field, rules: Sequence[Rules], values: Values, value: Json) -> tuple[bool, int]:
@@ -123,6 +121,21 @@ class Domains:
             return not has_text
         is_constrained = bool({"pattern", "format"} & schema.keys())
         return _is_equality(parsed(atom.source)) if has_text else not (is_constrained and "len(" in atom.source)
+
+
+def _made_into_rows(flow: Flow) -> set[str]:
+    """The paths from which a list is filled, or from which choices are worked out. Other values give other rows."""
+    fields = flow.fields.values()
+    choices = [rules.choices for field in fields for rules in field.choosing if rules.choices]
+    computed = [
+        each for each in choices if _has_loop_or_index(each.source) or flow.with_sources(each.reads) != each.reads
+    ]
+    sources = [*computed, *(field.rows for field in fields if field.rows)]
+    return flow.with_sources(path for each in sources for path in each.reads)
+
+
+def _has_loop_or_index(source: str) -> bool:
+    return any(isinstance(node, ast.comprehension | ast.Subscript) for node in ast.walk(parsed(source)))
 
 
 def _is_of_words(schema: Json) -> bool:

@@ -41,9 +41,21 @@ def _gaps(walked: Walk, text: Text, where: str) -> Iterator[Fault]:
     filled, fields = text.slots.pick(walked.state.values), walked.flow.fields
     for slot in text.slots:
         stands_alone = re.search(rf"(^|[.?!]\s+){{{re.escape(slot.name)}}}\s*$", text.source)
-        if slot.name not in filled and not (stands_alone and slot.path and fields[slot.path].spec.optional):
+        is_excused = slot.path and (
+            _is_looked_up(walked, slot.path) or (stands_alone and fields[slot.path].spec.optional)
+        )
+        if slot.name not in filled and not is_excused:
             fix = "ask for it first, or give it a default"
             yield Fault(text.place, f"{{{slot.name}}} can be unset here, which leaves a gap in {where}: {fix}")
+
+
+def _is_looked_up(walked: Walk, path: str) -> bool:
+    """Whether it is a value from a back end's rows, which lacks only what a made-up row lacks."""
+    field, fields = walked.flow.fields[path], walked.flow.fields
+    if not (field.value or field.item) or walked.state.values[path] is UNDECIDED:
+        return False
+    sources = [fields[each] for each in walked.flow.behind([path]) - {path}]
+    return any(each.origin == "result" and each.rules.schema.get("type") in ("array", "object") for each in sources)
 
 
 def _in_values(walked: Walk, step: Step) -> Iterator[Fault]:
@@ -66,7 +78,7 @@ def _in_values(walked: Walk, step: Step) -> Iterator[Fault]:
 
 def _left_out(walked: Walk, step: Action, part: Part, place: Place) -> Iterator[Fault]:
     """An unset input is left out. That is sound if the function, or else the field, says that it may be."""
-    if not part.path or walked.state.values[part.path] is not None:
+    if not part.path or walked.state.values[part.path] is not None or _is_looked_up(walked, part.path):
         return
     field = walked.flow.fields[part.path]
     problem = f"{field.name} can be unset when '{step.name}' runs"
@@ -99,6 +111,7 @@ def _undecided_conditions(walked: Walk, stop: Step) -> Iterator[Fault]:
     values, fields = walked.state.values, walked.flow.fields
     for step in [step for step, move in walked.trail if move is None and not _is_in_loop(walked, step)]:
         if step.when and step.when.evaluate(values) is UNDECIDED:
-            for path in sorted(path for path in step.when.reads if values[path] is UNDECIDED and fields[path].askers):
+            reads = walked.flow.with_sources(step.when.reads)
+            for path in sorted(path for path in reads if values[path] is UNDECIDED and fields[path].askers):
                 problem = f"{fields[path].name} can still be unset here, so the flow passes on to '{stop.name}'"
                 yield Fault(step.spec.at("when"), f"{problem}: ask for it in an earlier step")

@@ -90,7 +90,7 @@ class Moves:
         """With what is not asked for before it is read: the host's values, defaults, early answers and lists."""
         asked_on = set(self.flow.another.values())
         fields = [field for field in self.flow.order if field.origin == "host" or self._is_volunteered(field)]
-        fields += [field for field in self.flow.lists if field.path not in asked_on]
+        fields += [field for field in self.flow.lists if field.path not in asked_on and not field.has_rows]
         for picks in Combinations(self.cones, fields, {}, self._at_start):
             given = {path: value for path, value in picks.items() if value is not None}
             host = {field.path: given.pop(field.path) for field in self.flow.hosted if field.path in given}
@@ -166,7 +166,9 @@ class Moves:
     def _picks(self, walked: Walk, fields: Sequence[Field], past: Sequence[Exchange] = ()) -> Iterable[Picks]:
         def candidates(field: Field, values: Values) -> list[Json]:
             if list_path := walked.flow.another.get(field.path):
-                return [False, True][: 1 + (values[list_path] < self.domains.lengths(self.flow.fields[list_path])[-1])]
+                return [False, True][
+                    : 1 + (values[list_path] < self.domains.lengths(walked.flow.fields[list_path])[-1])
+                ]
             rules = walked.state.rules.get(field.path)
             options = walked.state.wording.options(field, rules) if rules and rules.choices else None
             offered = None if options is None else [option.value for option in options]
@@ -198,7 +200,7 @@ class Moves:
         if self.domains.is_decisive(leaf.name):
             self.domains.inexact.add(leaf.name)
         values = self.domains.candidates(leaf, _every_rule(leaf), {})[:1]
-        return {f"{field.path}.{n}{leaf.name[len(field.path) :]}": value for n in range(count) for value in values}
+        return {f"{field.path}.{n}{leaf.path[len(field.path) + 2 :]}": value for n in range(count) for value in values}
 
     def _play(self, state: Position, sent: dict[str, Json]) -> Position | None:
         walked, now = state.walk, state.turn.now + sent.get("later", 0)

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from itertools import combinations, pairwise
 from random import Random
@@ -16,6 +16,7 @@ from heelwork.payloads import Json
 MAX_MEMBERS = 6
 """Of the items that conditions look for in an array, how many are tried in every combination."""
 _LONGEST = 1000
+_DAY = 86400
 _FORMATS = {
     "email": "kim@example.com",
     "uri": "https://example.com/",
@@ -93,6 +94,8 @@ def around(schema: Json, constants: Sequence[Json], today: date, usual: Json) ->
     days = list(filter(None, map(_as_date, texts)))
     if schema.get("format") == "date" or (kind is None and days):
         yield from _days(numbers, [today, *days])
+    elif schema.get("format") == "date-time":
+        yield from (*texts, *_moments(numbers, today))
     elif kind in ("string", None):
         yield from _texts(schema, texts, _lengths(numbers))
     if kind in ("array", None):
@@ -146,6 +149,14 @@ def _days(numbers: list[float], days: list[date]) -> Iterator[str]:
             with contextlib.suppress(ValueError, OverflowError):
                 anniversary = day.replace(year=day.year + years)
                 yield from ((anniversary + timedelta(days)).isoformat() for days in _neighbours(0))
+
+
+def _moments(numbers: list[float], today: date) -> Iterator[str]:
+    """A number may count seconds, before or after. A day more makes up for the flow's time zone."""
+    noon = datetime.combine(today, time(12), UTC)
+    for seconds in sorted({0, *(abs(number) + _DAY for number in (0, *numbers))}):
+        with contextlib.suppress(OverflowError):
+            yield from ((noon + timedelta(seconds=sign * seconds)).isoformat() for sign in (1, -1))
 
 
 def _as_date(text: str) -> date | None:

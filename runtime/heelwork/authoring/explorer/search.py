@@ -10,6 +10,7 @@ from heelwork.authoring.explorer.cones import Cones, Names
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.hazards import hazards
 from heelwork.authoring.explorer.moves import Moves, Position
+from heelwork.engine import list_checks
 from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Fault
@@ -172,7 +173,9 @@ class Exploration:
 
 
 def _waits_for_a_correction(walked: Walk) -> bool:
-    """With nothing to choose from, the reply asks which earlier answer to change."""
+    """With nothing to choose from, or a list that breaks its rule, the reply asks which earlier answer to change."""
+    if any(list_checks.broken(walked, field) for field in walked.flow.lists):
+        return True
     state, fields = walked.state, walked.open_fields(walked.step) if isinstance(walked.step, Ask) else []
     chosen = [(field, state.rules[field.path]) for field in fields if state.rules[field.path].choices]
     return any(state.wording.options(field, rules) == [] for field, rules in chosen)

@@ -52,8 +52,8 @@ def _value_and_origin(walked: Walk, field: Field) -> tuple[Json, str]:
     if field.setters:
         step = walked.flow.step.get(_setter(walked, field))
         return value, _ORIGINS.get(step.kind, "result") if step else "default"
-    if field.origin == "list":
-        return value, "items"
+    if field.origin in ("list", "value"):
+        return value, "value" if field.value else "items"
     return value, field.origin if is_answered and field.path not in walked.state.skipped else "default"
 
 

@@ -35,6 +35,7 @@ class Prose:
         self.unused = inner.difference(field for step in reached for field in step.asks + step.sets)
         """The fields of a sub-flow that only its own exits, which do not apply here, would lead to."""
         self._booleans = {each.own_name for each in flow.fields.values() if each.rules.schema.get("type") == "boolean"}
+        self._values = {each.name: each for each in flow.fields.values() if each.value}
         self._hidden = [f"{each.name}." for each in flow.fields.values() if each.private or not each.writable]
 
     def field(self, field: Field) -> str:
@@ -56,7 +57,20 @@ class Prose:
             spec.hint or spec.description or _subject(spec, path),
             self._only_when([(spec.when, namespace)]),
             spec.type == "array" and f"Items merge by position, so {{}} leaves one alone; forget {path}.0 removes one",
+            spec.default_from is not None and "It is filled for you: send only what the user adds or changes",
+            *(f"Rule: {check.message}" for check in spec.check if not self._reads_a_secret(path)),
         )
+
+    def _reads_a_secret(self, path: str) -> bool:
+        checks = self.flow.fields[path].rules.checks
+        return any(check.that.reads & self.flow.private for check in checks)
+
+    def _spelled_out(self, source: str, namespace: Namespace) -> str:
+        """A condition that is one named value is told by what that is worked out from."""
+        field = self._values.get(namespace.qualified(source.strip()))
+        if field and field.value and field.namespace == namespace and not (field.private or field.when):
+            return self._spelled_out(field.value.source, namespace)
+        return source
 
     def _unit(self, field: Field) -> str:
         """A date's `format` says enough."""
@@ -74,7 +88,8 @@ class Prose:
         return not any(path.startswith(name) or name.startswith(path) for path in paths for name in self._hidden)
 
     def _only_when(self, sources: Iterable[tuple[str | None, Namespace]]) -> str:
-        told = (source for source, namespace in sources if source and self._is_told(source, namespace))
+        spelled_out = [(self._spelled_out(source, namespace), namespace) for source, namespace in sources if source]
+        told = (source for source, namespace in spelled_out if self._is_told(source, namespace))
         trees = list(map(parsed, dict.fromkeys(told)))
         return f"Only when {self._truth(ast.BoolOp(ast.And(), trees) if trees[1:] else trees[0])}" if trees else ""
 
