@@ -7,7 +7,7 @@ from heelwork.assistant import routing, speech
 from heelwork.assistant.calls import call_for
 from heelwork.assistant.conversations import Conversation
 from heelwork.assistant.endpoint import TIMEOUT, Endpoint
-from heelwork.assistant.message import Message, lexicon_for
+from heelwork.assistant.message import Message, lexicon_for, lexicon_of
 from heelwork.assistant.reading import Reading, read
 from heelwork.assistant.slots import STARTED_BY_MESSAGE, Scene, asked_of
 from heelwork.errors import CallError
@@ -126,7 +126,7 @@ class _Turn:
     def _meet(self, standing: Standing, asked: list[Input]) -> tuple[Message, Scene]:
         own = standing.wording.language
         lexicon = lexicon_for(self.text, own.locale.language)
-        is_own = lexicon is lexicon_for("", own.locale.language)
+        is_own = lexicon is lexicon_of(own.locale.language)
         language = own if is_own else standing.flow.language(lexicon.code)
         return Message(self.text, lexicon), Scene(standing, language, lexicon, asked)
 

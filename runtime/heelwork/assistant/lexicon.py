@@ -41,7 +41,7 @@ class Lexicon:
         self.exits_to_people = set(_listed(data.get("exits_to_people", "")))
         self.day_articles = set(_listed(data["day_articles"]))
         self.currencies = {word: code for code, words in data["currencies"].items() for word in _listed(words)}
-        self._endings = sorted(_listed(data["endings"]), key=len, reverse=True)
+        self._endings = tuple(sorted(_listed(data["endings"]), key=len, reverse=True))
         elisions = "".join(rf"\b{word}['’] |" for word in _listed(data["elisions"]))
         self.word = re.compile(elisions + _WORD, re.VERBOSE | re.IGNORECASE)
         self.roles = frozenset(data["roles"])
@@ -59,7 +59,7 @@ class Lexicon:
         return tuple(map(key_of, self.word.findall(text)))
 
     def stem(self, key: str) -> str:
-        for ending in self._endings:
+        for ending in self._endings if key.endswith(self._endings) else ():
             if key.endswith(ending) and len(key) - len(ending) >= _SHORTEST_STEM:
                 return key.removesuffix(ending)
         return key
@@ -81,7 +81,7 @@ class Lexicon:
 
 def key_of(word: str) -> str:
     """The form in which a word is looked up."""
-    return fold(word).removesuffix("'s")
+    return word.lower() if word.isascii() and word.isalnum() else fold(word).removesuffix("'s")
 
 
 @cache

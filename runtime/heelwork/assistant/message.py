@@ -114,10 +114,14 @@ class Message:
         return word.is_capital and not word.roles and self.has_capitals
 
 
+def lexicon_of(language: str) -> Lexicon:
+    return lexicons().get(language) or lexicons()["en"]
+
+
 def lexicon_for(text: str, usual: str) -> Lexicon:
     """That of the `usual` language, unless another knows clearly more of the words."""
     every = lexicons()
-    own = every.get(usual, every["en"])
+    own = lexicon_of(usual)
     keys = set(every["fr"].keys(text))
     known = {each: sum(map(each.knows, keys)) for each in every.values()}
     best = max(known, key=known.__getitem__)

@@ -26,12 +26,12 @@ def quantities(message: Message, slots: list[Slot], context: Context) -> list[Me
     kinds = {slot.kind for slot in slots}
     passes = [
         (known.days | known.times if "date-time" in kinds else None, finder.instant),
-        (known.days, finder.day_of_month),
+        (known.days if finder.has_month_or_article() else None, finder.day_of_month),
         (known.durations if "duration" in kinds else None, finder.duration),
         (known.times, finder.time),
         (known.days, finder.day),
         (finder.beside_figures() if "money" in kinds else None, finder.amount),
-        (finder.within_numbers(), finder.number),
+        (finder.within_numbers() if finder.figures else None, finder.number),
     ]
     found = [mention for keys, read in passes if keys is not None for mention in finder.find(keys, read)]
     for mention in found:
@@ -59,6 +59,11 @@ class _Finder:
         if not word.key.isalpha() and any(map(str.isdecimal, word.key)):
             return True
         return (not word.roles or "one" in word.roles) and read_number_words(word.key, self.lexicon.code) is not None
+
+    def has_month_or_article(self) -> bool:
+        return any(
+            word.key in self.known.months or word.key in self.lexicon.day_articles for word in self.message.words
+        )
 
     def beside_figures(self) -> frozenset[str]:
         """Any of these words could be a currency."""
@@ -134,18 +139,21 @@ class _Finder:
         if len(span) > 1 and span[-2].key in self.lexicon.day_articles and span[-1].key.isdecimal():
             text += "th"  # Every language's reader knows the English ending.
         is_rank = span[-1].key.isalpha() and self.message.next(span[-1]).is_free and self._is_ordinal(span)
-        if is_rank or isinstance(read_date(text, self.context), Unreadable):
+        if is_rank or all(word.roles and word.key not in self.known.months for word in span):
+            return None
+        readings = self._readings("date", text)
+        if not readings and isinstance(read_date(text, self.context), Unreadable):
             return None
         # A field that cannot tell which Friday is meant gets the words, and says so itself.
         unread: Readings = {slot: [text] for slot in self.slots if slot.kind == "date" and slot.is_asked}
-        return unread | self._readings("date", text)
+        return unread | readings
 
     def _is_ordinal(self, span: list[Word]) -> bool:
         """Whether it is "the second" and no more, which ranks the word that follows."""
         return all(word.roles for word in span[:-1]) and span[-1].key in self.known.ordinals
 
     def time(self, span: list[Word]) -> Readings | None:
-        if self._has_count_first(span):
+        if self._has_count_first(span) or all(word.roles and word not in self.figures for word in span):
             return None
         text, is_clock = self.message.quote(span), self._is_clock(span)
         nearby = [f"{text} {period}" for period in self._periods_near(span)] if is_clock else []

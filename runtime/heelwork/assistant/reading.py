@@ -79,7 +79,7 @@ def _whole_answer(message: Message, scene: Scene) -> Found | None:
     # A loose pattern would take a whole sentence.
     is_code = not any(word.roles for word in message.words)
     kinds = {"option", "code"} if is_code else {"option"}
-    if len(scene.asked) == 1:
+    if len(scene.asked) == 1 and len(message.words) <= 2:
         kinds |= {"date", "time", "date-time", "duration"}
     able = [slot for slot in scene.asked if slot.kind in kinds and not isinstance(slot.read(message.text), Unreadable)]
     return _whole(message, able[0], message.text) if len(able) == 1 else None

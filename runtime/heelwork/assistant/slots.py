@@ -126,8 +126,8 @@ class Slot:
 
     @cached_property
     def counted(self) -> frozenset[str]:
-        """What a number of it counts."""
-        return self.label.things | self.question.counted
+        """What a number of it counts. An amount counts its currency, and nothing that its label names."""
+        return frozenset() if self.kind == "money" else self.label.things | self.question.counted
 
     @property
     def counts_people(self) -> bool:
