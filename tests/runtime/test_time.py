@@ -14,6 +14,7 @@ from scenario import NOW, write_flow
 
 HOUR, DAY = 3600, 86400
 DOWN, BROKEN = Failed("answered 503", 503, passing=True), Failed("answered 403", 403, definite=True)
+BUSY = Failed("answered 429", 429, definite=True, passing=True)
 
 SEAT = """
 fields: {seat: {}, card: {private: true}}
@@ -375,3 +376,38 @@ async def test_workers_share_the_work_and_a_slow_back_end_holds_up_nobody(store_
         await asyncio.gather(one.tick(), two.tick())
         assert [each.completed for each in (await counts.drop_off(one.store)).values()] == [{"released": 20}]
     assert (len(released), released[-1], len(heard), len(set(heard))) == (20, "0", 20, 20)
+
+
+@pytest.mark.parametrize("call", [{"exit": "cancel"}, {"exit": "human"}, {"updates": {"seat": "8B"}}])
+def test_a_time_out_that_no_worker_has_seen_comes_before_an_exit_or_a_correction(watched, call):
+    talk = watched(SEAT.replace("once: true, ", "") + "exits: {human: sold}")
+    talk.start(BOOKING)
+    talk.now += HOUR
+    assert talk.say(**call)["code"] == "completed"
+    assert talk.inputs("release") == talk.inputs("hold") == [{"seat": "7A"}]
+
+
+@pytest.mark.parametrize(("issue", "heard"), [(DOWN, ["stuck", "completed"]), (BUSY, ["completed"])])
+def test_the_host_is_told_of_owed_work_that_an_exit_leaves_in_doubt(watched, issue, heard):
+    talk = paid(watched, SEAT + "exits: {human: sold}", issue=issue)
+    talk.say(exit="human")
+    talk.later(HOUR)
+    assert talk.heard() == heard and len(talk.inputs("issue")) == 1
+
+
+def test_a_subject_that_asks_for_news_hears_the_outcome_and_is_not_told_to_start_again(watched):
+    talk = watched(SEAT)
+
+    def call(**arguments):
+        return talk.run(talk.runtime.call("test", arguments, subject="ann"))
+
+    call(action="start", stateUpdates=BOOKING)
+    talk.later(HOUR)
+    assert call(action="continue")["outcome"] == call(action="continue")["outcome"] == "released"
+    assert call(action="continue", stateUpdates={"seat": "8B"})["code"] == "unknown_session"
+
+
+def test_a_history_shows_an_answer_that_is_still_unread_as_it_came(watched):
+    talk = watched("fields: {unit: {}, fee: {type: integer, currency: unit}}\nsteps: [ask: unit, ask: fee, end: done]")
+    talk.start({"fee": "50.00"})
+    assert talk.turns()[0]["values"] == {"fee": "50.00"}

@@ -284,6 +284,21 @@ class TestRemember:
         reply = talk.run(talk.runtime.call("test", call, subject="ann"))
         assert asked(reply) == ["sign_in.code"] and reply["cleared"] == ["user"]
 
+    def test_an_edge_that_forgets_the_flow_asks_again(self, scenario, project):
+        talk = scenario(
+            project("""
+            fields: {user: {}, isMe: {}}
+            steps:
+              - {flow: sign_in, sets: [user], remember: 30m}
+              - {confirm: isMe, show: [user], on: {declined: {goto: sign_in, forget: sign_in}}}
+              - end: done
+        """)
+        )
+        self.start(talk, ANN)
+        assert self.start(talk)["data"] == {"user": "ann"}
+        call = {"action": "continue", "stateUpdates": {"isMe": False}}
+        assert asked(talk.run(talk.runtime.call("test", call, subject="ann"))) == list(ANN)
+
     def test_erasing_a_subject_erases_what_is_remembered(self, talk):
         self.start(talk, ANN)
         talk.run(talk.runtime.erase_subject(subject="ann"))

@@ -97,3 +97,9 @@ def test_of_sessions_that_race_on_several_workers_one_has_the_effect(tmp_path, s
 def test_unique_and_its_edge_need_each_other_and_once(tmp_path, keys, fault):
     with pytest.raises(FlowError, match=fault):
         load_flows(write_flow(tmp_path, f"fields: {{a: {{}}}}\nsteps: [{{call: send, {keys}}}, end: x]", SEND))
+
+
+def test_one_instant_is_one_value_whatever_its_offset(scenario):
+    talk = scenario(CLAIM.replace("flight: {}", "flight: {format: date-time}"), SEND)
+    times = ("2027-03-05T10:00:00Z", "2027-03-05T11:00:00+01:00", "2027-03-05T11:00:00Z")
+    assert [talk.start({"flight": each})["outcome"] for each in times] == ["paid", "duplicate", "paid"]

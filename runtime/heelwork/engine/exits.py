@@ -3,6 +3,7 @@
 An exit moves the beginning of the walk, as sending a `once` step does, and locks what was known in the same way.
 """
 
+from heelwork.engine import outbox
 from heelwork.engine.changes import edits, endings
 from heelwork.engine.session import Ending, TakenExit
 from heelwork.engine.turn import Turn
@@ -55,12 +56,20 @@ def open_to(walked: Walk) -> list[str]:
 
 def take(turn: Turn, name: str) -> None:
     edits.commit(turn)
+    _report_doubt(turn)
     if (exit := turn.walk.flow.exits.get(name)) is None:
         endings.end(turn, Ending("", CANCELLED, is_closed=True))
         return
     # To leave after hearing why a value stays is to answer again.
     turn.update(disputes={key: each for key, each in turn.session.disputes.items() if not each.is_told})
     turn.update(exit=TakenExit(name, turn.session.serial, _known(turn, exit)), pause=None, checkpoints={})
+
+
+def _report_doubt(turn: Turn) -> None:
+    """An exit ends the retries of owed work. If that may have taken effect, only the host can still find out."""
+    owed, runs = turn.session.unfinished, turn.session.runs.values()
+    if owed and owed.is_owed and not owed.stuck_at and any(run.result is None for run in runs):
+        turn.session = outbox.announce(turn.session, outbox.STUCK, turn.now, owed.step)
 
 
 def _known(turn: Turn, exit: Exit) -> dict[str, Json]:

@@ -5,15 +5,16 @@ from itertools import islice
 
 from heelwork.engine.commands import Decision, Event, Request, Retry
 from heelwork.engine.effects import Done, Refused
-from heelwork.engine.session import PastTurn
+from heelwork.engine.session import PastTurn, Session
 from heelwork.engine.turn import Ran, Turn
 from heelwork.flow.model import Widget
 from heelwork.payloads import Json, encode
+from heelwork.values.fields import as_given
 
 MOST_TURNS = 50
 _MOST_ITEMS = 30
 _LONGEST_TEXT = 80
-_TIMER = "timer"
+_CALLER, _TIMER = "caller", "timer"
 
 
 def note(turn: Turn, cleared: Iterable[str], *, is_running: bool = False) -> None:
@@ -36,10 +37,14 @@ def note(turn: Turn, cleared: Iterable[str], *, is_running: bool = False) -> Non
     turn.update(history=(*past[1 - MOST_TURNS :], entry))
 
 
+def was_completed_by_others(session: Session) -> bool:
+    return any(each.status == "complete" and each.by != _CALLER for each in session.history)
+
+
 def _maker(turn: Turn) -> tuple[str, str]:
     match turn.command:
         case Request(call):
-            return "caller", call.action
+            return _CALLER, call.action
         case Decision(outcome=outcome):
             return "person", outcome
         case Event(name):
@@ -69,7 +74,7 @@ def _taken(turn: Turn) -> dict[str, Json]:
     fields, taken = turn.walk.flow.fields, dict[str, Json]()
     for path, value in new.by_path(given).items():
         if len(taken) < _MOST_ITEMS and path in fields and fields[path].origin != "list":
-            taken[path] = None if fields[path].private else _brief(value)
+            taken[path] = None if fields[path].private else _brief(as_given(value))
     return taken
 
 

@@ -22,7 +22,8 @@ from heelwork.errors import CallError
 from heelwork.flow.model import DUPLICATE, Action, Http
 from heelwork.flow.paths import nest, without
 from heelwork.flow.scope import SESSION_ID
-from heelwork.payloads import token
+from heelwork.flow.temporal import instant
+from heelwork.payloads import Json, token
 
 LEASE_MARGIN = 2.0
 _FIRST_DELAY = 0.1
@@ -104,7 +105,13 @@ def _unique(walked: Walk, step: Action) -> str:
     if not step.unique:
         return ""
     values = step.unique.pick(walked.state.values)
-    return token([step.namespace.flow or walked.flow.id, [values.get(part.name) for part in step.unique]], 16)
+    return token([step.namespace.flow or walked.flow.id, [_meant(values.get(part.name)) for part in step.unique]], 16)
+
+
+def _meant(value: Json) -> Json:
+    """One instant has a spelling for each offset."""
+    moment = instant(value) if isinstance(value, str) else None
+    return moment.timestamp() if moment else value
 
 
 def _leased(due: Due, now: float) -> Due:

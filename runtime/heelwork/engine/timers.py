@@ -59,6 +59,11 @@ def patience_ends(flow: Flow, session: Session) -> float | None:
     return pause.since + step.patience if step.patience else None
 
 
+def is_late(flow: Flow, session: Session, now: float) -> bool:
+    ends = patience_ends(flow, session)
+    return ends is not None and ends <= now
+
+
 def _awaited(flow: Flow, session: Session) -> Step | None:
     pause = versions.adopt(flow, session).pause
     name = without_item(pause.step) if pause else None

@@ -2,6 +2,7 @@
 
 import secrets
 
+from heelwork.engine import history, timers
 from heelwork.engine.call import Call
 from heelwork.engine.commands import Request
 from heelwork.engine.session import Session
@@ -68,9 +69,10 @@ class Calls:
         session = await self._subjects.current(who, flow.id)
         if session is None:
             return ""
-        # Told to start again, the retry of a call that completed its session would send everything a second time.
+        # Told to start again, a caller that retries its last call, or asks for news, would send everything twice.
         is_retry = session.last_call == call._replace(session_id=session.id).digest()
-        return session.id if is_retry or not session.ending else ""
+        is_news = not call.has_updates and history.was_completed_by_others(session)
+        return session.id if is_retry or is_news or not session.ending else ""
 
     async def _execute(
         self, flow: Flow, call: Call, id: str, who: Identity, key: str = "", is_applied: bool = False
@@ -84,6 +86,9 @@ class Calls:
             loaded = executor.copies.take(id, call.pause_id) or await executor.sessions.load(id)
         if loaded is None or loaded.session.flow != flow.id or not who.owns(loaded.session):
             raise unknown_session()
+        if call.has_updates and timers.is_late(flow, loaded.session, executor.clock()):
+            # The time-out came first. A correction or an exit must not get ahead of the steps that it leads to.
+            loaded = await executor.up_to_date(flow, loaded)
         request = Request(call, loaded.session.pause_id, who.host, key, is_applied, self._limits)
         return reply_to(Standing(await executor.execute(flow, loaded, request)))
 

@@ -12,7 +12,6 @@ import logging
 import random
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
-from math import inf
 from weakref import WeakValueDictionary
 
 from heelwork import tracing
@@ -87,7 +86,7 @@ class Executor:
         session = loaded.session
         if not (session.pause and session.pause.since) or session.lease or session.unfinished:
             return loaded
-        is_late = (timers.patience_ends(flow, session) or inf) <= self.clock()
+        is_late = timers.is_late(flow, session, self.clock())
         if not is_late and (session.version == flow.version or standing(flow, session).walk.is_shown()):
             return loaded
         await self.execute(flow, loaded, Tick())

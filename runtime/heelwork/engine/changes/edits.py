@@ -6,7 +6,7 @@ from heelwork.engine.changes import refusals, undo
 from heelwork.engine.facts import Consent, Facts
 from heelwork.engine.input.edit import Edit
 from heelwork.engine.rules import State
-from heelwork.engine.session import Change, Checkpoint
+from heelwork.engine.session import Change, Checkpoint, Run
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
@@ -146,12 +146,23 @@ def _forget(turn: Turn, step: Step, edge: Edge, locked: set[str]) -> None:
     paths = {facts.key(path) for path in edge.paths if path not in locked}
     steps = set(map(walked.key, _forgotten_steps(walked, step, edge))) - walked.sent.keys()
     named = steps.intersection(walked.key(walked.flow.step[id]) for id in edge.steps)
+    runs = {key: run for key, run in session.runs.items() if key not in named or run.result is None}
     turn.update(
         facts=replace(facts, answers=without(facts.answers, paths), consents=without(facts.consents, steps)),
-        runs={key: run for key, run in session.runs.items() if key not in named or run.result is None},
+        runs=runs | _emptied(walked, runs, paths),
         failures=without(session.failures, steps),
         events=without(session.events, steps),
     )
+
+
+def _emptied(walked: Walk, runs: dict[str, Run], forgotten: set[str]) -> dict[str, Run]:
+    """A look-up of what is remembered stays, having found nothing: run again, it would bring the same back."""
+    keys = (walked.key(step) for step in walked.flow.steps if step.is_implied)
+    return {
+        key: replace(run, result=without(run.result, forgotten))
+        for key in keys
+        if (run := runs.get(key)) and run.result
+    }
 
 
 def _forgotten_steps(walked: Walk, step: Step, edge: Edge) -> list[Step]:
