@@ -3,7 +3,8 @@
 import json
 
 from heelwork import Runtime, load_flows
-from heelwork.service import attestations, inbox
+from heelwork.presentation import cases
+from heelwork.service import attestations
 from heelwork.service.signing import DEFAULT_FILE, read_signing_key
 from scenario import write_flow
 
@@ -26,9 +27,10 @@ async def test_without_a_signing_key_a_lasting_stores_decisions_can_still_be_ver
 
 
 def test_a_case_that_cannot_be_shown_costs_only_itself_and_is_logged(scenario, monkeypatch, caplog):
-    talk, sheets = scenario(FLOW), inbox.sheets
+    talk = scenario(FLOW)
     plain = talk.start({"note": "plain"})["sessionId"]
     talk.start({"note": "odd"})
-    monkeypatch.setattr(inbox, "sheets", lambda *each: sheets(*each) if each[0].session.id == plain else int("odd"))
+    sheets = property(lambda case: {} if case.standing.session_id == plain else int("odd"))
+    monkeypatch.setattr(cases.Case, "sheets", sheets)
     assert [item["sessionId"] for item in talk.run(talk.runtime.inbox(["clerk"]))["items"]] == [plain]
     assert "left out of the inbox" in caplog.text

@@ -43,5 +43,10 @@ async def test_cases_and_attestations_are_found_in_order_among_new_ones(released
     await store.add(indexes.inbox_name("manager"), "new pause 150", 150)
     for _ in range(2):
         assert [line async for line in filed(store)] == ATTESTATIONS
-        assert [name async for _, name in indexes.cases(store, "manager")] == [CASES[0], "new pause 150", CASES[1]]
+        await indexes.adopt_cases(store, "manager")
+        assert [name for _, name in await store.page(indexes.inbox_name("manager"))] == [
+            CASES[0],
+            "new pause 150",
+            CASES[1],
+        ]
     await store.close()

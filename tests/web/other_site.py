@@ -39,6 +39,7 @@ class Site:
         """The markup of /embedding, and the server that its policy allows."""
         self.keys = folder / "keys.yaml"
         self.manager = add_key(self.keys, "Ada", "person", "manager")
+        self.cashier = add_key(self.keys, "Cy", "person", "cashier")
         flows = [*load_flows(HERE / "flows"), *load_flows(FLOWS / "pet_insurance_quote")]
         self.runtime = Runtime(flows, MemoryStore(self.now), clock=self.now)
         self.tools = FlowServer(self.runtime).sdk

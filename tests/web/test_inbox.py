@@ -6,7 +6,7 @@ import csv
 import pytest
 from playwright.async_api import expect
 
-from web.visitor import MARKUP
+from web.visitor import MARKUP, lose_the_reply
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -21,8 +21,14 @@ async def open_case(person, showing=""):
     await person.find(".case").filter(has_text=showing).locator("summary").click()
 
 
-async def waiting(site):
-    return [item["data"]["purpose"] for item in (await site.runtime.inbox(["manager"]))["items"]]
+async def emptied(site, role):
+    for item in (await site.runtime.inbox([role]))["items"]:
+        await site.runtime.erase(item["sessionId"])
+
+
+async def payout(site, payee, amount=500):
+    site.later += 1
+    return await site.runtime.call("payout", {"action": "start", "payee": payee, "amount": amount})
 
 
 @pytest.fixture
@@ -30,8 +36,7 @@ def claim(site):
     """Makes the one claim that waits for the manager."""
 
     async def make(purpose):
-        for item in (await site.runtime.inbox(["manager"]))["items"]:
-            await site.runtime.erase(item["sessionId"])
+        await emptied(site, "manager")
         return (await site.runtime.call("expense", {"action": "start", "purpose": purpose}))["sessionId"]
 
     return make
@@ -46,8 +51,8 @@ async def test_an_advocate_finishes_a_referral_and_the_waiting_page_follows(visi
 
     advocate = await signed_in(visit, f"{served.url}/", served.keys["person"])
     await open_case(advocate)
+    await visitor.sees(f"Your case number is {await advocate.find('.reference').inner_text()}.")
     await advocate.sees("counseling, Spanish", ".row")
-    await advocate.finds_it_accessible()
     async with advocate.page.expect_download() as download:
         await advocate.press("Download options.csv")
     sheet = list(csv.DictReader((await (await download.value).path()).read_text("utf-8-sig").splitlines()))
@@ -56,10 +61,10 @@ async def test_an_advocate_finishes_a_referral_and_the_waiting_page_follows(visi
 
     await advocate.press("Approve")
     for step in ("Safety planning", "Referral"):
-        await expect(advocate.find(".case:not([open]) h2")).to_have_text(step)
+        await expect(advocate.find(".case:not([open]) h2")).to_contain_text(step)
         await open_case(advocate)
         await advocate.press("Approve")
-    await advocate.sees("Nothing waits for you right now.")
+    await advocate.sees("Nothing waits for you right now.", ".count")
     await visitor.sees("The advocate has made the referral.")
     stored = await advocate.page.evaluate("JSON.stringify([sessionStorage, localStorage, document.cookie, location])")
     assert served.keys["person"] not in stored
@@ -91,95 +96,96 @@ async def test_a_record_is_checked_and_outlasts_a_change_to_what_was_shown(visit
 
     await site.runtime.call("expense", {"action": "reset", "sessionId": session, "purpose": "A yacht"})
     await person.answer({"Account": "1200"}, then="Approve")
-    await person.sees("This has changed in the meantime.", ".notice")
+    await person.sees("has changed. Open it to look again.", ".notice")
+    await expect(person.button("Approve")).to_have_count(0)
+    await person.keys("Enter")
     assert (await person.rows())["Purpose"] == "A yacht"
+    await person.sees("“Not needed”, the flow goes on as if you had approved.")
     await person.press("Done with changes")
-    await person.sees("Your decision is recorded.", ".notice")
+    await person.sees("your decision “Done with changes” is recorded.", ".notice")
     state = (await site.runtime.session(session))["state"]
     assert (state["approval"], state["review"]) == ("changed", {"account": "1200"})
 
 
-async def test_a_hold_keeps_the_case_and_a_refusal_asks_first(visit, site, claim):
-    session = await claim("Lunch")
-    person = await signed_in(visit, site.home, site.manager)
+async def test_a_queue_is_paged_searched_and_worked_through_by_keyboard(visit, site):
+    await emptied(site, "cashier")
+    cases = [await payout(site, f"Payee {number}", 100 * number) for number in range(1, 29)]
+    person = await signed_in(visit, site.home, site.cashier)
+    await person.sees("Showing 25 of 28", ".count")
+    await expect(person.find(".case").first).to_contain_text(cases[0]["reference"])
+    await person.button("Next").press("Enter")
+    await person.sees("Showing 3 of 28", ".count")
+    await person.keys("Tab", "Enter")
+    await person.sees("€26", ".figure")
+    await expect(person.group("Your decision").get_by_role("button")).to_have_text(["Pay it", "Wait", "Decline"])
+    await person.keys("Tab", "h", "m", "Tab", "Tab", "Enter", "Tab", "Enter")
+    await person.sees("On hold", ".mark")
+    await expect(person.find(".case summary").first).to_be_focused()
+    await person.keys("Enter")
+    await person.sees("Cy put this on hold. hm", ".notice")
+    await person.finds_it_accessible_by_day_and_night()
+    await person.keys("Tab", "Tab", "Enter")
+    await person.sees(f"{cases[25]['reference']}: your decision “Pay it” is recorded.", ".notice")
+    await expect(person.find(".case summary").filter(has_text="Payee 27")).to_be_focused()
+    assert (await site.runtime.session(cases[25]["sessionId"]))["state"]["review"] == {
+        "remark": "hm",
+        "outcome": "done",
+    }
+    await person.page.get_by_role("searchbox").fill(cases[3]["reference"].lower())
+    await expect(person.find(".main")).to_have_text(["Payee 4 · €1,000"])
+    await person.box("Show").select_option("held")
+    await person.sees("No case matches.", ".count")
+
+
+async def test_news_arrives_by_itself_and_says_who_decided_the_open_case(visit, site):
+    await emptied(site, "cashier")
+    ann = await payout(site, "Ann")
+    person = await visit("about:blank")
+    await person.page.clock.install()
+    await person.page.goto(f"{site.home}inbox")
+    await person.answer({"Your key": site.cashier}, then="Sign in")
     await open_case(person)
-    await person.press("Hold")
-    await person.sees("It is on hold", ".notice")
-    await person.press("Refuse", "Cancel", "Refuse")
-    assert (await site.runtime.session(session))["reply"]["status"] == "waiting"
-    await person.press("Refuse")
-    await person.sees("Nothing waits for you right now.")
-    assert (await site.runtime.session(session))["reply"]["outcome"] == "refused"
-
-
-async def test_a_case_that_the_person_did_not_choose_is_never_opened(visit, site, claim):
-    await claim("Held")
-    other = (await site.runtime.call("expense", {"action": "start", "purpose": "Withdrawn"}))["sessionId"]
-    person = await signed_in(visit, site.home, site.manager)
-    await open_case(person, "Held")
-    await person.press("Hold")
-    await person.sees("It is on hold", ".notice")
-    await open_case(person, "Withdrawn")
-    await person.find(".case[open]").get_by_label("Account").fill("1200")
-    await site.runtime.call("expense", {"action": "reset", "sessionId": other, "forget": ["purpose"]})
-    await person.press("Approve")
-    await person.sees("This has changed in the meantime.", ".notice")
-    await expect(person.find(".case")).to_have_count(1)
-    await expect(person.button("Approve")).to_have_count(0)
-    assert await waiting(site) == ["Held"]
-
-
-async def test_a_refresh_keeps_a_case_open_only_while_it_is_as_it_was_read(visit, site, claim):
-    session = await claim("Lunch")
-    person = await signed_in(visit, site.home, site.manager)
-    await open_case(person)
-    await site.runtime.call("expense", {"action": "start", "purpose": "A taxi"})
-    await person.press("Refresh")
+    await person.box("Remark (optional)").fill("Half a th")
+    await payout(site, "Bo")
+    await person.page.clock.fast_forward(6000)
     await expect(person.find(".case")).to_have_count(2)
-    await expect(person.find(".case[open]")).to_contain_text("Lunch")
-    await site.runtime.call("expense", {"action": "reset", "sessionId": session, "purpose": "A yacht"})
-    await person.press("Refresh")
-    await expect(person.find(".case[open]")).to_have_count(0)
+    await expect(person.box("Remark (optional)")).to_be_focused()
+    await site.runtime.decide(ann["sessionId"], ann["pauseId"], "refused", person=MARKUP, roles=["cashier"])
+    await person.page.clock.fast_forward(6000)
+    await person.sees(f"{ann['reference']}: {MARKUP} has already chosen “Decline”.", ".notice")
+    await expect(person.find(".case:not([open])")).to_have_count(1)
 
 
-async def test_no_decision_can_be_made_while_another_is_under_way(visit, site, claim):
-    session, released = await claim("Lunch"), asyncio.Event()
+async def test_a_decision_is_reported_as_it_stands_and_a_stuck_session_is_tried_again(visit, site):
+    await emptied(site, "cashier")
+    ann, closed, released = await payout(site, "Ann"), await payout(site, "Closed"), asyncio.Event()
 
-    async def slowly(route):
+    async def fail_slowly(route):
         await released.wait()
-        await route.continue_()
+        await route.fulfill(status=500, json={"status": "error", "code": "flow_failed"})
 
-    person = await signed_in(visit, site.home, site.manager)
-    await person.page.route("**/decisions", slowly)
-    await open_case(person)
-    await person.press("Hold")
-    await person.sees("Your decision is being sent.", ".notice")
-    for name in ("Refuse", "Approve", "Refresh"):
+    person = await signed_in(visit, site.home, site.cashier)
+    await person.page.route("**/decisions", fail_slowly, times=1)
+    await open_case(person, "Ann")
+    await person.press("Pay it")
+    await person.sees("your decision is being sent.", ".notice")
+    for name in ("Decline", "Pay it", "Refresh"):
         await expect(person.button(name)).to_be_disabled()
     released.set()
-    await person.sees("It is on hold", ".notice")
-    await person.press("Refuse", "Refuse")
-    await person.sees("Your decision is recorded.", ".notice")
-    assert (await site.runtime.session(session))["reply"]["outcome"] == "refused"
-
-
-async def test_a_decision_that_failed_is_not_reported_as_recorded(visit, site, claim):
-    await claim("Lunch")
-    failure = {"status": "error", "code": "flow_failed"}
-    person = await signed_in(visit, site.home, site.manager)
-    await person.page.route("**/decisions", lambda route: route.fulfill(status=500, json=failure))
-    await open_case(person)
-    await person.press("Refuse", "Refuse")
     await person.sees("We could not reach the service.", ".notice")
-    await expect(person.button("Approve")).to_be_enabled()
-    assert await waiting(site) == ["Lunch"]
 
+    await person.page.route("**/decisions", lose_the_reply, times=1)
+    await person.press("Decline", "Cancel", "Decline")
+    assert (await site.runtime.session(ann["sessionId"]))["reply"]["status"] == "waiting"
+    await person.press("Decline")
+    await person.sees(f"{ann['reference']}: your decision “Decline” is recorded.", ".notice")
 
-async def test_not_needed_says_that_the_flow_goes_on(visit, site, claim):
-    session = await claim("Lunch")
-    person = await signed_in(visit, site.home, site.manager)
-    await open_case(person)
-    await person.sees("“Not needed”, the flow goes on as if you had approved.")
-    await person.answer({"Account": "1200"}, then="Not needed")
-    await person.sees("Your decision is recorded.", ".notice")
-    assert (await site.runtime.session(session))["reply"]["outcome"] == "paid"
+    await open_case(person, "Closed")
+    await person.press("Pay it")
+    await person.sees("is recorded. The next step failed.", ".notice")
+    await person.find(".stuck summary").click()
+    await person.sees("Step 'pay'", ".stuck")
+    await person.finds_it_accessible_by_day_and_night()
+    await person.press(f"Try again: {closed['reference']}")
+    await person.sees("is no longer stuck.", ".notice")
+    assert (await site.runtime.session(closed["sessionId"]))["reply"]["outcome"] == "paid"

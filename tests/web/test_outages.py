@@ -5,18 +5,13 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
-from web.visitor import swedish_cat
+from web.visitor import lose_the_reply, swedish_cat
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 CALLS = "**/v1/views/**"
 PET = "?flow=pet_insurance_quote"
 NAME = "What is your pet's name?"
-
-
-async def lose_the_reply(route):
-    await route.fetch()
-    await route.abort()
 
 
 async def test_a_reload_resumes_with_what_was_typed(visit, site):

@@ -34,6 +34,11 @@ class Visitor:
             await self.button(name).click()
             await self.settled()
 
+    async def keys(self, *names):
+        for name in names:
+            await self.page.keyboard.press(name)
+        await self.settled()
+
     async def choose(self, question, option):
         await self.group(question).get_by_label(option, exact=True).check()
         await self.settled()
@@ -53,6 +58,11 @@ class Visitor:
         labels, values = [await self.find(part).all_inner_texts() for part in (".row > dt", ".row .value")]
         return {label: " ".join(value.split()) for label, value in zip(labels, values, strict=True)}
 
+    async def finds_it_accessible_by_day_and_night(self):
+        for scheme in ("dark", "light"):
+            await self.page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+            await self.finds_it_accessible()
+
     async def finds_it_accessible(self):
         # Preloading copies style sheets inline, which the pages' policy forbids.
         rules = {"page-has-heading-one": {"enabled": self.screen is self.page}}
@@ -60,6 +70,11 @@ class Visitor:
             self.screen, options={"preload": False, "resultTypes": ["violations"], "rules": rules}
         )
         assert not results.response["violations"], results.generate_report()
+
+
+async def lose_the_reply(route):
+    await route.fetch()
+    await route.abort()
 
 
 async def swedish_cat(visitor, name="Misse"):

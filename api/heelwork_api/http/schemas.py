@@ -139,6 +139,8 @@ class WaitingReply(_Pause):
     """The id of the step that waits."""
     role: str
     """The role that decides, or `service` for an event."""
+    reference: str = ""
+    """If a person decides: the short name by which they know the case."""
     text: str
     """For the user."""
 

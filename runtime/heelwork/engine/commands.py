@@ -29,6 +29,8 @@ class Decision(NamedTuple):
     record: Json = None
     attest: Callable[[dict[str, Json]], str] | None = None
     """Signs a statement of what was decided."""
+    person: str = ""
+    remark: str = ""
 
 
 class Event(NamedTuple):

@@ -189,6 +189,18 @@ class PastTurn(Stored, frozen=True, array_like=True):
     ran: tuple[tuple[str, str], ...] = ()
 
 
+class Decided(Stored, frozen=True, array_like=True):
+    """Who decided what. It is for the people who decide, not for the caller."""
+
+    at: int
+    step: str
+    pause_id: str
+    role: str
+    person: str
+    outcome: str
+    remark: str
+
+
 class Alarm(Stored, frozen=True, array_like=True):
     """A session's entry in the due index."""
 
@@ -265,6 +277,7 @@ class Session(Stored, frozen=True):
     expires_at: float = 0
     unfinished: Unfinished | None = None
     history: tuple[PastTurn, ...] = ()
+    decisions: tuple[Decided, ...] = ()
     outbox: tuple[Letter, ...] = ()
     letters: int = 0
     """How many the outbox has had."""

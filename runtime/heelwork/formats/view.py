@@ -59,7 +59,7 @@ def view(standing: Standing, reply: Reply | None = None, causes: Causes | None =
         "notice": standing.notice or standing.reason,
         "kind": standing.kind,
         "text": standing.text,
-        "rows": _Rows(standing, is_decision=False).of(standing.shown),
+        "rows": Rows(standing, is_decision=False).of(standing.shown),
         **screen.card(),
         "answers": [_answer(standing, each) for each in standing.answers],
         "additions": screen.additions(),
@@ -73,23 +73,7 @@ def view(standing: Standing, reply: Reply | None = None, causes: Causes | None =
     }
 
 
-def decision_view(standing: Standing) -> View | None:
-    """What the person for whom a session waits is shown. It is not for the session's caller."""
-    if (case := Case.of(standing)) is None:
-        return None
-    language = standing.wording.language
-    return {
-        "title": title(standing.flow, language),
-        "pauseId": standing.pause_id,
-        "language": tag(language),
-        "heading": case.heading,
-        "text": "\n".join(filter(None, (case.text, case.notice))),
-        "rows": _Rows(standing, is_decision=True).of(case.step.show),
-        "inputs": list(map(_input, case.inputs)),
-    }
-
-
-def _input(each: Input) -> View:
+def input_view(each: Input) -> View:
     return {
         "field": each.path,
         "key": each.key,
@@ -114,7 +98,7 @@ def _keyboard(each: Input) -> View:
 
 def _answer(standing: Standing, each: Input) -> View:
     row: View = {"name": each.path, "label": each.label, "text": each.text, "question": each.question}
-    return row | _item(standing, each) | ({"input": _input(each)} if each.can_correct else {})
+    return row | _item(standing, each) | ({"input": input_view(each)} if each.can_correct else {})
 
 
 def _item(standing: Standing, each: Input, may_remove: bool = True) -> View:
@@ -139,7 +123,7 @@ class _Screen:
             inputs = list(map(self._widget_input, standing.inputs))
             data = copied(self.wording.data(step.show))
             return {"inputs": inputs, "tool": step.tool, "data": data, "declinable": standing.can_decline}
-        card: View = {"inputs": [_input(each) for asked in standing.inputs for each in self._answered_by(asked)]}
+        card: View = {"inputs": [input_view(each) for asked in standing.inputs for each in self._answered_by(asked)]}
         if standing.kind == "complete":
             return card | {"outcome": standing.outcome, "tone": self._tone()} | self._next()
         if standing.kind == "waiting":
@@ -178,7 +162,7 @@ class _Screen:
         return [each for each in map(self._at, paths) if each.can_correct]
 
     def _widget_input(self, asked: Input) -> View:
-        drawn: View = _input(asked) | ({} if asked.rules.question else {"question": ""})
+        drawn: View = input_view(asked) | ({} if asked.rules.question else {"question": ""})
         if drawn["kind"] == "choice":
             # An answer that would only show the widget again, such as "adjust", needs no button.
             settling = [option for option in drawn["options"] if self.standing.settles(option["value"])]
@@ -208,7 +192,7 @@ class _Screen:
         return self.standing.input(self.flow.fields[path])
 
 
-class _Rows:
+class Rows:
     """What a step shows, with the means to correct it unless it is shown for a decision."""
 
     def __init__(self, standing: Standing, is_decision: bool) -> None:
@@ -232,7 +216,7 @@ class _Rows:
 
     def _means(self, each: Input) -> View:
         """How the row is corrected, and its item removed."""
-        means: View = {"input": _input(each)} if each.can_correct and not self.is_decision else {}
+        means: View = {"input": input_view(each)} if each.can_correct and not self.is_decision else {}
         return means | _item(self.standing, each, may_remove=not self.is_decision)
 
     def _sheet(self, name: str, each: Input) -> View | None:

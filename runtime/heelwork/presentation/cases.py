@@ -1,14 +1,18 @@
 """A session that waits for a person, as that person is shown it. It is not for the session's caller."""
 
+import re
+from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Self
 
 from heelwork.engine.input.decisions import waiting_person
+from heelwork.engine.session import Decided
 from heelwork.flow.model import Person
 from heelwork.payloads import Json
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.sheets import Sheet, sheets
 from heelwork.presentation.standing import Standing
+from heelwork.values.text import fold
 
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 """None can be taken for another."""
@@ -20,6 +24,16 @@ def reference(session_id: str) -> str:
     return f"{letters[:3]}-{letters[3:]}"
 
 
+def as_reference(text: str) -> str:
+    """As a person may type it, in small letters or without its dash. Empty if it cannot be one."""
+    letters = re.sub(r"[\s-]", "", text).upper()
+    return f"{letters[:3]}-{letters[3:]}" if re.fullmatch(f"[{_LETTERS}]{{6}}", letters) else ""
+
+
+def moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
 class Case:
     def __init__(self, standing: Standing, step: Person, since: int) -> None:
         self.standing, self.step, self.since = standing, step, since
@@ -29,6 +43,28 @@ class Case:
         """None unless the session waits for a person."""
         step, pause = waiting_person(standing.result.walk), standing.result.session.pause
         return cls(standing, step, pause.since) if step and pause else None
+
+    @property
+    def deadline(self) -> float | None:
+        return self.since + self.step.deadline if self.step.deadline else None
+
+    def is_overdue(self, now: float) -> bool:
+        return self.deadline is not None and now > self.deadline
+
+    @property
+    def hold(self) -> Decided | None:
+        """The last hold of the case as it now stands. Any other decision would have ended its pause."""
+        session = self.standing.result.session
+        return next((each for each in reversed(session.decisions) if each.pause_id == session.pause_id), None)
+
+    def mentions(self, search: str) -> bool:
+        """Whether each word of the search is in what the person is shown."""
+        if not (words := fold(search).split()):
+            return True
+        values = [row.text for row in self.standing.wording.rows(self.step.show)]
+        remark = self.hold.remark if self.hold else ""
+        shown = fold(" ".join([reference(self.standing.session_id), self.heading, remark, *values]))
+        return all(word in shown for word in words)
 
     @property
     def heading(self) -> str:

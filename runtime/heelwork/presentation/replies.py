@@ -4,6 +4,7 @@ from msgspec.structs import asdict
 
 from heelwork.flow.model import Selection, Widget
 from heelwork.payloads import Reply, copied
+from heelwork.presentation.cases import reference
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.standing import Standing
 from heelwork.values.hints import how_to_write
@@ -44,6 +45,7 @@ def _paused(standing: Standing) -> Reply:
         "status": "waiting",
         "step": step.id,
         "role": standing.role,
+        **({"reference": reference(standing.session_id)} if step.role else {}),
         "text": standing.text,
         "nextStep": "Nothing that you send can answer this: tell the user, and call continue later for news.",
     }

@@ -24,7 +24,7 @@ def subject_index(kind: str, caller: str, subject: str | None) -> str:
 
 
 def waiting_since(case: str) -> float:
-    """The rank of a case or a stuck session, whose entry ends in its time."""
+    """The entry of a case or a stuck session ends in its time."""
     return int(case.split()[-1])
 
 
@@ -33,20 +33,18 @@ def decided_at(attestation: str) -> float:
     return datetime.fromisoformat(json.loads(attestation)["time"]).timestamp()
 
 
-def cases(store: Store, role: str) -> AsyncIterator[Member]:
-    return _with_unranked(store, inbox_name(role), f"inbox:{role}", waiting_since)
+async def adopt_cases(store: Store, role: str) -> None:
+    await _adopt(store, inbox_name(role), f"inbox:{role}", waiting_since)
 
 
-def attestations(store: Store) -> AsyncIterator[Member]:
-    return _with_unranked(store, ATTESTATIONS, "attestations", decided_at)
+async def attestations(store: Store) -> AsyncIterator[Member]:
+    await _adopt(store, ATTESTATIONS, "attestations", decided_at)
+    async for member in members(store, ATTESTATIONS):
+        yield member
 
 
-async def _with_unranked(
-    store: Store, index: str, unranked: str, rank: Callable[[str], float]
-) -> AsyncIterator[Member]:
-    """An index, after moving into it what the first release kept in no order under another name."""
+async def _adopt(store: Store, index: str, unranked: str, rank: Callable[[str], float]) -> None:
+    """Moves into an index what the first release kept in no order under another name."""
     async for _, name in members(store, unranked):
         await store.add(index, name, rank(name))
         await store.remove(unranked, name)
-    async for member in members(store, index):
-        yield member

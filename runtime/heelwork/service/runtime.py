@@ -24,12 +24,13 @@ from heelwork.service.calls import Calls
 from heelwork.service.delivery import Delivery, Listener
 from heelwork.service.executor import Executor
 from heelwork.service.identity import Identity
-from heelwork.service.inbox import Inbox, told_to_others
+from heelwork.service.inbox import Inbox, described, told_to_others
 from heelwork.service.performer import Perform, Performer
 from heelwork.service.sessions import Sessions
 from heelwork.service.stuck import Stuck
 from heelwork.service.subjects import Subjects
 from heelwork.service.worker import Worker
+from heelwork.service.worklist import Query
 from heelwork.stores import Store, open_store
 from heelwork.stores.memory import MemoryStore
 
@@ -75,7 +76,7 @@ class Runtime:
         self.stand_ins: Mapping[str, Host] = {}
         """For the studio: by flow, the host's values for a `start` that brings none."""
         self._told_of_erasure: list[Callable[[str], object]] = [self._executor.copies.take]
-        self._inbox = Inbox(self._executor, lambda: signing_key or self._default_signing_key())
+        self.desk = Inbox(self._executor, lambda: signing_key or self._default_signing_key())
         self.stuck_sessions = Stuck(self._executor)
         self._delivery = Delivery(self._sessions, clock, [on_event] if on_event else [])
         self._worker = Worker(self._executor, self._delivery)
@@ -115,15 +116,33 @@ class Runtime:
         """Erases the subject's sessions, and all else that is stored about it but attestations."""
         return await replying(self._erase_subject(Identity(caller, subject)), None)
 
-    async def inbox(self, roles: Collection[str]) -> Reply:
-        """`{items}`: what waits for a person in these roles, the oldest first."""
-        return await replying(self._inbox.items(roles), None)
+    async def inbox(
+        self,
+        roles: Collection[str],
+        *,
+        limit: int | None = None,
+        after: str = "",
+        search: str = "",
+        flow: str = "",
+        overdue: bool = False,
+        held: bool = False,
+    ) -> Reply:
+        """`{items, total, next?}`: what waits for these roles, the most urgent first. `after` takes a page's `next`."""
+        return await replying(self.desk.page(roles, Query(limit, after, search, flow, overdue, held), described), None)
 
     async def decide(
-        self, session_id: str, pause_id: str, outcome: str, *, person: str, roles: Collection[str], record: Json = None
+        self,
+        session_id: str,
+        pause_id: str,
+        outcome: str,
+        *,
+        person: str,
+        roles: Collection[str],
+        record: Json = None,
+        remark: str = "",
     ) -> Reply:
         """A person's decision. Your code vouches for who `person` is, and for their roles."""
-        return await replying(self._decide(session_id, pause_id, outcome, person, roles, record), session_id)
+        return await replying(self._decide(session_id, pause_id, outcome, person, roles, record, remark), session_id)
 
     async def post_event(self, session_id: str, event: str, data: Json = None) -> Reply:
         """Another system's event, for a `wait` step. The reply only acknowledges it: it holds none of the session."""
@@ -177,9 +196,9 @@ class Runtime:
         session = await self._owned(session_id, None if caller is None else Identity(caller, subject, host))
         return Standing(standing(self._sessions.flow_of(session), session))
 
-    async def sheet(self, session_id: str, name: str, roles: Collection[str]) -> bytes:
+    async def sheet(self, session_id: str, name: str, roles: Collection[str], pause_id: str = "") -> bytes:
         """A table that an inbox item shows, as CSV."""
-        return await self._inbox.sheet(session_id, name, roles)
+        return await self.desk.sheet(session_id, name, roles, pause_id)
 
     def check_host(self, flow: str, host: Host) -> None:
         """Refuses the host's values if a `start` would."""
@@ -253,10 +272,10 @@ class Runtime:
         return {"erased": True, "sessionIds": erased}
 
     async def _decide(
-        self, id: str, pause_id: str, outcome: str, person: str, roles: Collection[str], record: Json
+        self, id: str, pause_id: str, outcome: str, person: str, roles: Collection[str], record: Json, remark: str
     ) -> Reply:
         check_size(record, self.limits)
-        return await self._inbox.decide(id, pause_id, outcome, person, roles, deepcopy(record))
+        return await self.desk.decide(id, pause_id, outcome, person, roles, deepcopy(record), remark)
 
     async def _post(self, id: str, event: str, data: Json) -> Reply:
         check_size(data, self.limits)

@@ -19,6 +19,7 @@ from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, stuck
 from heelwork.service.upgrade import from_format_1
 from heelwork.stores import REVISION_LENGTH, Record, Store, members
 
+_NO_DEADLINE = 36_500 * timers.DAY
 _OUTLIVES = 7 * timers.DAY
 """A worker removes an expired session once it has told of it. This is for a store whose workers are all down."""
 
@@ -97,8 +98,10 @@ class Sessions:
         return Loaded(record.revision, session, len(data))
 
     async def _list(self, old: Session, new: Session, ttl: float) -> None:
-        for index, name in filter(None, (inbox_entry(new), stuck_entry(new))):
-            await self.store.add(index, name, waiting_since(name), ttl)
+        if case := inbox_entry(new):
+            await self.store.add(*case, urgency(self.flows[new.flow], new), ttl)
+        if stuck := stuck_entry(new):
+            await self.store.add(*stuck, waiting_since(stuck[1]), ttl)
         if new.alarm and new.alarm != old.alarm:
             await self.store.add(*alarms.entry(new, new.alarm), new.alarm.at, ttl)
         if new.subject:
@@ -165,6 +168,13 @@ def stuck_entry(session: Session) -> tuple[str, str] | None:
 def inbox_entry(session: Session) -> tuple[str, str] | None:
     pause = session.pause
     return (inbox_name(pause.role), f"{session.id} {pause.id} {pause.since}") if pause and pause.role else None
+
+
+def urgency(flow: Flow, session: Session) -> float:
+    """A case's rank: its deadline. Those without one come last, the oldest first."""
+    assert session.pause
+    step = flow.step.get(session.pause.step)
+    return session.pause.since + ((step and step.patience) or _NO_DEADLINE)
 
 
 def _subject_entry(session: Session) -> tuple[str, str]:

@@ -27,6 +27,13 @@ class Stuck:
                     if described := await self._verified(flow, entry):
                         yield described
 
+    async def oldest(self, flow: str, limit: int) -> list[dict[str, Json]]:
+        found = []
+        for entry in await self._store.page(stuck_index(flow), limit=limit):
+            with suppress(CallError):
+                found.append(await self._verified(flow, entry))
+        return list(filter(None, found))
+
     async def count(self, flow: str) -> int:
         return await self._store.size(stuck_index(flow))
 

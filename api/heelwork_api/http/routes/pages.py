@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from heelwork.payloads import digest
-from heelwork_api.http.routes import views
+from heelwork_api.http.routes import desk, views
 from heelwork_api.http.server import Server
 from heelwork_api.http.typescript import declarations
 from heelwork_api.web import bundle
@@ -29,6 +29,7 @@ _HEADERS = {
 
 def add_routes(app: FastAPI, server: Server) -> None:
     views.add_routes(app, server)
+    desk.add_routes(app, server)
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def home(request: Request) -> Response:

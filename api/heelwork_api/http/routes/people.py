@@ -11,14 +11,24 @@ from heelwork.errors import CallError
 from heelwork.payloads import Json
 from heelwork_api.http.openapi import documented
 from heelwork_api.http.schemas import Reply, Shape
-from heelwork_api.http.server import Server, respond
+from heelwork_api.http.server import Server, respond, uncached
+from heelwork_api.http.validation import field_errors
 
 _UNCACHED = {"Cache-Control": "no-store"}
 _SHEET = {"security": [{"person": []}], "responses": {"200": {"content": {"text/csv": {"schema": {"type": "string"}}}}}}
 
 
+class Hold(Shape):
+    time: datetime
+    person: str
+    outcome: Literal["held"]
+    remark: str
+
+
 class InboxItem(Shape):
     sessionId: str
+    reference: str
+    """A short name for the case, which the customer's screen shows too."""
     flow: str
     step: str
     role: str
@@ -29,8 +39,12 @@ class InboxItem(Shape):
     text: str
     """The same in words, a line for each value."""
     since: datetime
+    deadline: datetime | None = None
     overdue: bool
     """The step's deadline has passed. It can still be decided."""
+    outcomes: list[str]
+    """Those that the step offers."""
+    hold: Hold | None = None
     sheets: list[str]
     """The paths in `data` that download as CSV."""
     recordSchema: dict[str, Json] = Field(default_factory=dict)
@@ -39,7 +53,23 @@ class InboxItem(Shape):
 
 class Inbox(Shape):
     items: list[InboxItem]
-    """The oldest first."""
+    """The nearest deadline first, then those without one, the oldest first."""
+    total: int
+    """All that wait for the key's roles, whatever the query."""
+    next: str = ""
+    """Present if there may be more: send it as `after`."""
+
+
+class InboxQuery(Shape):
+    limit: int | None = None
+    """From 1 to 100. Without it, every case is given."""
+    after: str = ""
+    """The `next` of the page before."""
+    search: str = ""
+    """A reference, or words that the case shows."""
+    flow: str = ""
+    overdue: bool = False
+    held: bool = False
 
 
 class Decision(Shape):
@@ -51,18 +81,24 @@ class Decision(Shape):
     """The first three go on, `held` keeps waiting, and `refused` ends the flow."""
     record: Json = None
     """Needed to go on, if the item has a `recordSchema`."""
+    remark: str = ""
+    """For colleagues with the same role. The caller never sees it."""
 
 
 def add_routes(app: FastAPI, server: Server) -> None:
     runtime, gate = server.runtime, server.gate
 
-    @app.get("/v1/inbox", tags=["people"], **documented(Inbox, key="person"))
+    listing = documented(Inbox, key="person")
+    listing["openapi_extra"]["parameters"] = [
+        {"name": name, "in": "query", "schema": schema}
+        for name, schema in InboxQuery.model_json_schema()["properties"].items()
+    ]
+
+    @app.get("/v1/inbox", tags=["people"], **listing)
     async def inbox(request: Request) -> Response:
         """What waits for a person in the key's roles."""
         person = await gate.admit(request, "person")
-        response = respond(await runtime.inbox(person.roles))
-        response.headers.update(_UNCACHED)
-        return response
+        return uncached(await runtime.inbox(person.roles, **read_query(request)))
 
     @app.post("/v1/sessions/{id}/decisions", tags=["people"], **documented(Reply, body=Decision, key="person"))
     async def decide(id: str, request: Request) -> Response:
@@ -71,17 +107,30 @@ def add_routes(app: FastAPI, server: Server) -> None:
         given = _decision(await server.read_json(request))
         return respond(
             await runtime.decide(
-                id, given.pauseId, given.outcome, person=person.name, roles=person.roles, record=given.record
+                id,
+                given.pauseId,
+                given.outcome,
+                person=person.name,
+                roles=person.roles,
+                record=given.record,
+                remark=given.remark,
             )
         )
 
     @app.get("/v1/sessions/{id}/sheets/{name}.csv", tags=["people"], response_class=Response, openapi_extra=_SHEET)
-    async def sheet(id: str, name: str, request: Request) -> Response:
-        """One of an inbox item's `sheets`, safe to open in a spreadsheet."""
+    async def sheet(id: str, name: str, request: Request, pauseId: str = "") -> Response:
+        """One of an inbox item's `sheets`, safe to open in a spreadsheet. An old `pauseId` is a conflict."""
         person = await gate.admit(request, "person")
-        content = await runtime.sheet(id, name, person.roles)
+        content = await runtime.sheet(id, name, person.roles, pauseId)
         download = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}.csv"}
         return Response(content, media_type="text/csv", headers=download | _UNCACHED)
+
+
+def read_query(request: Request) -> dict[str, Json]:
+    try:
+        return InboxQuery.model_validate(dict(request.query_params)).model_dump()
+    except ValidationError as error:
+        raise CallError("invalid_call", " ".join(f"{name}: {why}." for name, why in field_errors(error))) from None
 
 
 def _decision(body: Json) -> Decision:

@@ -1,13 +1,12 @@
 """What a screen reads: the call and the inbox as everyone gets them, with a view beside each reply and item."""
 
-from contextlib import suppress
 from secrets import token_hex
 from typing import Annotated
 
 from fastapi import FastAPI, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, RootModel
 
-from heelwork.errors import CallError, unknown_session
+from heelwork.errors import unknown_session
 from heelwork.flow.language import Language
 from heelwork.flow.model import Flow
 from heelwork.formats import a2ui
@@ -15,7 +14,6 @@ from heelwork.formats import view as views
 from heelwork.formats.languages import catalogues, locales, own_name, tag, title, words
 from heelwork.formats.news import CauseReader
 from heelwork.payloads import Json, Reply
-from heelwork.service.runtime import Runtime
 from heelwork.values.reading import read_locale
 from heelwork_api.http.caller import Caller
 from heelwork_api.http.openapi import documented
@@ -108,13 +106,6 @@ def add_routes(app: FastAPI, server: Server) -> None:
         response.headers["Access-Control-Allow-Origin"] = "*"
         return response
 
-    @app.get("/web/inbox", include_in_schema=False)
-    async def inbox(request: Request) -> Response:
-        reply = await runtime.inbox((await gate.admit(request, "person")).roles)
-        if "items" in reply:
-            reply = {"items": [each for item in reply["items"] if (each := await _with_view(runtime, item))]}
-        return uncached(reply)
-
 
 def _requiring_host(caller: Caller) -> Caller:
     """One key may serve all of a site's customers, so a screen that names none reaches no customer's session."""
@@ -128,15 +119,6 @@ def _viewed(reply: Reply, view: views.View | None) -> Response:
 def _surfaced(reply: Reply, view: views.View | None, press: a2ui.Press | None = None) -> Response:
     # A client refuses to make a surface that it has, so each reply's is new.
     return uncached(reply | {"a2ui": a2ui.messages(view, f"heelwork-{token_hex(8)}", press)} if view else reply)
-
-
-async def _with_view(runtime: Runtime, item: dict[str, Json]) -> dict[str, Json] | None:
-    """None if it has moved on since it was listed: its next step may be another role's to see."""
-    with suppress(CallError):
-        view = views.decision_view(await runtime.standing(item["sessionId"], None))
-        if view and view["pauseId"] == item["pauseId"]:
-            return item | {"view": view}
-    return None
 
 
 def _front(server: Server, wanted: list[str]) -> dict[str, Json]:

@@ -1,46 +1,45 @@
-// One item of the inbox: what the step shows, the record that it takes, and the decision.
+// One case: its row in the list and, once it is opened, what the step shows, the record and the decision.
 
 import { button, fill, h, icon, newId, notice } from "../shared/dom.js";
 import { inputField, readInputs } from "../shared/form.js";
 import { rowList } from "../shared/rows.js";
+import { eventText, fromNow, outcomeLabel, relative } from "./words.js";
 
 const AGREED = ["done", "changed", "not_needed"];
+/** The key of a remark among the drafts. No field has a space in its name. */
+export const REMARK = "a remark";
 
 /** Names a case as it was shown: the name changes whenever what is to be decided does. */
-export const caseName = (item) => `${item.sessionId} ${item.step} ${item.pauseId}`;
+export const caseName = (item) => `${item.sessionId} ${item.pauseId}`;
 
-export function caseCard(item, inbox, open) {
-  const [{ view }, { t }] = [item, inbox];
-  const since = new Date(item.since).toLocaleString(t.language, { dateStyle: "medium", timeStyle: "short" });
-  const name = h(
-    "span",
-    {},
-    h("h2", { class: "lead", lang: view.language }, view.heading),
-    h("span", { class: "muted" }, `${view.title} · `, h("time", {}, since)),
-  );
-  const summary = h(
-    "summary",
-    {},
-    name,
-    h("span", { class: "overdue" }, item.overdue && t("Overdue")),
-    icon("chevron"),
-  );
-  const attributes = { class: "card case", name: "case", "data-case": caseName(item), open };
-  return h("details", attributes, summary, new Case(item, inbox).body);
-}
-
-/** The `desk` of one decision. */
-class Case {
+/** It is the `desk` of its record's form. */
+export class Case {
   refusals = new Map();
-  body = h("div", { class: "stack" });
-  #item;
+  item;
+  element;
   #inbox;
+  #summary = h("summary");
+  #body = h("div", { class: "stack" });
+  #past = h("div", { class: "stack" });
 
   constructor(item, inbox) {
-    [this.#item, this.#inbox, this.t] = [item, inbox, inbox.t];
+    [this.#inbox, this.t] = [inbox, inbox.t];
     const name = `${item.sessionId} ${item.step}`;
     this.drafts = inbox.drafts.get(name) ?? inbox.drafts.set(name, new Map()).get(name);
-    this.#draw();
+    this.element = h("details", { class: "card case", name: "case" }, this.#summary, this.#body);
+    this.#summary.addEventListener("click", () => this.element.open || this.#draw());
+    this.update(item);
+  }
+
+  /** Takes news of the same case, such as a hold. The form is left alone: the person may be typing. */
+  update(item) {
+    this.item = item;
+    fill(this.#summary, row(item, this.t));
+    if (this.element.open) fill(this.#past, past(item, this.t));
+  }
+
+  focus() {
+    this.#summary.focus();
   }
 
   keep(input, draft) {
@@ -49,105 +48,107 @@ class Case {
 
   redraw() {
     this.#draw();
-    this.body.querySelector(".field :is(input, select, textarea)").focus();
+    this.#body.querySelector(".field :is(input, select, textarea)").focus();
+  }
+
+  /** Back to the outcomes, with a problem above them if there is one. */
+  tell(problem) {
+    this.#draw(problem && h("div", { role: "alert" }, notice("problem", problem)), this.#outcomes());
+    this.#body.querySelector(":scope > [role=group].actions > button").focus();
   }
 
   #draw(...ending) {
-    const [{ view, sheets }, { t }] = [this.#item, this];
+    const [{ view, sheets }, { t }] = [this.item, this];
     const shown = h(
       "div",
       { class: "stack", lang: view.language },
       view.text && h("p", {}, view.text),
+      view.figure &&
+        h("p", { class: "figure" }, h("span", {}, view.figure.label), " ", h("strong", {}, view.figure.text)),
       rowList(view.rows, this),
     );
     const downloads = sheets.map((name) =>
-      button("link", t("Download {name}.csv", { name }), () => this.#download(name)),
+      button("link", t("Download {name}.csv", { name }), () => this.#inbox.download(this, name)),
     );
-    const fields = view.inputs.map((input) => inputField({ ...input, question: "" }, this));
     fill(
-      this.body,
+      this.#body,
       shown,
       sheets.length > 0 && h("div", { class: "actions" }, downloads),
-      fields,
+      fill(this.#past, past(this.item, t)),
+      view.inputs.map((input) => inputField({ ...input, question: "" }, this)),
       ending.length ? ending : this.#outcomes(),
     );
   }
 
   #outcomes() {
-    const { t } = this;
-    const decide = (outcome) => () => this.#decide(outcome);
-    const hint = newId();
-    const goesOn = { "aria-describedby": hint };
-    const buttons = h(
-      "div",
-      { class: "actions", role: "group", "aria-label": t("Your decision") },
-      button("primary", t("Approve"), decide("done")),
-      button("secondary", t("Done with changes"), decide("changed"), goesOn),
-      button("secondary", t("Not needed"), decide("not_needed"), goesOn),
-      button("secondary", t("Hold"), decide("held")),
-      button("secondary", t("Refuse"), () => this.#askToRefuse()),
+    const [{ outcomes }, { t }, hint] = [this.item.view, this, newId()];
+    const first = outcomes.find(({ outcome }) => AGREED.includes(outcome));
+    const isUnclear = ({ outcome, label }) => !label && ["changed", "not_needed"].includes(outcome);
+    const buttons = outcomes.map((each) =>
+      button(each === first ? "primary" : "secondary", outcomeLabel(each, t), () => this.#choose(each), {
+        "aria-describedby": isUnclear(each) && hint,
+      }),
     );
     const meaning = t("With “Done with changes” or “Not needed”, the flow goes on as if you had approved.");
-    return [buttons, h("p", { class: "muted", id: hint }, meaning)];
+    return [
+      h("div", { class: "actions", role: "group", "aria-label": t("Your decision") }, buttons),
+      outcomes.some(isUnclear) && h("p", { class: "muted", id: hint }, meaning),
+    ];
   }
 
-  #askToRefuse() {
-    const { t } = this;
-    const stay = button("secondary", t("Cancel"), () => this.#tell());
-    this.#draw(
-      notice(
-        "problem",
-        t("A refusal cannot be undone."),
-        button("primary", t("Refuse"), () => this.#decide("refused")),
-        stay,
-      ),
-    );
-    stay.focus();
-  }
-
-  #tell(problem) {
-    this.#draw(problem && h("div", { role: "alert" }, notice("problem", problem)), this.#outcomes());
-    this.body.querySelector(":scope > [role=group].actions > button").focus();
-  }
-
-  async #decide(outcome) {
-    const [item, inbox] = [this.#item, this.#inbox];
-    const answers = AGREED.includes(outcome) ? readInputs(item.view.inputs, this) : { stateUpdates: {} };
+  #choose(choice) {
+    if (!AGREED.includes(choice.outcome)) return this.#askForRemark(choice);
+    const answers = readInputs(this.item.view.inputs, this);
     if (!answers) return;
     const [record] = Object.values(answers.stateUpdates);
-    const problem = await inbox.lockedDuring(() => this.#send({ pauseId: item.view.pauseId, outcome, record }));
-    if (problem) this.#tell(problem);
+    const stated = this.item.view.repeatsOutcome ? { ...record, outcome: choice.outcome } : record;
+    this.#inbox.decide(this, choice, { record: stated });
   }
 
-  /** Gives the problem to show on this card, or else reloads the list with the news. */
-  async #send(decision) {
-    const [item, inbox, { t }] = [this.#item, this.#inbox, this];
-    const unreached = t("We could not reach the service. Nothing that you entered is lost.");
-    const response = await inbox.send(`v1/sessions/${item.sessionId}/decisions`, decision);
-    const reply = await response?.json().catch(() => null);
-    if (reply?.code === "invalid_call") return reply.error;
-    if (["conflict", "unknown_session", "unauthorized", "forbidden"].includes(reply?.code)) {
-      return inbox.load(() => notice("problem", t("This has changed in the meantime. Please look again.")), item);
-    }
-    if (["backend_failed", "flow_failed"].includes(reply?.code)) {
-      // The failure may have come before the decision was stored. Then the case still waits.
-      const isRecorded = (items) => items.every((each) => caseName(each) !== caseName(item));
-      const recorded = t("Your decision is recorded, but the next step failed.");
-      return inbox.load((items) => items && notice("problem", isRecorded(items) ? recorded : unreached));
-    }
-    if (!response?.ok) return unreached;
-    const isHeld = decision.outcome === "held";
-    const news = isHeld ? t("It is on hold, and stays in the inbox.") : t("Your decision is recorded.");
-    return inbox.load(() => notice("good", news));
-  }
-
-  async #download(name) {
-    const response = await this.#inbox.send(
-      `v1/sessions/${this.#item.sessionId}/sheets/${encodeURIComponent(name)}.csv`,
+  /** A hold and a refusal take no record, so a remark that was typed into the record is offered here. */
+  #askForRemark(choice) {
+    const { t } = this;
+    const value = this.drafts.get(this.item.view.inputs[0]?.key)?.remark;
+    const input = { field: REMARK, key: REMARK, kind: "text", optional: true, value };
+    const send = () => this.#inbox.decide(this, choice, { remark: this.drafts.get(input.key) ?? value });
+    const field = inputField({ ...input, label: t("Remark for colleagues") }, this);
+    const actions = [
+      button("primary", outcomeLabel(choice, t), send),
+      button("secondary", t("Cancel"), () => this.tell()),
+    ];
+    this.#draw(
+      choice.outcome === "refused" && notice("problem", t("A refusal cannot be undone.")),
+      field,
+      h("div", { class: "actions" }, actions),
     );
-    if (!response?.ok) return this.#tell(this.t("The download failed. Refresh, and try again."));
-    const href = URL.createObjectURL(await response.blob());
-    h("a", { href, download: `${name}.csv` }).click();
-    URL.revokeObjectURL(href);
+    field.querySelector("input").focus();
   }
+}
+
+function row({ reference, since, deadline, overdue, hold, view }, t) {
+  const due = deadline && t("Due {when}", { when: fromNow(deadline, t) });
+  return [
+    h("h2", {}, h("span", { class: "reference" }, reference), " ", h("span", { lang: view.language }, view.heading)),
+    h("strong", { class: "sum" }, view.figure?.text),
+    icon("chevron"),
+    h("span", { class: "main", lang: view.language }, view.main.join(" · ")),
+    h(
+      "span",
+      { class: "facts muted" },
+      h("span", { lang: view.language }, view.title),
+      relative(since, t),
+      due && h("span", {}, due),
+      overdue && h("span", { class: "mark overdue" }, t("Overdue")),
+      hold && h("span", { class: "mark" }, t("On hold")),
+    ),
+  ];
+}
+
+function past({ hold, view }, t) {
+  const held = hold && [t("{person} put this on hold.", hold), " ", hold.remark];
+  const event = (each) => h("li", {}, relative(each.time, t), h("span", {}, eventText(each, t), " ", each.remark));
+  return [
+    held && notice("news", held),
+    view.history.length > 0 && h("ol", { class: "history", "aria-label": t("History") }, view.history.map(event)),
+  ];
 }

@@ -5,11 +5,14 @@ from heelwork.engine import digests, outbox
 from heelwork.engine.commands import Decision
 from heelwork.engine.facts import Consent
 from heelwork.engine.results import UnfitResult, checked
+from heelwork.engine.session import Decided
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import AGREED, OUTCOMES, Person
+from heelwork.flow.model import AGREED, Person
 from heelwork.payloads import Json, unstated
+
+_MOST_DECISIONS, _LONGEST_REMARK = 20, 1000
 
 
 def waiting_person(walked: Walk) -> Person | None:
@@ -22,6 +25,7 @@ def decide(turn: Turn, decision: Decision) -> None:
     walked, session = turn.before, turn.session
     step = _step_to_decide(walked, decision)
     values = {step.sets[0].path: decision.outcome} | _record(walked, step, decision)
+    _note(turn, step, decision, values)
     if decision.attest:
         statement = {"flow": turn.flow.id, "version": turn.flow.version, "step": step.id, "role": step.role}
         signed = decision.attest(statement | {"shown": walked.state.wording.data(step.show)})
@@ -32,6 +36,22 @@ def decide(turn: Turn, decision: Decision) -> None:
         turn.update_facts(consents=session.facts.consents | {walked.key(step): consent})
         # What the user sends after this is no retry of what they sent before it.
         turn.update(pause=None, last_call="")
+
+
+def _note(turn: Turn, step: Person, decision: Decision, values: dict[str, Json]) -> None:
+    """A hold keeps no record, so a record's own `remark` stands in for one that was not given."""
+    record = values.get(step.sets[1].path) if step.sets[1:] and not step.sets[1].private else None
+    stated = record.get("remark") if isinstance(record, dict) and decision.outcome == "held" else None
+    remark = decision.remark.strip() or (stated[:_LONGEST_REMARK] if isinstance(stated, str) else "")
+    decided = Decided(int(turn.now), step.id, decision.pause_id, step.role, decision.person, decision.outcome, remark)
+    turn.update(decisions=(*turn.session.decisions, decided)[-_MOST_DECISIONS:])
+
+
+def _conflict(walked: Walk, decision: Decision) -> CallError:
+    for each in walked.session.decisions:
+        if each.pause_id == decision.pause_id and each.outcome != "held" and each.role in decision.roles:
+            return CallError("conflict", f"{each.person} has already decided this: {each.outcome}.")
+    return CallError("conflict", "This is no longer what waits for a decision. Read the inbox again.")
 
 
 def _covered(turn: Turn, step: Person) -> set[str]:
@@ -49,11 +69,13 @@ def _step_to_decide(walked: Walk, decision: Decision) -> Person:
     if walked.flow.roles.isdisjoint(decision.roles):
         raise CallError("forbidden", "This key has no role in this flow.")
     if step is None or decision.pause_id != walked.session.pause_id:
-        raise CallError("conflict", "This is no longer what waits for a decision. Read the inbox again.")
+        raise _conflict(walked, decision)
     if step.role not in decision.roles:
         raise CallError("forbidden", f"Only a person with the role '{step.role}' decides this.")
-    if decision.outcome not in OUTCOMES:
-        raise CallError("invalid_call", f"outcome must be one of {', '.join(OUTCOMES)}.")
+    if decision.outcome not in step.offers:
+        raise CallError("invalid_call", f"outcome must be one of {', '.join(step.offers)}.")
+    if len(decision.remark) > _LONGEST_REMARK:
+        raise CallError("invalid_call", f"A remark is at most {_LONGEST_REMARK} characters.")
     return step
 
 
