@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from heelwork import FlowError, Runtime, load_flows
+from heelwork.authoring.check import check
 from heelwork.engine.effects import Done, Failed, Refused
 from scenario import asked, write_flow
 
@@ -103,3 +104,9 @@ def test_one_instant_is_one_value_whatever_its_offset(scenario):
     talk = scenario(CLAIM.replace("flight: {}", "flight: {format: date-time}"), SEND)
     times = ("2027-03-05T10:00:00Z", "2027-03-05T11:00:00+01:00", "2027-03-05T11:00:00Z")
     assert [talk.start({"flight": each})["outcome"] for each in times] == ["paid", "duplicate", "paid"]
+
+
+def test_check_warns_if_sessions_without_a_value_would_be_each_others_duplicates(scenario):
+    warning = "all that 'pay' is `unique` by can be unset"
+    assert warning in str(check(scenario(CLAIM.replace("flight: {}", "flight: {optional: true}"), SEND).flow))
+    assert warning not in str(check(scenario(CLAIM, SEND).flow))

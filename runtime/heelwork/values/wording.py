@@ -58,7 +58,8 @@ class Wording:
         return Context(self.language, day, self.flow.zone, self.currency(field), allows)
 
     def say(self, text: Text) -> str:
-        said = self.language.of(text.flow).say(text.source)
+        language = self.language.of(text.flow) if text.flow else self.language
+        said = language.say(text.source)
         return fill(said, {part.name: self._part(part) for part in text.slots}) if text.slots else said
 
     def question(self, field: Field, rules: Rules) -> str:
@@ -160,7 +161,8 @@ class Wording:
     def _label(self, label: str, field: Field) -> str:
         if label in field.templates:
             return self.say(field.templates[label])
-        return self.language.of(field.namespace.flow).say(label)
+        language = self.language.of(field.namespace.flow) if field.namespace.flow else self.language
+        return language.say(label)
 
     def _listed(self, texts: Iterable[str]) -> str:
         return ", ".join(text or "–" for text in texts) or self.language.say("None")

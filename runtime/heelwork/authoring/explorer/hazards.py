@@ -66,6 +66,7 @@ def _in_values(walked: Walk, step: Step) -> Iterator[Fault]:
             for part in parts:
                 yield from _too_early(walked, step, part, step.spec.at(key))
                 yield from _left_out(walked, step, part, step.spec.at(key))
+        yield from _unset_keys(walked, step)
     if isinstance(step, Showing):
         key = "result" if step.ends else "show"
         # A nested field is shown with what it has so far, and a widget may show its own answer.
@@ -74,6 +75,12 @@ def _in_values(walked: Walk, step: Step) -> Iterator[Fault]:
             yield from _too_early(walked, step, part, step.spec.at(key))
     if step.ends or step.has_effect:
         yield from _undecided_conditions(walked, step)
+
+
+def _unset_keys(walked: Walk, step: Action) -> Iterator[Fault]:
+    if step.unique and not step.unique.pick(walked.state.values):
+        problem = f"all that '{step.name}' is `unique` by can be unset, and all such sessions would be duplicates"
+        yield Fault(step.spec.at("unique"), f"{problem}: name a value that is always there")
 
 
 def _left_out(walked: Walk, step: Action, part: Part, place: Place) -> Iterator[Fault]:
