@@ -218,6 +218,8 @@ class Answer(Shape):
     sessionId: str = ""
     reply: Reply | None = None
     understood: list[Understood] = []
+    remarks: list[str] = []
+    """The lines of `text` that say what was refused, cleared or not understood."""
 
 
 class ListedSession(Shape):

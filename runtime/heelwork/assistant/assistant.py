@@ -48,7 +48,7 @@ class Assistant:
         caller: str = "",
         host: Host = None,
     ) -> Reply:
-        """`{text, sessionId?, reply?, understood?, conversationId?}`. It never raises: a failure is in `reply`.
+        """`{text, sessionId?, reply?, conversationId?, understood?, remarks?}`. A failure is in `reply`.
 
         The message goes to `session_id`, or else to the newest open session. `flows` are the only ones it may reach.
         """
@@ -140,13 +140,15 @@ class _Turn:
     async def _answer(self, reading: Reading, reply: Reply | None, standing: Standing, remarks: list[str]) -> Reply:
         reply = reply or reply_to(standing)
         await self.conversation.note(standing)
-        lines = [*remarks, *speech.report(reading, reply, standing)]
+        understood = speech.understood(reading, reply, standing)
+        remarks = list(filter(None, (*remarks, *speech.report(reading, reply, standing))))
+        lines = [speech.receipt(understood, standing), *remarks]
         if not reading.doubts or standing.kind != "questions" or reading.found:
             lines += speech.prompt(standing, reply)
         if standing.kind == "complete" and (earlier := await self.conversation.newest_open()):
             lines += speech.prompt(earlier, {})
-        understood = speech.understood(reading, reply, standing)
-        return {"text": _joined(lines), "sessionId": standing.session_id, "reply": reply, "understood": understood}
+        answer = {"text": _joined(lines), "sessionId": standing.session_id, "reply": reply}
+        return answer | {"understood": understood, "remarks": remarks}
 
 
 def _usual_language(flow: Flow) -> Language:

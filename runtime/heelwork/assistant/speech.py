@@ -36,11 +36,16 @@ def _understood(found: Found, standing: Standing) -> dict[str, Json]:
     }
 
 
-def report(reading: Reading, reply: Reply, standing: Standing) -> Iterator[str]:
-    """What became of a message."""
+def receipt(values: list[dict[str, Json]], standing: Standing) -> str:
+    """Lets the user see a misreading at once. A summary shows the values itself."""
     language = standing.wording.language
-    if standing.kind == "questions" and (taken := understood(reading, reply, standing)):
-        yield language.say("Noted. {values}.", values="; ".join(_rows(language, taken)))
+    is_needed = values and standing.kind == "questions"
+    return language.say("Noted. {values}.", values="; ".join(_rows(language, values))) if is_needed else ""
+
+
+def report(reading: Reading, reply: Reply, standing: Standing) -> Iterator[str]:
+    """What was refused, cleared or left in doubt."""
+    language = standing.wording.language
     yield from (_refusal(each, standing) for each in reply.get("rejected", ()))
     if names := ", ".join(_cleared(reading, reply, standing)):
         yield language.say("Cleared by this change: {names}", names=names)

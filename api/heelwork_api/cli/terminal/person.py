@@ -66,12 +66,11 @@ class PersonChat:
             self._change()
 
     def _say(self, sentence: str) -> None:
-        before = self.view["pauseId"]
         said = Assistant(self.runtime).say(sentence, session_id=self.view["sessionId"], host=self.host)
         answer = self.runner.run(said)
-        self._look(self.view["sessionId"], answer["reply"])
-        if not answer.get("understood") and self.view["pauseId"] == before and self.view["kind"] != "complete":
-            self.console.warn(answer["text"].partition("\n")[0])
+        self._look(self.view["sessionId"], None)
+        for remark in answer.get("remarks", [answer["text"]]):
+            self.console.warn(remark)
 
     def _send(self, call: Call) -> None:
         current = {"action": "continue", "sessionId": self.view.get("sessionId"), "pauseId": self.view.get("pauseId")}

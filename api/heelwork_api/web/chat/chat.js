@@ -5,6 +5,7 @@ import controlsSheet from "../shared/controls.css" with { type: "css" };
 import cardsSheet from "../shared/cards.css" with { type: "css" };
 import chatSheet from "./chat.css" with { type: "css" };
 import { card, exits, widgetChanges } from "./cards.js";
+import { Composer } from "./composer.js";
 import { button, fill, h, icon, notice } from "../shared/dom.js";
 import { leavingNotice, warning } from "./leaving.js";
 import { problemNotice } from "./problems.js";
@@ -19,6 +20,7 @@ export class Chat {
   #root;
   #conversation;
   #options;
+  #composer;
   #news = {};
   #adjustments = {};
   /** The way out that the person is being asked about. */
@@ -42,6 +44,8 @@ export class Chat {
     const { header, past, notices, present, spoken } = this.#parts;
     this.frame = h("div", { class: compact ? "chat compact" : "chat", part: "chat" }, header);
     this.frame.append(h("div", { class: "body" }, past, notices, present), spoken);
+    this.#composer = conversation.canSay ? new Composer(conversation) : null;
+    if (this.#composer) spoken.before(this.#composer.element);
     root.adoptedStyleSheets = [themeSheet, controlsSheet, cardsSheet, chatSheet];
     fill(root, this.frame);
     conversation.addEventListener("busy", () => this.#began());
@@ -171,9 +175,11 @@ export class Chat {
       ".card.questions",
       byKey("card"),
     ];
-    this.#draw(...(isAttended ? targets : []));
-    if (!isAttended) this.#scrollToCard();
-    this.#parts.spoken.textContent = this.#spoken(stayed || !isAttended);
+    const isWriting = this.#composer?.hasFocus && view?.kind !== "complete";
+    const movesFocus = isAttended && !isWriting;
+    this.#draw(...(movesFocus ? targets : []));
+    if (!movesFocus) this.#scrollToCard();
+    this.#parts.spoken.textContent = this.#spoken(stayed || !movesFocus);
   }
 
   /** With a height of its own, a resumed chat would open on its oldest answers. The page around it stays put. */
@@ -195,6 +201,7 @@ export class Chat {
     const focused = byKey(this.#root.activeElement?.dataset.key);
     this.frame.lang = this.t.language;
     fill(header, this.#header(view));
+    this.#composer?.draw(view, this.t);
     fill(past, view && transcript(view, this, this.#options.compact || view.kind !== "questions"));
     const placeholder = !this.#conversation.problem && h("div", { class: "card placeholder" });
     fill(present, view ? [card(view, this), exits(view, this)] : placeholder);

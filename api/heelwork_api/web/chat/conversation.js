@@ -1,7 +1,8 @@
 // One session as a browser holds it: its calls, their retries, and what a reload or an outage must not lose.
 //
 // A transport has call(flow, arguments, idempotencyKey) and, if it can, read(flow, sessionId). Each gives a reply with
-// its `view`, and throws if none came. For a memory, see memory.js.
+// its `view`, and throws if none came. One that takes messages has say(flow, sessionId, text).
+// For a memory, see memory.js.
 
 import { sameValue } from "../shared/drafts.js";
 import { translator } from "../shared/words.js";
@@ -62,6 +63,21 @@ export class Conversation extends EventTarget {
     const call = { action, sessionId: this.#sessionId, pauseId: this.view.pauseId };
     const changes = Object.entries({ stateUpdates, skip, forget }).filter(([, each]) => Object.keys(each ?? {}).length);
     return this.#post({ ...call, ...Object.fromEntries(changes), ...(exit && { exit }) });
+  }
+
+  get canSay() {
+    return Boolean(this.#transport.say);
+  }
+
+  /** The server makes the call that a message means, and the cards are then read anew. */
+  say(text) {
+    if (this.busy) return this.#tell("missed", { isRepeat: false });
+    return this.#exchange(null, async () => {
+      const answer = await this.#transport.say(this.#flow, this.#sessionId, text);
+      if (answer.status === "error") return answer;
+      this.#tell("message", { text, understood: answer.understood, remarks: answer.remarks });
+      return this.#transport.read(this.#flow, this.#sessionId);
+    });
   }
 
   /** Asks whether a wait is over. It changes no answer, so it needs no key, and a failure is not worth showing. */

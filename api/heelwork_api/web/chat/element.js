@@ -59,7 +59,7 @@ export class HeelworkChat extends HTMLElement {
     const memory = new Memory(`heelwork:${server}:${flow}`, this.hasAttribute("server") || front.signIn?.byHost);
     const conversation = new Conversation(httpTransport(server), { memory, flow, opening: locale ? { locale } : {} });
     new Chat(this.#root, conversation, { front: { ...front, title }, signal });
-    for (const type of ["call", "reply"]) {
+    for (const type of ["call", "message", "reply"]) {
       const pass = ({ detail }) =>
         this.dispatchEvent(
           new CustomEvent(`heelwork-${type}`, { detail: structuredClone(detail), bubbles: true, composed: true }),

@@ -39,6 +39,13 @@ function turnItem({ verb, sent, ran, rejected, cleared, then, error }, index) {
   );
 }
 
+/** How a message was read: which words gave which field its value, and whether a model pointed at them. */
+export function readingItem({ text, understood, remarks }) {
+  const values = understood.map(({ field, text, words, by }) => remark(by, `“${words}” → `, code(`${field}: ${text}`)));
+  const said = remarks.map((line) => h("p", { class: "muted" }, line));
+  return h("div", { class: "reading" }, h("p", {}, h("b", {}, "message"), " ", text), values, said);
+}
+
 function runItem({ step, inputs, results, problem }) {
   const summary = h("summary", {}, h("span", { class: "tag result" }, "ran"), " ", h("code", {}, step), " ", problem);
   const part = (word, values) => Object.keys(values).length > 0 && h("p", {}, h("b", {}, word), " ", pairs(values));

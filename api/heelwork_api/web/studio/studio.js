@@ -8,7 +8,7 @@ import { HeelworkChat } from "../chat/element.js";
 import { home, requestJson } from "../shared/http.js";
 import { main, nav, query } from "../shared/site.js";
 import { Diagram } from "./graph.js";
-import { faultList, stateTable, turnList, waitHint } from "./panels.js";
+import { faultList, readingItem, stateTable, turnList, waitHint } from "./panels.js";
 
 const POLL_EVERY = 1_000;
 const UNREACHABLE = "The server does not answer. This page goes on when it is back.";
@@ -23,14 +23,16 @@ class Studio {
   #hint = h("div");
   #state = h("div");
   #turns = h("div");
+  #readings = h("div");
 
   constructor(flow, report) {
     this.#flow = flow;
     this.#chat.setAttribute("flow", flow);
     this.#chat.lang = query.get("lang") ?? "";
     this.#chat.addEventListener("heelwork-reply", ({ detail }) => this.#replied(detail));
+    this.#chat.addEventListener("heelwork-message", ({ detail }) => this.#readings.prepend(readingItem(detail)));
     const left = h("div", { class: "talk" }, this.#hostForm(report.host), this.#hint, this.#chat);
-    const turns = panel("Turns", this.#turns, this.#saveForm(report.hasPrivate));
+    const turns = panel("Turns", [this.#readings, this.#turns], this.#saveForm(report.hasPrivate));
     const right = h("div", { class: "findings" }, panel("State", this.#state), turns);
     const columns = h("div", { class: "columns" }, left, panel("Path", this.#diagram.element), right);
     fill(main, h("h1", { class: "unseen" }, document.title), this.#faults, columns);
