@@ -83,6 +83,12 @@ class Record:
     decisions: list[Decision] = field(default_factory=list)
     events: list[tuple[int, Data]] = field(default_factory=list)
     """The replies to the shop's event, each with its moment."""
+    heard: list[Data] = field(default_factory=list)
+    """The events that reached the host."""
+    left: float = inf
+    """When the user left for good."""
+    last_seen: Data = field(default_factory=dict)
+    """Since then: where the session stood when it could last be read."""
     deployed: float = inf
     mishaps: list[int] = field(default_factory=list)
     """The crashes, outages and stalls: after one, a worker may not know what was sent or answered."""

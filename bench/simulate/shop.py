@@ -35,6 +35,7 @@ class Shop:
         self.held: Data = {}
         self.first_answers: dict[str, Outcome] = {}
         self.running_until: dict[str, float] = {}
+        self.down_until = 0.0
         self.declines = world.chance(0.1)
         """Whether the next payment fails."""
 
@@ -54,6 +55,8 @@ class Shop:
 
     def _answer(self, request: Request) -> Outcome:
         world, key = self.world, request.key
+        if request.time < self.down_until:
+            return TURNED_AWAY["a 503"]
         if world.trouble(0.08):
             self.record.meet(name := world.rng.choice(list(TURNED_AWAY)))
             return TURNED_AWAY[name]

@@ -29,18 +29,22 @@ class User:
         self.has_two_tabs = world.chance(0.2)
         """Such a user wishes for nothing that is refused: no runtime can know which tab they have read."""
         self.sends_pause_id = self.has_two_tabs or world.chance(0.6)
+        self.may_leave = not world.subjects and world.chance(0.5)
         self.sends_keys = world.chance(0.3)
         self.fields = [name for name in GOOD if name != "slot" or world.version.has("slot")]
         self.reply: Data = {}
         self._previous: Data = {}
 
     async def talk(self) -> None:
-        """Until the session is complete, or seems stuck."""
+        """Until the session is complete or seems stuck, or the user leaves."""
         await self._start()
         waits = 0
         for _ in range(MOST_TURNS):
             waits = waits + 1 if self.reply["status"] == "error" or self.reply.get("role") == "service" else 0
             if self.reply["status"] == "complete" or waits > MOST_WAITS:
+                return
+            if self.may_leave and self.world.chance(0.1 if self.reply["status"] in ("interrupt", "widget") else 0.6):
+                self.record.left = self.record.meet("a user who never returns")
                 return
             if waits:
                 await asyncio.sleep(0.5 if waits == 1 else 30)

@@ -34,7 +34,9 @@ class Worker:
     def __init__(self, world: "World") -> None:
         self.world, self.is_dead = world, False
         flows = [world.version.flow]
-        self.runtime = Runtime(flows, self, signing_key=SIGNING_KEY, clock=world.clock, _perform=self._perform)
+        self.runtime = Runtime(
+            flows, self, signing_key=SIGNING_KEY, clock=world.clock, on_event=self._hear, _perform=self._perform
+        )
 
     def __getattr__(self, name: str) -> Callable[..., Awaitable[Any]]:
         method = getattr(self.world.store, name)
@@ -64,6 +66,15 @@ class Worker:
             await asyncio.sleep(STALL)
         await self._boundary()
         return outcome
+
+    async def _hear(self, event: Data) -> None:
+        await self._boundary()
+        if self.world.trouble(0.1):
+            self.world.record.meet("a host that is down")
+            raise ConnectionError
+        self.world.record.heard.append(event)
+        self.world.record.meet(event["type"])
+        await self._boundary()
 
     async def _store_boundary(self) -> None:
         await self._boundary()

@@ -3,12 +3,14 @@
 import random
 from collections.abc import Callable
 from contextlib import closing
+from math import inf
 
 from bench.simulate.clock import VirtualLoop
 from bench.simulate.flows import generate
 from bench.simulate.record import Record
 from bench.simulate.shop import Shop
 from bench.simulate.subjects import Subjects
+from bench.simulate.timers import Timers
 from bench.simulate.user import User
 from bench.simulate.workers import Workers
 from heelwork.stores.memory import MemoryStore
@@ -32,6 +34,7 @@ class World:
         self._loop = VirtualLoop()
         self.store, self.shop, self.workers = store(self.clock), Shop(self), Workers(self)
         self.subjects = Subjects(self) if seed % 4 == 1 else None
+        self.timers = Timers(self)
 
     def clock(self) -> float:
         return EPOCH + self._loop.time()
@@ -48,18 +51,23 @@ class World:
     async def between_turns(self) -> None:
         has_failed = self.record.calls[-1].reply["status"] == "error"
         if self._deploys and self.chance(0.7 if has_failed else 0.25):
+            await self.timers.finish()
             await self.workers.close()
             self.record.deployed = self.record.meet("a new version")
             self.version, self._deploys = self.version.next, False
             self.workers = Workers(self)
         if self.shop.owes_event() and self.chance(0.4):
             await self.shop.post_event("an event between turns")
+        self.timers.tick_soon()
 
     def play(self) -> "World":
         # The runtime's back-off draws on the global generator.
         random.seed(self.seed)
         with closing(self._loop):
             self._loop.run_until_complete(User(self).talk())
+            self._loop.run_until_complete(self.timers.finish())
+            if self.record.left < inf:
+                self._loop.run_until_complete(self.timers.go_on_alone())
             if self.subjects:
                 self._loop.run_until_complete(self.subjects.erase_user())
             self._loop.run_until_complete(self.workers.close())

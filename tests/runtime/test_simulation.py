@@ -6,11 +6,11 @@ from collections import Counter
 
 import pytest
 from bench.simulate.desk import Desk
-from bench.simulate.judge import breaches, consent, desk, losses, requests, subjects
+from bench.simulate.judge import absence, breaches, consent, desk, losses, requests, subjects
 from bench.simulate.world import World
 from msgspec.structs import replace
 
-from heelwork.engine import exits
+from heelwork.engine import exits, timers
 from heelwork.engine.changes import disputes, refusals
 from heelwork.engine.walk import Walk
 from heelwork.service import claims, memories, sessions
@@ -45,6 +45,11 @@ SITUATIONS = [
     "a crash",
     "an answer without a sessionId",
     "a subject erased",
+    "a user who never returns",
+    "a step sent during a tick",
+    "a long outage",
+    "session.stuck",
+    "session.abandoned",
 ]
 
 
@@ -63,9 +68,9 @@ def test_no_seed_of_a_sample_breaks_a_promise():
         world = World(seed).play()
         assert not breaches(world), str(world)
         met.update(world.record.situations.keys())
-        sold += world.record.calls[-1].reply.get("outcome") == "sold"
+        sold += "sold" in (world.record.calls[-1].reply.get("outcome"), world.record.last_seen.get("outcome"))
     assert [situation for situation in SITUATIONS if met[situation] < 2] == []
-    assert sold > 0.85 * len(SAMPLE)
+    assert sold > 0.7 * len(SAMPLE)
 
 
 @pytest.mark.parametrize("seed", [0, 350, 701])
@@ -169,3 +174,8 @@ def test_no_desk_of_a_sample_breaks_a_promise_across_sessions():
 def test_the_desk_fails_without_each_of_its_guards(monkeypatch, module, name, broken, message):
     monkeypatch.setattr(module, name, broken)
     assert is_ever_found(message, map(Desk, range(1000)))
+
+
+def test_the_simulation_fails_if_no_work_is_owed(monkeypatch):
+    monkeypatch.setattr(timers, "_is_owed", lambda turn: False)
+    assert is_ever_found(absence.DROPPED, map(World, range(1000)))

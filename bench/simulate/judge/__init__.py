@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from bench.simulate.desk import Desk
-from bench.simulate.judge import consent, desk, losses, requests, subjects
+from bench.simulate.judge import absence, consent, desk, losses, requests, subjects
 from bench.simulate.world import World
 
-RULES = (*consent.RULES, *requests.RULES, *losses.RULES, *subjects.RULES)
+RULES = (*consent.RULES, *requests.RULES, *losses.RULES, *absence.RULES, *subjects.RULES)
 
 
 class Breach(NamedTuple):

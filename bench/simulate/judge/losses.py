@@ -1,6 +1,7 @@
 """Promise 4: what was acknowledged is not lost, and every session can come to its end."""
 
 from itertools import pairwise
+from math import inf
 
 from bench.simulate.record import Call, Findings, Record
 from bench.simulate.shop import CONFLICT, DECLINED, ONCE, REASONS, RECEIPT, TURNED_AWAY
@@ -19,6 +20,8 @@ WRONG_END = "the outcome is not what happened at the back end"
 
 def the_session_ends_as_the_shop_does(world: World) -> Findings:
     record, last = world.record, world.record.calls[-1]
+    if record.left < inf:
+        return
     if last.reply["status"] != "complete":
         if last.reply.get("role") == "service" and not world.shop.owes_event():
             yield last.ended, LOST_EVENT

@@ -5,8 +5,6 @@ Invariants:
 - An unfinished session is either due again or stuck, and becoming stuck is announced.
 """
 
-from zlib import crc32
-
 from msgspec.structs import replace
 
 from heelwork.engine import outbox
@@ -91,9 +89,9 @@ def expire(session: Session, now: float) -> Session:
     return replace(empty, **{name: getattr(session, name) for name in kept})
 
 
-def back_off(session: Session, since: float, now: float) -> float:
-    """When to try again what has failed `since` then. Sessions that failed together spread out."""
-    spread = 1 - crc32(session.id.encode()) % 256 / 1024
+def back_off(since: float, now: float) -> float:
+    """When to try again what has failed `since` then. The clock's microseconds spread sessions out."""
+    spread = 1 - now * 1000 % 1 / 4
     return now + spread * min(max(now - since, _FIRST_DELAY), HOUR)
 
 
@@ -202,7 +200,7 @@ def _after_failure(turn: Turn, reason: str, now: float) -> Unfinished:
     failed = Unfinished(last.step, since=last.since or int(now), reason=reason, is_owed=True)
     if turn.may_pass and isinstance(step, Action) and step.recover and now < failed.since + RETRY_FOR:
         asked = turn.session.retry_at.get(turn.walk.key(step), 0)
-        return replace(failed, retry_at=max(back_off(turn.session, failed.since, now), asked))
+        return replace(failed, retry_at=max(back_off(failed.since, now), asked))
     if not last.stuck_at:
         turn.session = outbox.announce(turn.session, outbox.STUCK, now, last.step)
     return replace(failed, stuck_at=last.stuck_at or int(now))

@@ -51,7 +51,7 @@ class Delivery:
             sent += lost
             fate = "is given up after 30 days" if lost else "will be sent again"
             log.warning("flow %s: an event was not delivered, and %s: %s", session.flow, fate, _cause(error))
-            return timers.back_off(session, left[0].at if left else now, now)
+            return timers.back_off(left[0].at if left else now, now)
         return 0
 
 

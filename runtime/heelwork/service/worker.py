@@ -10,6 +10,7 @@ import logging
 import random
 from contextlib import suppress
 from contextvars import Context
+from functools import partial
 
 from heelwork.engine import timers
 from heelwork.engine.commands import Tick
@@ -96,8 +97,13 @@ class Worker:
     def _visit(self, flow: Flow, entry: Member) -> Visit:
         if entry.name not in self._visits:
             self._visits[entry.name] = visit = asyncio.create_task(self._guarded(flow, entry))
-            visit.add_done_callback(lambda _: self._visits.pop(entry.name))
+            visit.add_done_callback(partial(self._forget, entry.name))
         return self._visits[entry.name]
+
+    def _forget(self, name: str, visit: Visit) -> None:
+        del self._visits[name]
+        if not visit.cancelled():
+            visit.exception()
 
     async def _guarded(self, flow: Flow, entry: Member) -> None:
         try:
