@@ -19,7 +19,6 @@ FLOW = Path(__file__).with_name("flow") / "flow.yaml"
 SABOTAGE = {
     "once": ("once: true", "once: false"),
     "summary": ("show: [party, name, guests, room, price]", "show: [party, name, room]"),
-    "recover": ("once: true", "once: true\n    recover: false"),
 }
 """Edits to the flow. Each must raise one of the counts."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice
+from sys import intern
 
 from heelwork.engine.commands import Decision, Event, Request, Retry
 from heelwork.engine.effects import Done, Refused
@@ -44,7 +45,7 @@ def was_completed_by_others(session: Session) -> bool:
 def _maker(turn: Turn) -> tuple[str, str]:
     match turn.command:
         case Request(call):
-            return _CALLER, call.action
+            return _CALLER, intern(call.action)  # A default is known by its identity.
         case Decision(outcome=outcome):
             return "person", outcome
         case Event(name):

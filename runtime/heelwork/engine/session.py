@@ -176,13 +176,18 @@ class Letter(Stored, frozen=True, array_like=True):
     """An ending's outcome, or the attestation."""
 
 
-class PastTurn(Stored, frozen=True, array_like=True):
+_SHORT_NAMES = {"at": "t", "step": "s", "taken": "v"}
+
+
+class PastTurn(Stored, frozen=True, rename=_SHORT_NAMES):
+    """A session has many, so the usual values are defaults, which are not stored."""
+
     at: int
-    by: str
-    action: str
-    status: str
-    step: str
-    taken: dict[str, Any]
+    by: str = "caller"
+    action: str = "continue"
+    status: str = "interrupt"
+    step: str = ""
+    taken: dict[str, Any] = {}
     """By path. A private value is None."""
     refused: tuple[tuple[str, str], ...] = ()
     cleared: tuple[str, ...] = ()
