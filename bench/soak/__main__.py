@@ -69,13 +69,16 @@ async def talk_through_faults(
     await asyncio.gather(*(take_turns() for _ in range(AT_ONCE)))
 
 
+async def hear_the_last_events(callers: list[Caller], restaurant: Restaurant) -> None:
+    for _ in range(LAST_EVENT):
+        if all(restaurant.heard.get(caller.id or "") for caller in callers):
+            return
+        await asyncio.sleep(1)
+
+
 async def audit(callers: list[Caller], restaurant: Restaurant, fleet: Fleet, redis: OneServer) -> Json:
     failures = sum((caller.failures for caller in callers), Counter())
     findings = []
-    for _ in range(LAST_EVENT):
-        if all(restaurant.heard.get(caller.id or "") for caller in callers):
-            break
-        await asyncio.sleep(1)
     for start in range(0, len(callers), AT_ONCE):
         findings += await asyncio.gather(*(caller.audit() for caller in callers[start : start + AT_ONCE]))
     effects = restaurant.keys.values()
@@ -113,6 +116,7 @@ async def soak(options: argparse.Namespace) -> Json:
         await fleet.workers(SERVERS * WORKERS)
         callers = [Caller(party, options.seed, doors, restaurant) for party in range(options.dialogues)]
         await talk_through_faults(callers, fleet, redis, options)
+        await hear_the_last_events(callers, restaurant)
         return await audit(callers, restaurant, fleet, redis)
 
 

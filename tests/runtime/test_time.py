@@ -287,10 +287,11 @@ def test_a_plain_turn_is_one_write_and_an_idle_tick_one_read(watched):
     assert used == ["swap", "page"]
 
 
-def test_a_damaged_record_holds_up_no_other_session(watched, caplog):
+@pytest.mark.parametrize("data", [b"{", b'{"format": 1}', b'{"format": 1, "version": "", "journal": 5}'])
+def test_a_damaged_record_holds_up_no_other_session(watched, caplog, data):
     talk = watched(SEAT)
     key = f"session:{talk.start(BOOKING)['sessionId']}"
-    talk.run(talk.store.swap(key, talk.run(talk.store.load(key)).revision, Record(bytes(12), b"{"), DAY))
+    talk.run(talk.store.swap(key, talk.run(talk.store.load(key)).revision, Record(bytes(12), data), DAY))
     talk.start(BOOKING)
     talk.later(900)
     talk.later(1)

@@ -200,7 +200,7 @@ _decode_format, _decode = msgspec.json.Decoder(_Format).decode, msgspec.json.Dec
 def _decoded(record: Record | None) -> Loaded | None:
     if record is None:
         return None
-    with suppress(msgspec.DecodeError):
+    with suppress(msgspec.DecodeError, LookupError, TypeError, AttributeError):  # Format 1 is taken apart unchecked.
         format = _decode_format(record.data).format
         if format == FORMAT:
             return Loaded(record.revision, _decode(record.data))
