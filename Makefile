@@ -6,10 +6,13 @@ unexport PYTHONDONTWRITEBYTECODE
 INSTALLER := $(BIN)/python -m pip install --no-compile --disable-pip-version-check
 INSTALL := $(INSTALLER) --quiet --constraint constraints.txt --editable
 
-.PHONY: serve test lint bench lock lowest
+.PHONY: chat serve test lint bench lock lowest
 
 serve: .venv/.installed
 	$(BIN)/heelwork serve $(ARGS)
+
+chat: .venv/.installed
+	$(BIN)/heelwork chat $(ARGS)
 
 test: lint
 	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)

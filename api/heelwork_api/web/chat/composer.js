@@ -9,7 +9,7 @@ export class Composer {
   #conversation;
   #box = h("input", { "data-key": "message", autocomplete: "off", enterkeyhint: "send", maxlength: MAX_LENGTH });
   #send = button("secondary", "", () => this.#say());
-  #heard = h("div", { class: "heard muted", role: "status" });
+  #heard = h("div", { class: "heard muted", "aria-live": "polite" });
   element = h("div", { class: "composer", part: "composer" }, this.#heard, h("div", {}, this.#box, this.#send));
 
   constructor(conversation) {
