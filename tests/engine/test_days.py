@@ -84,3 +84,24 @@ def test_an_answer_whose_step_failed_keeps_its_day_until_the_step_is_tried_again
     visit.say({"day": "2026-05-28"})
     visit.now += DAY
     assert shown(visit.say()) == "ok"
+
+
+@pytest.mark.parametrize("given", ["Friday", "2026-05-29"])
+def test_a_held_answer_is_checked_by_the_day_on_which_it_was_given(scenario, given):
+    talk = scenario("""
+        ttl: 30d
+        fields:
+          kind: {enum: [visit, claim]}
+          day:
+            format: date
+            cases:
+              - {when: kind == 'visit', check: {that: day >= today, message: That has passed.}}
+              - {check: {that: day < today, message: That is to come.}}
+          name: {}
+        steps: [ask: kind, ask: day, ask: name, {end: done, result: [day]}]
+    """)
+    talk.start({"day": given})
+    talk.now += 3 * DAY
+    assert asked(talk.say({"kind": "visit"})) == asked(talk.say()) == ["name"]
+    talk.now += DAY
+    assert talk.say({"name": "Kim"})["result"] == {"day": "2026-05-29"}

@@ -62,6 +62,13 @@ def test_every_suggestion_and_every_press_chooses_its_own_option(one, rules):
         assert [stored(chat, answer) for answer in answers] == ["S", "M", "L"]
 
 
+def test_every_value_that_the_tool_allows_chooses_its_own_option(one):
+    chat = one(SIZES)
+    allowed = input_schema(chat.flow)["properties"]["stateUpdates"]["properties"]["x"]["enum"]
+    assert [stored(chat, answer) for answer in allowed] == ["S", "M", "L"]
+    assert chat.start()["fieldSchema"]["description"] == "Send (M) for M, (L) for L."
+
+
 def test_a_default_among_options_that_are_text_is_text_too(one):
     chat = one("{type: string, enum: [3.9, 3.10], default: 3.10}")
     assert chat.start()["text"] == "3.10"
@@ -207,7 +214,6 @@ def test_an_amount_waits_for_its_currency_and_is_read_once_in_the_language_that_
     chat = scenario(PAY)
     assert asked(chat.start({"locale": "de", "amount": "1.250,50"})) == ["currency"]
     assert asked(chat.say({"locale": "en", "currency": "EUR"})) == ["last"]
-    chat.reset({"currency": "KWD"})
     assert chat.state["amount"] == 125_050
 
 
@@ -329,3 +335,34 @@ def test_a_result_is_kept_as_it_was_sent(scenario, rules, sent, value):
     step = "{id: get, http: 'GET ${URL}', sets: {x: a.b.c, currency: currency}}"
     flow = f"fields: {{x: {rules}, currency: {{}}}}\nsteps: [{step}, {{end: done, result: [x]}}]"
     assert scenario(flow, get={"a": {"b.c": sent}, "currency": "eur"}).start()["result"] == {"x": value}
+
+
+@pytest.mark.parametrize(
+    ("given", "address"),
+    [
+        ("ann@example.com <ann@example.com>", "ann@example.com"),
+        ("ann@example.com.", "ann@example.com"),
+        ("Ann <ann@example.com>, Bo <bo@example.com>", None),
+        ("ann@example.com, Bo <bo@example.com>", None),
+    ],
+)
+def test_an_email_field_holds_one_bare_address(one, given, address):
+    assert stored(one("{format: email}"), given) == address
+
+
+@pytest.mark.parametrize(("currency", "given"), [("USD", "US$50"), ("JPY", "5000 yen")])
+def test_a_currency_is_known_as_strangers_write_it(one, currency, given):
+    assert stored(one(f"{{type: integer, currency: {currency}}}"), given) == 5000
+
+
+@pytest.mark.parametrize(
+    ("change", "amount"),
+    [({"unit": "USD"}, 5000), ({"unit": "JPY"}, None), ({"unit": "KWD"}, None), ({"unit": "JPY", "fee": "¥70"}, 70)],
+)
+def test_an_amount_is_cleared_if_a_new_currency_would_move_its_decimal_point(scenario, change, amount):
+    chat = scenario(
+        "fields: {unit: {}, fee: {type: integer, currency: unit}, z: {}}\nsteps: [ask: [unit, fee, z], end: a]"
+    )
+    chat.start({"unit": "EUR", "fee": "50.00"})
+    assert chat.reset(change).get("cleared") == (None if amount else ["fee"])
+    assert chat.state.get("fee") == amount

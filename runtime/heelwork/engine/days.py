@@ -16,10 +16,17 @@ from heelwork.payloads import Json, canonical, digest
 
 def of_field(session: Session, field: Field, answers: Values, values: Values) -> str:
     """The name under which a field's day is kept."""
+    if session.days and (held := of_held(session, field, answers.get(field.path))) in session.days:
+        return held
     reads = field.needs - {field.owner}
     if field.origin == "list":
         reads = reads.union(*(check.that.reads for check in field.rules.checks))
     return _name([first_name(session.aliases, field.name), answers.get(field.path)], reads, values)
+
+
+def of_held(session: Session, field: Field, answer: Json) -> str:
+    """The name for an answer that waits for its rules. It keeps its day whatever they turn out to be."""
+    return digest(["held", first_name(session.aliases, field.name), answer], 9)
 
 
 def of_step(session: Session, step: Step, values: Values) -> str:

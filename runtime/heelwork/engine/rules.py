@@ -20,6 +20,7 @@ from heelwork.flow.paths import dig
 from heelwork.flow.scope import NOW, SESSION_ID, TODAY
 from heelwork.payloads import Json, same, unstated
 from heelwork.values.fields import Unreadable, as_given, read_result, read_stored, read_value
+from heelwork.values.money import minor_digits
 from heelwork.values.wording import Wording
 
 NOT_APPLICABLE = "This does not apply, given the other answers."
@@ -153,7 +154,14 @@ class State:
 
     def is_reset(self, field: Field) -> bool:
         old = self.triggers
-        return any(path in old and not same(old[path], self.trigger(path)) for path in field.resets_with)
+        is_changed = any(path in old and not same(old[path], self.trigger(path)) for path in field.resets_with)
+        return is_changed or (bool(field.units) and self._has_new_unit(field))
+
+    def _has_new_unit(self, field: Field) -> bool:
+        """An amount is kept in minor units, so €50.00 would become ¥5,000."""
+        earlier = Wording(self.flow, {path: self.triggers.get(path) for path in field.units}, self.wording.language)
+        old, new = earlier.currency(field), self.wording.currency(field)
+        return bool(old and new and minor_digits(old) != minor_digits(new))
 
     def settle(self, fields: Iterable[Field]) -> None:
         """Works out these fields' values. Each must come after those that it needs."""
@@ -202,7 +210,7 @@ class State:
         is_given = path in self.given
         if path in self.unfit:
             return _UNANSWERED
-        if field.resets_with and not is_given and self.is_reset(field):
+        if (field.resets_with or field.units) and not is_given and self.is_reset(field):
             self.unfit[path] = Refusal(path, "reset")
         elif applies is not False:
             return self._judged(field, rules, self.answers[path])

@@ -32,7 +32,7 @@ from heelwork.engine.session import FORMAT, Receipt, Session, Unfinished
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk, walk
 from heelwork.errors import CallError, unknown_session
-from heelwork.flow.expressions import Values
+from heelwork.flow.expressions import UNDECIDED, Values
 from heelwork.flow.model import Action, Ask, Flow
 from heelwork.flow.paths import without
 
@@ -162,7 +162,12 @@ def _settled_days(walked: Walk) -> dict[str, str]:
     fields = [each for each in walked.flow.order if each.path in state.answers or each.first_reader <= reached]
     names = [days.of_field(session, field, state.answers, state.values) for field in fields]
     names += [days.of_step(session, each, state.values) for each in steps]
-    return {name: days.day(session, name) for name in names}
+    settled = {name: days.day(session, name) for name in names}
+    for field in fields:
+        if field.path in state.answers and state.values[field.path] is UNDECIDED:
+            given = settled[days.of_field(session, field, state.answers, state.values)]
+            settled[days.of_held(session, field, state.answers[field.path])] = given
+    return settled
 
 
 def _given_days(walked: Walk, answers: Values) -> set[str]:

@@ -109,6 +109,8 @@ def _need_currencies(flow: Flow) -> None:
     for field in flow.fields.values():
         if field.currency and field.path not in flow.behind(field.currency.reads):
             field.needs |= field.currency.reads
+            if field.origin == "answer":
+                field.units = field.currency.reads
 
 
 def _order(flow: Flow, faults: Faults) -> None:

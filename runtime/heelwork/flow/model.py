@@ -159,6 +159,8 @@ class Field:
     first_reader: int = 0
     """The index of the first step that a change to it could send another way."""
     askers: int = 0
+    units: frozenset[str] = frozenset()
+    """For an amount that is an answer: the paths that give the currency in which it is read."""
     setters: "tuple[Step, ...]" = ()
 
     @property
@@ -169,6 +171,11 @@ class Field:
     def is_internal(self) -> bool:
         """Whether it holds a list's length, a sub-flow's memory or a named value, and so nothing that anyone gave."""
         return self.origin in ("list", "value") or self.path.endswith(MEMORY)
+
+    @property
+    def triggers(self) -> tuple[str, ...]:
+        """The paths whose change can erase its answer."""
+        return (*self.resets_with, *sorted(self.units))
 
     @property
     def own_name(self) -> str:
@@ -612,7 +619,7 @@ class Flow:
 
     @cached_property
     def triggers(self) -> frozenset[str]:
-        return frozenset(path for each in self.fields.values() for path in each.resets_with)
+        return frozenset(path for each in self.fields.values() for path in each.triggers)
 
     @cached_property
     def actions(self) -> tuple[Action, ...]:

@@ -64,7 +64,7 @@ def _edge_forgetting(result: TurnResult, field: Field) -> Edge | None:
 def _link(result: TurnResult, field: Field) -> tuple[Link, Iterable[str], Step | None]:
     path, state, rule = field.path, result.walk.state, result.cleared[field.path]
     if rule == "reset":
-        return "reset", field.resets_with, None
+        return "reset", field.triggers, None
     if field.when and field.when.evaluate(state.values) is not True:
         return "condition", field.when.reads, None
     if rule == "invalid":

@@ -7,7 +7,7 @@ from heelwork.payloads import Reply, copied
 from heelwork.presentation.cases import reference
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.standing import Standing
-from heelwork.values.hints import how_to_write
+from heelwork.values.hints import how_to_choose, how_to_write
 from heelwork.values.wording import Wording
 
 
@@ -88,7 +88,8 @@ def _interrupt(inputs: list[Input], objections: dict[str, str]) -> Reply:
 
 def _field_schema(asked: Input) -> Reply:
     """`fieldSchema`, and the labels of its values as `suggestions` where they say more than the values."""
-    options, rules = asked.options, asked.rules
+    rules = asked.rules
+    options = asked.wording.options(asked.field, rules)
     kind = rules.schema.get("type", "string")
     schema: Reply = {"type": "number" if kind == "integer" else kind}
     described: Reply = {"fieldSchema": schema}
@@ -97,7 +98,8 @@ def _field_schema(asked: Input) -> Reply:
         schema["values"] = [option.value for option in options]
         if (labels := [option.label for option in options]) != schema["values"]:
             described["suggestions"] = labels
-    if description := f"{rules.hint or ''} {how_to_write(asked.wording, asked.field, rules)}".strip():
+    hints = rules.hint, how_to_write(asked.wording, asked.field, rules), how_to_choose(options)
+    if description := " ".join(filter(None, hints)).strip():
         schema["description"] = description
     return described
 

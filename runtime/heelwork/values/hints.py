@@ -1,7 +1,9 @@
 """Tells a model how to write a field's value: in a tool's definition, and in a reply's `fieldSchema`."""
 
-from heelwork.flow.model import Field, Rules
+from heelwork.flow.model import Field, Flow, Rules
+from heelwork.payloads import Json
 from heelwork.values.money import is_currency, minor_digits
+from heelwork.values.options import Options, bracketed
 from heelwork.values.wording import Wording
 
 _FORMATS = {
@@ -22,3 +24,21 @@ def how_to_write(wording: Wording, field: Field, rules: Rules) -> str:
     if not currency or not is_currency(currency):
         return "In minor units."
     return f"In minor units: {10 ** minor_digits(currency)} is 1 {currency}."
+
+
+def how_to_choose(options: Options | None) -> str:
+    """Empty if each option's value chooses it."""
+    if not (options and options.shadowed):
+        return ""
+    return f"Send {', '.join(f'{bracketed(value)} for {value}' for value in options.shadowed)}."
+
+
+def sendable_values(flow: Flow, field: Field) -> list[Json] | None:
+    """The field's values, each in a form that chooses it in every case and language. A host may allow no other."""
+    values = field.values
+    if values is None or not field.spec.labels:
+        return values
+    wordings = [Wording(flow, {}, language) for language in flow.languages.values()]
+    offers = (wording.options(field, rules) for wording in wordings for rules in field.variants if not rules.choices)
+    shadowed = {value for options in offers if options for value in options.shadowed}
+    return [bracketed(value) if isinstance(value, str) and value in shadowed else value for value in values]

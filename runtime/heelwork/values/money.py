@@ -91,9 +91,9 @@ def _without_signs(text: str, code: str, currency: str) -> str:
 def _signs(code: str, currency: str) -> list[str]:
     """The currency's code, signs and names, the longest first: here, in English, and where it is at home."""
     signs = {currency}
-    for locale in (locale_of(code), locale_of("en"), *_home(currency)):
+    for locale in (locale_of(code), locale_of("en"), locale_of("en_001"), *_home(currency)):
         names = {numbers.get_currency_name(currency, count, locale) for count in (None, 1, 2)}
-        words = [word for name in names for word in re.split("[ -]", name) if len(word) > 3]
+        words = [word for name in names for word in re.split("[ -]", name) if len(word) > 2]
         signs |= {numbers.get_currency_symbol(currency, locale), *names, *words}
     # An abbreviation's full stop is no decimal point.
     stopped = [f"{fold(each)}." for each in signs if each.isalpha() or caseless(each).endswith(".")]

@@ -30,6 +30,8 @@ class Options(list[Option]):
         self._given = list(distinct.values())
         self._by_key = {key: index for index, key in enumerate(distinct)}
         uses = Counter(name for value, label in self._given for name in {spelled(value), label})
+        self.shadowed = [value for value, _ in self._given if isinstance(value, str) and uses[value] > 1]
+        """The values that are another option's label, and so choose neither."""
         super().__init__(each if uses[each.label] == 1 else Option(each.value, _in_full(each)) for each in self._given)
 
     def label(self, value: Json) -> str | None:
@@ -39,7 +41,7 @@ class Options(list[Option]):
     def answer(self, value: Json) -> Json:
         """What a screen sends for an option: its value, unless that is another's label."""
         is_shadowed = isinstance(value, str) and value in self._by_key and not self.is_plain_value(value)
-        return self.label(value) if is_shadowed else value
+        return bracketed(value) if is_shadowed else value
 
     def is_plain_value(self, text: str) -> bool:
         """Whether a text is one option's value, and no other's label."""
@@ -53,6 +55,7 @@ class Options(list[Option]):
         found = (
             self._exact.get(text)
             or self._exact.get(one_line(clean(text)))
+            or self._in_brackets(text)
             or self._caseless.get(caseless(text))
             or self._folded.get(fold(text))
             or self._by_meaning(text, kind, context)
@@ -68,6 +71,10 @@ class Options(list[Option]):
         ]
         listed = context.language.either(names) if len(self) <= _MAX_LISTED else ", ".join([*names, "…"])
         return context.refuse("Choose {options}.", options=listed)
+
+    def _in_brackets(self, text: str) -> list[int]:
+        value = text[1:-1]
+        return [self._by_key[value]] if text == bracketed(value) and value in self._by_key else []
 
     def _index(self, form: Callable[[str], str]) -> dict[str, list[int]]:
         index: dict[str, list[int]] = {}
@@ -110,6 +117,11 @@ class Options(list[Option]):
         words.add(fold(context.language.say("Yes" if truth else "No")))
         found = {position for word in words for position in self._folded.get(word, ())}
         return [position for position in found if fold(spelled(self[position].value)) in words]
+
+
+def bracketed(value: str) -> str:
+    """Means the option with this value, whatever the labels are in the session's language."""
+    return f"({value})"
 
 
 def _in_full(option: Option) -> str:

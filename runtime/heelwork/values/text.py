@@ -23,7 +23,8 @@ _TYPOGRAPHY = (
 )
 _ACCENTS = dict.fromkeys(range(0x300, 0x370), "") | str.maketrans("øłđı", "oldi") | {ord("æ"): "ae", ord("œ"): "oe"}
 _DIGIT = re.compile(r"\d")
-_NAMED_ADDRESS = re.compile(r'(?:"[^"]*" ?|[^<>@"]*)<([^<>]+)>')
+_NAMED_ADDRESS = re.compile(r'(?:"[^"]*" ?|(?P<name>[^<>"]*))<(?P<address>[^<>]+)>')
+_BARE_ADDRESS = re.compile(r'(?:"[^"]*"|[^\s<>@"]+)@[^\s<>@"]+')
 
 
 def clean(text: str) -> str:
@@ -61,7 +62,11 @@ def read_text(text: str, _: Context) -> str | Unreadable:
 
 def read_email(text: str, context: Context) -> str | Unreadable:
     """The address alone, without the name or the scheme that it was copied with."""
-    text = clean(text)
+    text = clean(text).removesuffix(".")
     named = _NAMED_ADDRESS.fullmatch(text)
-    address = clean(named[1] if named else text).removeprefix("mailto:")
-    return address if "@" in address else context.refuse("Give an email address, such as name@example.com.")
+    address = clean(named["address"] if named else text).removeprefix("mailto:")
+    # Mail programs name a stranger by the address. Any other address in the name is a second one.
+    name = (named["name"] or "") if named else ""
+    if _BARE_ADDRESS.fullmatch(address) and "@" not in name.casefold().replace(address.casefold(), ""):
+        return address
+    return context.refuse("Give an email address, such as name@example.com.")

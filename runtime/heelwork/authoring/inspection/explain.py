@@ -131,7 +131,7 @@ def _why(turn: Standing, cleared: Cleared) -> str:
     if step:
         return f"the flow is no longer past {step.name}"
     return {
-        "reset": f"it resets with {changed or ', '.join(field.resets_with)}",
+        "reset": f"it resets with {changed or ', '.join(field.triggers)}",
         "invalid": "its rules no longer allow the value",
         "skipped": "only skipped steps ask for it",
         "undecided": f"its rules wait for {changed or 'another value'}",

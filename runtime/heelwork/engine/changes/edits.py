@@ -2,11 +2,12 @@
 
 from msgspec.structs import replace
 
+from heelwork.engine import days
 from heelwork.engine.changes import refusals, undo
 from heelwork.engine.facts import Consent, Facts
 from heelwork.engine.input.edit import Edit
 from heelwork.engine.rules import State
-from heelwork.engine.session import Change, Checkpoint, Run
+from heelwork.engine.session import Change, Checkpoint, Run, Session
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
@@ -94,6 +95,18 @@ def commit(turn: Turn) -> None:
         checkpoints=undo.checkpoints(session, walked),
         failures=failures,
     )
+    if session.days and state.reread:
+        turn.update(days=session.days | _days_of_readings(session, state))
+
+
+def _days_of_readings(session: Session, state: State) -> dict[str, str]:
+    """A held answer's day passes to the reading that is stored in its place."""
+    kept = {}
+    for path in state.reread:
+        field, value = state.flow.fields[path], state.values[path]
+        if value is not UNDECIDED and (day := session.days.get(days.of_held(session, field, state.answers.get(path)))):
+            kept[days.of_held(session, field, value)] = day
+    return kept
 
 
 def _fit_answers(state: State, facts: Facts) -> dict[str, Json]:

@@ -63,7 +63,7 @@ def resting_on(flow: Flow, field: Field) -> set[str]:
     reach, resting = flow.reach(field), {field.path}
     for each in flow.order:
         if each.path in reach and (
-            each.choosing or is_within(each.path, field.path) or resting.intersection(each.resets_with)
+            each.choosing or is_within(each.path, field.path) or resting.intersection(each.triggers)
         ):
             resting.add(each.path)
     return resting

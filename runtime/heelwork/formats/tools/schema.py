@@ -11,6 +11,7 @@ from heelwork.flow.schemas import Schema, types_shown, with_parts
 from heelwork.flow.spec import FieldSpec
 from heelwork.formats.tools.prose import Prose
 from heelwork.payloads import Json
+from heelwork.values.hints import sendable_values
 from heelwork.values.text import spelled
 
 _OUR_FORMATS = ("percent", "time", "date-time")
@@ -70,7 +71,7 @@ def _property(flow: Flow, prose: Prose, spec: FieldSpec, path: str, namespace: N
     if field and (not field.writable or field in prose.unused):
         return None
     if field and spec.fields is None:
-        return _described(_portable(_value(field)), prose.field(field))
+        return _described(_portable(_value(field, sendable_values(flow, field))), prose.field(field))
     prefix = f"{path}.0." if field else f"{path}."
     properties = _properties(flow, prose, spec.fields or {}, prefix, spec._namespace or namespace)
     if not properties:
@@ -85,7 +86,7 @@ def _described(schema: Schema, description: str) -> Schema:
     return schema | {"description": description} if description else schema
 
 
-def _value(field: Field) -> Schema:
+def _value(field: Field, values: list[Json] | None) -> Schema:
     """What holds in every case. The rest is said in words, and judged by the engine."""
     variants = field.variants
     schema = _loosened(_shared([rules.schema for rules in variants]))
@@ -94,9 +95,9 @@ def _value(field: Field) -> Schema:
         schema = {key: value for key, value in schema.items() if key in ("type", "properties", "items")}
     if schema.get("type") == "array" and any("items" in rules.schema or rules.choices for rules in variants):
         items = [rules.schema.get("items", {}) for rules in variants]
-        schema["items"] = _typed(_shared(items), items, field.values)
+        schema["items"] = _typed(_shared(items), items, values)
         return schema
-    return _typed(schema, [rules.schema for rules in variants], field.values)
+    return _typed(schema, [rules.schema for rules in variants], values)
 
 
 def _shared(schemas: list[Schema]) -> Schema:
