@@ -50,9 +50,36 @@ def test_a_side_that_cannot_be_taken_is_not_counted(author):
     assert "100% covered (3 of 3 steps, 3 of 3 branches)" in author.test(both, "--coverage").output
 
 
+@pytest.mark.parametrize(
+    ("rule", "steps"),
+    [
+        ("", "{end: free, when: ill or insured}, {end: fee}"),
+        (", free: {value: ill or insured}", "{end: free, when: free}, {end: fee}"),
+        ("", "{end: done, result: {free: ill or insured}}"),
+        (", why: {when: ill or insured, default: x}", "{end: done}"),
+    ],
+)
+def test_each_operand_must_decide_alone(author, rule, steps):
+    author.flow(
+        f"fields: {{ill: {{type: boolean}}, insured: {{type: boolean}}{rule}}}\nsteps: [ask: [ill, insured], {steps}]"
+    )
+    ill = "\n---\n".join(
+        f"dialogue: d{ill}\nturns: [{{start: {{ill: {ill}, insured: false}}}}]" for ill in ("true", "false")
+    )
+    status, output = author.test(ill, "--fail-under", 100)
+    assert status == 1 and re.findall("not covered: (.*)", output) == ["`insured` alone decides `ill or insured`"]
+    assert author.run("test", "flow", "--generate", "--fail-under", 100).status == 0
+
+
+def test_an_operand_that_can_never_decide_is_not_counted(author):
+    author.flow("fields: {n: {type: integer}}\nsteps: [ask: n, {end: x, when: n > 1 and n > 5}, end: y]")
+    both = "dialogue: x\nturns: [{start: {n: 9}}]\n---\ndialogue: y\nturns: [{start: {n: 3}}]"
+    assert "100% covered (3 of 3 steps, 3 of 3 branches)" in author.test(both, "--coverage").output
+
+
 def test_generate_adds_only_what_is_lacking_and_overwrites_nothing(shop):
     status, output = shop.test(TO_SWEDEN, "--generate", "--fail-under", 100)
-    assert status == 0 and "generated.yaml: wrote 1 dialogue\n" in output
+    assert status == 0 and "generated.yaml: wrote 2 dialogues\n" in output
     generated = (shop.folder / "dialogues" / "generated.yaml").read_text()
     assert "nothing to add" in shop.run("test", "flow", "--generate").output
     status, output = shop.test("", "--generate")
@@ -63,7 +90,7 @@ def test_generate_adds_only_what_is_lacking_and_overwrites_nothing(shop):
 def test_a_few_generated_dialogues_cover_the_pet_flow(author):
     shutil.copytree(bundled.FLOWS / "pet_insurance_quote", "flow", ignore=shutil.ignore_patterns("dialogues"))
     status, output = author.run("test", "flow", "--generate", "--fail-under", 100)
-    assert status == 0 and re.search("wrote [2-6] dialogues", output)
+    assert status == 0 and re.search(r"wrote 1?\d dialogues", output)
 
 
 def test_generated_values_keep_their_type(author):

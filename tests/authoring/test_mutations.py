@@ -1,15 +1,52 @@
-import random
+"""`heelwork test --mutate`, and how much of a flow the generated dialogues pin down."""
 
-from bench.mutants import Trial
+import re
+
+TICKETS = """
+    fields:
+      count: {type: integer, minimum: 1, maximum: 20, question: How many?}
+      seat: {enum: [1.10, box], default: box, resets_with: [count]}
+      member: {type: boolean, question: Member?}
+      price: {type: integer}
+    steps:
+      - ask: [count, member]
+      - {call: price, with: [count], sets: [price], pure: true}
+      - {end: group, when: count >= 10 or member, result: {total: price - 5}}
+      - {end: single, result: [price, seat]}
+"""
+PRICES = "def price(count): return {'price': count * 96}"
 
 
-def test_a_sample_of_mutations_of_the_pet_flow_is_caught(tmp_path):
-    """In a seeded order, until 30 that change its behaviour are. `python -m bench.mutants` tries them all."""
-    trial, changed = Trial(tmp_path), 0
-    assert not trial.differs(trial.original, 2) and not trial.is_caught(trial.original)
-    for path, value in random.Random(0).sample(trial.mutations, len(trial.mutations)):
-        verdict = trial.verdict(path, value)
-        assert verdict != "MISSED", (path, value)
-        if (changed := changed + (verdict == "caught")) == 30:
-            break
-    assert changed == 30
+def test_mutate_lists_by_line_the_changes_that_no_dialogue_notices(author):
+    author.flow(TICKETS, PRICES)
+    twelve = "dialogue: Twelve\nturns: [{start: {count: 12, member: false}, ends: group, result: {total: 1147}}]"
+    status, output = author.test(twelve, "--mutate")
+    assert status == 0
+    assert "flow.yaml:9: not noticed: `count >= 10 or member` becomes `count > 10 or member`" in output
+    assert "flow.yaml:2: not noticed: `maximum` becomes 21" in output
+    assert "flow.yaml:3: not noticed: `enum` loses 1.10" in output
+    assert "price - 5" not in output and "becomes `member`" not in output
+    assert re.search(r"test: \d+% of changes noticed \(\d+ of \d+\)", output)
+
+
+def test_fail_under_holds_for_the_changes_too(author):
+    author.flow("fields: {n: {type: integer}}\nsteps: [ask: n, {end: many, when: n > 5}, end: few]")
+    both = "dialogue: a\nturns: [{start: {n: 9}, ends: many}]\n---\ndialogue: b\nturns: [{start: {n: 1}, ends: few}]"
+    assert author.test(both, "--fail-under", 100).status == 0
+    assert author.test(both, "--fail-under", 100, "--mutate").status == 1
+
+
+def test_generated_dialogues_notice_every_change_and_run_pure_functions(author):
+    status, output = author.flow(TICKETS, PRICES).run("test", "flow", "--generate", "--mutate", "--fail-under", 100)
+    assert status == 0, output
+    assert "nothing to add" in author.run("test", "flow", "--generate").output
+    status, output = author.flow(TICKETS, PRICES.replace("96", "120")).run("test", "flow")
+    assert status == 1 and "state price" in output
+
+
+def test_no_mutant_reaches_a_back_end(author):
+    actions = "def send(n=None):\n    open('sent', 'a').write(f'{n} ')"
+    author.flow("fields: {n: {type: integer}}\nsteps: [ask: n, {call: send, with: {n: n + 1}}, end: sent]", actions)
+    output = author.test("dialogue: d\nreal: true\nturns: [{start: {n: 1}, inputs: {send: {n: 2}}}]", "--mutate").output
+    assert "n + 1" not in output and "of changes noticed" in output
+    assert (author.folder.parent / "sent").read_text() == "2 "

@@ -162,3 +162,23 @@ def test_an_erased_session_leaves_no_notes(notebook, scenario):
     assert list(notebook.sessions) == [talk.id]
     talk.run(talk.runtime.erase(talk.id))
     assert not notebook.sessions
+
+
+def test_a_saved_dialogue_expects_its_values_and_runs_pure_functions(notebook, scenario):
+    flow = """
+        fields: {count: {type: integer}, price: {type: integer}, ticket: {}}
+        steps:
+          - {call: price, with: [count], sets: [price], pure: true}
+          - {call: draw, with: {id: sessionId}, sets: [ticket], pure: true}
+          - {end: sold, result: [price]}
+    """
+    actions = (
+        "import uuid\ndef price(count): return {'price': count * 96}\ndef draw(id): return {'ticket': uuid.uuid4()}"
+    )
+    talk = scenario(flow, actions)
+    talk.start({"count": 10})
+    save(talk.flow, standing(talk), notebook.sessions[talk.id], "Ten tickets")
+    (dearer,) = load_flows(scenarios.write_flow(talk.flow.folder, flow, actions.replace("96", "120")))
+    (dialogue,) = load_dialogues(dearer)
+    assert list(dialogue.stubs) == ["draw"]
+    assert "result price\n    expected: 960\n    actual:   1200" in play(dialogue).failure

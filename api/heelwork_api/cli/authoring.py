@@ -55,7 +55,8 @@ def test(
     paths: Paths = None,
     only: Annotated[str, typer.Option("-k", help="Only the dialogues with this in their name.")] = "",
     measure: Annotated[bool, option("coverage", "List the steps and branches that no dialogue takes.")] = False,
-    fail_under: Annotated[float, option("fail-under", "Fail below this coverage, in per cent.", min=0, max=100)] = 0,
+    mutate: Annotated[bool, option("mutate", "List the small changes to the flow that no dialogue notices.")] = False,
+    fail_under: Annotated[float, option("fail-under", "Fail below this score, in per cent.", min=0, max=100)] = 0,
     junit: Annotated[Path | None, option("junit", "Write the results to this file, as JUnit XML.")] = None,
     generate: Annotated[bool, option("generate", "Write dialogues for the branches that none takes yet.")] = False,
     url: Annotated[str | None, option("url", "Play against this server, with its real side effects.")] = None,
@@ -64,12 +65,12 @@ def test(
     service_key: Annotated[str | None, option("service-key", "With --url, for events.")] = None,
 ) -> None:
     """Play dialogues through the real engine. A PATH may also be a dialogue file."""
-    from heelwork.authoring import coverage, runner
+    from heelwork.authoring import runner
 
     wants_coverage = any((measure, fail_under, generate))
-    if url and wants_coverage:
+    if url and (wants_coverage or mutate):
         sys.exit("A server does not tell which branches it took: leave out --url, or the options about coverage.")
-    everything, is_covered = list[runner.Played](), True
+    everything, scores = list[runner.Played](), [100.0]
     with _player(url, {"agent": agent_key, "person": person_key, "service": service_key}) as play:
         for flow, dialogues in runner.collect(paths or []).items():
             if generate:
@@ -77,15 +78,24 @@ def test(
             played = [play(each) for each in dialogues if only.casefold() in each.name.casefold()]
             print(runner.summary(flow, played))
             everything += played
-            if wants_coverage:
-                print(covered := coverage.coverage(flow, played))
-                is_covered = is_covered and covered.percent >= fail_under
+            scores += _scores(flow, played, measure=wants_coverage, mutate=mutate)
     if junit:
         _write_junit(junit, everything)
     _require_played(everything, suggest_generating=not (only or url))
-    if not is_covered:
-        sys.exit(f"Coverage is under {fail_under:g}%.")
+    if min(scores) < fail_under:
+        sys.exit(f"{'A score' if mutate else 'Coverage'} is under {fail_under:g}%.")
     raise typer.Exit(any(each.failure for each in everything))
+
+
+def _scores(flow: "Flow", played: "list[Played]", *, measure: bool, mutate: bool) -> Iterator[float]:
+    from heelwork.authoring import coverage, mutants
+
+    if measure:
+        print(covered := coverage.coverage(flow, played))
+        yield covered.percent
+    if mutate:
+        print(noticed := mutants.score(flow, played))
+        yield noticed.percent
 
 
 def _write_junit(file: Path, played: "list[Played]") -> None:

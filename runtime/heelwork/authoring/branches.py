@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from heelwork.authoring.variants import Variant, deciding, given, lineage, variants
 from heelwork.engine import list_checks
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Place
 from heelwork.flow.model import Ask, Check, Edge, Field, Flow, Goto, Rules, Step
 from heelwork.flow.routes import reachable
-from heelwork.flow.spec import EachSpec, FieldSpec
+from heelwork.flow.spec import EachSpec
 
-Kind = Literal["step", "passed", "true", "false", "case", "edge", "max", "again", "check"]
+Kind = Literal["step", "passed", "true", "false", "case", "edge", "max", "again", "check", "operand", "boundary"]
 
 
 class Branch(NamedTuple):
@@ -28,14 +29,15 @@ class Described(NamedTuple):
     text: str
 
 
-def branches(flow: Flow) -> dict[Branch, Described]:
+def branches(flow: Flow, *, boundaries: bool = False) -> dict[Branch, Described]:
+    """Coverage counts no boundaries, but generated dialogues try them."""
     # Only a sub-flow's own exits, which do not apply here, may lead to some of its steps.
     reached = reachable(flow)
     steps = [step for step in flow.steps if not step.is_implied and (step.index in reached or not step.namespace.flow)]
-    found = {branch: described for step in steps for branch, described in _of_step(step)}
+    found = {branch: each for step in steps for branch, each in (*_of_step(step), *_in_parts(flow, step, boundaries))}
     conditions = set()
     for field in flow.fields.values():
-        for branch, described in _of_field(flow, field):
+        for branch, described in (*_of_field(flow, field), *_in_parts(flow, field, boundaries)):
             # Nested fields inherit one `when`: the first stands for all.
             if described not in conditions:
                 found[branch] = described
@@ -47,6 +49,17 @@ def taken(walked: Walk) -> Iterator[Branch]:
     """May give more than `branches` has."""
     yield from _taken_at_steps(walked)
     yield from _taken_at_fields(walked)
+    yield from (_of_variant(owner, variant) for owner, variant in deciding(walked))
+
+
+def _in_parts(flow: Flow, owner: Step | Field, boundaries: bool) -> Iterator[tuple[Branch, Described]]:
+    for variant in variants(flow).get(owner, ()):
+        if boundaries or variant.kind == "operand":
+            yield _of_variant(owner, variant), Described(variant.place, variant.text)
+
+
+def _of_variant(owner: Step | Field, variant: Variant) -> Branch:
+    return Branch(variant.kind, owner.name, f"{variant.use}: {variant.text}", isinstance(owner, Field))
 
 
 def _taken_at_steps(walked: Walk) -> Iterator[Branch]:
@@ -80,15 +93,12 @@ def _taken_at_fields(walked: Walk) -> Iterator[Branch]:
 
 
 def _refusing(walked: Walk, path: str) -> Check | None:
-    state, given = walked.state, dict(walked.state.answers)
-    for consent in walked.session.facts.consents.values():
-        given |= walked.session.facts.by_path(consent.values)
+    state = walked.state
     rules = state.rules.get(path)
     if rules is None or path not in state.findings.failed_checks:
         return None
-    return next(
-        (each for each in rules.checks if each.that.evaluate(state.values | {path: given[path]}) is False), None
-    )
+    values = {**state.values, **given(walked, [walked.flow.fields[path]])}
+    return next((each for each in rules.checks if each.that.evaluate(values) is False), None)
 
 
 def _of_step(step: Step) -> Iterator[tuple[Branch, Described]]:
@@ -124,14 +134,3 @@ def _of_field(flow: Flow, field: Field) -> Iterator[tuple[Branch, Described]]:
 
 def _case(case: Rules) -> str:
     return f"the case `{case.when.source}`" if case.when else "the case without a `when`"
-
-
-def lineage(flow: Flow, name: str) -> list[FieldSpec]:
-    """A field's declaration, after those that it is nested in."""
-    specs, fields = [], flow.spec.fields
-    for key in name.split("."):
-        spec = fields[key]
-        assert spec
-        specs.append(spec)
-        fields = spec.fields or {}
-    return specs

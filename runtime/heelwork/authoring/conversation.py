@@ -9,14 +9,14 @@ from math import inf, nextafter
 
 from heelwork.authoring.dialogues import timestamp
 from heelwork.authoring.script import WITH_A_CALL
-from heelwork.authoring.stubs import REAL, outcome_of, sequence
+from heelwork.authoring.stubs import REAL, is_computation, outcome_of, sequence
 from heelwork.authoring.transcript import Exchange, Sending
 from heelwork.backends import Backends
 from heelwork.engine.call import ACTIONS
 from heelwork.engine.effects import Effect, Failed, Outcome
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import FlowError, Place
-from heelwork.flow.model import Flow, Function
+from heelwork.flow.model import Flow
 from heelwork.payloads import Json, Limits, Reply
 from heelwork.service import alarms
 from heelwork.service.runtime import Runtime
@@ -186,7 +186,7 @@ class Conversation(Talk):
     async def _perform(self, effect: Effect) -> Outcome:
         step = effect.step
         stubs = self._stubs.get(step.id) or self._stubs.get(step.name)
-        if not stubs and not (self.real or (step.pure and isinstance(step, Function))):
+        if not stubs and not (self.real or is_computation(step)):
             why = "reaches the network" if step.pure else "has a side effect"
             self._problem = f"step '{step.name}' {why} and has no stub: give it one, or {REAL} to let it run"
             return Failed("has no stub")

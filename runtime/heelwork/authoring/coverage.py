@@ -8,7 +8,7 @@ from heelwork.authoring.explorer.search import Exploration
 from heelwork.authoring.runner import Played
 from heelwork.flow.model import Flow
 
-_OTHERWISE = ("false", "again", "check", "max")
+_OTHERWISE = ("false", "again", "check", "max", "operand")
 
 
 class Coverage(NamedTuple):
@@ -30,7 +30,7 @@ class Coverage(NamedTuple):
 
 
 def coverage(flow: Flow, played: Sequence[Played]) -> Coverage:
-    """The other side of a condition does not count where the explorer proves that nothing can take it.
+    """The other side of a condition, or an operand, does not count where the explorer proves that nothing can take it.
 
     Nor does any part of a sub-flow that this use of it cannot reach.
     """

@@ -2,7 +2,8 @@
 
 import textwrap
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from heelwork.authoring.conversation import Conversation, Talk, Unplayable
 from heelwork.authoring.dialogues import Dialogue, folder_of, load_dialogues
 from heelwork.authoring.expectations import Mismatch, mismatches
 from heelwork.authoring.script import TurnSpec
-from heelwork.authoring.transcript import as_turns
+from heelwork.authoring.transcript import Exchange, as_turns
 from heelwork.flow.faults import Faults, FlowError, Place
 from heelwork.flow.load import load_flows
 from heelwork.flow.model import Flow
@@ -25,6 +26,7 @@ class Played:
     skipped: str = ""
     seconds: float = 0
     taken: set[Branch] = field(default_factory=set)
+    exchanges: Sequence[Exchange] = ()
 
 
 def collect(paths: Iterable[Path]) -> dict[Flow, list[Dialogue]]:
@@ -50,19 +52,33 @@ def collect(paths: Iterable[Path]) -> dict[Flow, list[Dialogue]]:
 
 def play(dialogue: Dialogue) -> Played:
     began = time.perf_counter()
-    talk = Conversation(dialogue.flow, dialogue.stubs, host=dialogue.host, now=dialogue.now, real=dialogue.real)
     failure = ""
-    try:
-        for turn in dialogue.turns:
-            talk.stub(turn.stubs)
-            talk.wait(turn.later or 0)
+    with closing(_conversation(dialogue)) as talk:
+        for turn in _turns(dialogue, talk):
             if failure := play_turn(dialogue, turn, talk):
                 failure += "".join(f"\n  log: {record.getMessage()}" for record in talk.log.buffer)
                 break
-    finally:
-        talk.close()
     went = {branch for walked in talk.walks for branch in taken(walked)}
-    return Played(dialogue, failure, seconds=time.perf_counter() - began, taken=went)
+    return Played(dialogue, failure, seconds=time.perf_counter() - began, taken=went, exchanges=talk.exchanges)
+
+
+def passes(dialogue: Dialogue) -> bool:
+    """Quicker than `play`, since it neither says why nor notes the branches."""
+    with closing(_conversation(dialogue)) as talk, suppress(Unplayable):
+        return not any(any(mismatches(turn, talk.play(turn.sent), talk)) for turn in _turns(dialogue, talk))
+    return False
+
+
+def _conversation(dialogue: Dialogue) -> Conversation:
+    return Conversation(dialogue.flow, dialogue.stubs, host=dialogue.host, now=dialogue.now, real=dialogue.real)
+
+
+def _turns(dialogue: Dialogue, talk: Conversation) -> Iterator[TurnSpec]:
+    """Each once its stubs are in place and its time has come."""
+    for turn in dialogue.turns:
+        talk.stub(turn.stubs)
+        talk.wait(turn.later or 0)
+        yield turn
 
 
 def play_turn(dialogue: Dialogue, turn: TurnSpec, talk: Talk) -> str:

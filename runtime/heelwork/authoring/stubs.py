@@ -2,11 +2,16 @@
 
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
 from heelwork.flow.language import fill
-from heelwork.flow.model import DUPLICATE
+from heelwork.flow.model import DUPLICATE, Function, Step
 from heelwork.payloads import Json
 
 REAL = "$real"
 _FORMS = "{$fails: timeout|error|unavailable|duplicate|503}, {$refuses: {field: message}}, {$returns: answer} or $real"
+
+
+def is_computation(step: Step) -> bool:
+    """Whether it really runs when it has no stub: it has no side effect, and sends no request."""
+    return isinstance(step, Function) and step.pure
 
 
 def sequence(stub: Json) -> list[Json]:

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ruamel.yaml import YAML
@@ -14,7 +14,9 @@ from heelwork.authoring.stubs import stub_of
 from heelwork.engine.call import Call
 from heelwork.engine.effects import Effect, Outcome
 from heelwork.flow.paths import nest, without_item
-from heelwork.payloads import Json, Reply
+from heelwork.payloads import Json, Reply, same
+
+_MOST_OFFERS = 30
 
 
 class Sending(NamedTuple):
@@ -37,6 +39,10 @@ class Exchange(NamedTuple):
     ran: tuple[Sending, ...] = ()
     events: tuple[str, ...] | None = None
     """Their types. None where they cannot be heard, as from a server."""
+    state: Mapping[str, Json] = {}
+    """The values in force after it, where they are to be expected."""
+    case: Json = None
+    """What the inbox then shows."""
 
     @classmethod
     def of_call(cls, call: Call, reply: Reply, ran: Iterable[Sending] = ()) -> "Exchange":
@@ -54,6 +60,35 @@ class Exchange(NamedTuple):
                 **standing(reply),
             }
         )
+
+    def values(self, before: Mapping[str, Json], session_id: str | None) -> dict[str, Json]:
+        """The values that it led to, as expectations. Of the state, those that differ from `before`."""
+        reply, offers = self.reply, {each["field"]: each["fieldSchema"].get("values") for each in questions(self.reply)}
+        found = {
+            "offers": {field: values for field, values in offers.items() if 0 < len(values or ()) <= _MOST_OFFERS},
+            "inputs": {without_item(run.step): run.inputs for run in self.ran if run.inputs},
+            "state": _changed(before, self.state),
+            "data": reply.get("data"),
+            "result": reply.get("result"),
+            "inbox": self.case and {"data": self.case},
+        }
+        return _stated(_without_id(found, session_id))
+
+
+def _changed(before: Json, after: Mapping[str, Json]) -> dict[str, Json]:
+    before = before if isinstance(before, dict) else {}
+    changed = {key: value for key, value in after.items() if not same(value, before.get(key))}
+    return {
+        key: _changed(before.get(key), value) if isinstance(value, dict) else value for key, value in changed.items()
+    }
+
+
+def _without_id(value: Json, id: str | None) -> Json:
+    """A session's id is new in each play, so what holds it cannot be expected."""
+    if not (id and isinstance(value, dict)):
+        return value
+    inner = {key: _without_id(item, id) for key, item in value.items()}
+    return {key: item for key, item in inner.items() if id not in one_line(item)}
 
 
 def questions(reply: Reply) -> list[Reply]:
@@ -73,18 +108,36 @@ def standing(reply: Reply) -> dict[str, Json]:
     return {"error": reply["code"]}
 
 
-def as_dialogue(name: str, exchanges: Sequence[Exchange], host: Mapping[str, Json] = {}, now: str = "") -> str:
-    """A dialogue that plays these turns again, with each step stubbed by what it gave, and expects what happened."""
+def stubs_of(exchanges: Sequence[Exchange]) -> dict[str, Json]:
+    """Each step that ran, stubbed by what it gave."""
     stubs: dict[str, list[Json]] = {}
     for run in (run for exchange in exchanges for run in exchange.ran):
         stubs.setdefault(without_item(run.step), []).append(stub_of(run.outcome))
-    head = {
-        "dialogue": name,
-        "now": now,
-        "host": _inline(dict(host)),
-        "stubs": {id: _inline(runs[0] if runs.count(runs[0]) == len(runs) else runs) for id, runs in stubs.items()},
-    }
-    return _yaml(_stated(head) | {"turns": _turns(exchanges)})
+    return {id: runs[0] if runs.count(runs[0]) == len(runs) else runs for id, runs in stubs.items()}
+
+
+def as_dialogue(
+    name: str,
+    exchanges: Sequence[Exchange],
+    host: Mapping[str, Json] = {},
+    now: str = "",
+    *,
+    real: Collection[str] = (),
+    values_from: int | None = None,
+) -> str:
+    """A dialogue that plays these turns again, and expects what happened. Only the `real` steps get no stub.
+
+    The turns from the index `values_from` on also expect their values.
+    """
+    stubs = {id: _inline(stub) for id, stub in stubs_of(exchanges).items() if id not in real}
+    head = {"dialogue": name, "now": now, "host": _inline(dict(host)), "stubs": stubs}
+    turns = _turns(exchanges)
+    for index in range(len(turns) if values_from is None else values_from, len(turns)):
+        values = exchanges[index].values(
+            exchanges[index - 1].state if index else {}, exchanges[0].reply.get("sessionId")
+        )
+        turns[index] |= {key: _inline(value) for key, value in values.items()}
+    return _yaml(_stated(head) | {"turns": turns})
 
 
 def as_turns(exchanges: Sequence[Exchange]) -> str:

@@ -11,7 +11,7 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import repeat
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -48,6 +48,10 @@ class Expression:
     reads: frozenset[str]
     shape: Callable[[], Shape] = Shape
     """What it gives, once all fields are compiled. Raises ExpressionError if its parts do not fit together."""
+    restate: "Callable[[str], Expression] | None" = None
+    """Compiles another text in its place, for the author's tools."""
+    joined: "tuple[Expression, ...]" = ()
+    """The conditions that `all_of` made it from."""
 
 
 class Names(Protocol):
@@ -77,7 +81,8 @@ def compile_tree(tree: ast.expr, names: Names, source: str = "", *, condition: b
         inference = Inference(lambda path: compiler.named[path].shape())
         return inference.truth(tree) if condition else inference.shape(tree)
 
-    return Expression(source, evaluate, frozenset(compiler.reads), cache(shape))
+    restate = partial(compile_expression, names=names, condition=condition)
+    return Expression(source, evaluate, frozenset(compiler.reads), cache(shape), restate)
 
 
 def all_of(conditions: Sequence[Expression]) -> Expression | None:
@@ -85,7 +90,9 @@ def all_of(conditions: Sequence[Expression]) -> Expression | None:
         return conditions[0] if conditions else None
     source = " and ".join(f"({each.source})" if " or " in each.source else each.source for each in conditions)
     evaluate = _junction([each.evaluate for each in conditions], decisive=False)
-    return Expression(source, evaluate, frozenset().union(*(each.reads for each in conditions)))
+    return Expression(
+        source, evaluate, frozenset().union(*(each.reads for each in conditions)), joined=tuple(conditions)
+    )
 
 
 class _Variable:

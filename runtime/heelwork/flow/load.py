@@ -66,7 +66,7 @@ def _instead_of(path: Path) -> str:
 def load_flow(folder: Path, others: Sequence[Path] = ()) -> Flow:
     """A `flow` step finds its flow beside this folder, or among the `others`."""
     faults = Faults()
-    parser, actions = Parser(faults), _Actions(faults)
+    parser, actions = Parser(faults), Actions(faults)
     spec = parser.flow(folder / FLOW_FILE)
     if spec is None:
         raise FlowError(faults)
@@ -113,7 +113,7 @@ def unknown_zone(name: str) -> str:
     return unknown("time zone", name, available_timezones(), otherwise="use a name such as Europe/Paris")
 
 
-class _Actions:
+class Actions:
     """Finds a function in the actions.py beside the file that names it."""
 
     def __init__(self, faults: Faults) -> None:

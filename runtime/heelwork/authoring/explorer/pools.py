@@ -9,6 +9,7 @@ from typing import NamedTuple
 from heelwork.actions import Refuse
 from heelwork.authoring.explorer.atoms import Atom, slot_of
 from heelwork.authoring.explorer.samples import around, ordinary, others, within
+from heelwork.flow.choices import offered
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Flow, Part, Rules
 from heelwork.flow.paths import dig
@@ -115,14 +116,20 @@ class Pools:
         pool = [value for rules in (*target.cases, target.rules) for value in self.of(target, rules)]
         if target.name not in self.feeds:
             pool = distinct(pool, lambda value: self._truths(target, value, self._atoms[target.name]))
-        if not feed.is_choices:
-            return pool
+        return self._offering(target, pool, usual) if feed.is_choices else pool
+
+    def _offering(self, target: Field, pool: list[Json], usual: Json) -> list[Json]:
+        """The rows that offer these values, unless the usual rows will do."""
         if target.rules.schema.get("type") == "array":
             pool = distinct(item for items in pool for item in items)
+        if target.path in self._flow.triggers:
+            # With a second choice, a correction can show what it resets.
+            pool = distinct([*pool, *self.spare(target, target.rules)])[: max(len(pool), 2)]
         if isinstance(item := dig(usual, ["0"]), dict):
             pool = [item | {"value": value} for value in pool]
+        is_needed = self._atoms[target.name] or target.path in self._flow.triggers or not offered(usual)
         can_be_empty = any("empty" in step.edges and target in step.asks for step in self._flow.steps)
-        return [*([pool] if self._atoms[target.name] or not usual else []), *([[]] if can_be_empty else [])]
+        return [*([pool] if is_needed else []), *([[]] if can_be_empty else [])]
 
     def _comparing(self, field: Field, keys: Keys) -> list[Atom]:
         return [atom for atom in self._atoms[field.name] if (field.name, keys) in atom.slots]

@@ -16,6 +16,7 @@ from heelwork.payloads import Json
 MAX_MEMBERS = 6
 """Of the items that conditions look for in an array, how many are tried in every combination."""
 _LONGEST = 1000
+_MOST_OPTIONS = 20
 _DAY = 86400
 _FORMATS = {
     "email": "kim@example.com",
@@ -79,6 +80,25 @@ def others(schema: Json, today: date) -> Iterator[Json]:
     """More than the ordinary one. Like those of `around`, some may break the schema."""
     yield from _matches(schema)
     yield from around(schema, [2, 5], today, ordinary(schema, today))
+
+
+def at_the_limits(schema: Json, today: date, *, with_options: bool) -> Iterator[Json]:
+    """Values on each side of each of the schema's own limits."""
+    usual, items = ordinary(schema, today), schema.get("items", {})
+    for key in (key for key in ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum") if key in schema):
+        inward = schema.get("multipleOf", 1) * (1 if key.endswith("inimum") else -1)
+        yield from (round(schema[key] + (inward if key.startswith("exclusive") else -inward), 9), schema[key])
+    for key, outward in (("minLength", -1), ("maxLength", 1), ("minItems", -1), ("maxItems", 1)):
+        for length in (schema[key] + outward, schema[key]) if 0 < schema.get(key, 0) <= _LONGEST else ():
+            yield (
+                "x" * length
+                if key.endswith("Length")
+                else ordinary(schema | {"minItems": length, "maxItems": length}, today)
+            )
+    yield from ["?"] * ("pattern" in schema)
+    yield from [usual * 2] if schema.get("uniqueItems") else []
+    if with_options:
+        yield from (*schema.get("enum", ())[:_MOST_OPTIONS], *filter(None, [items.get("enum")]))
 
 
 def around(schema: Json, constants: Sequence[Json], today: date, usual: Json) -> Iterator[Json]:

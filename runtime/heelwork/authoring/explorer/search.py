@@ -10,6 +10,7 @@ from heelwork.authoring.explorer.cones import Cones, Names
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.hazards import hazards
 from heelwork.authoring.explorer.moves import Moves, Position
+from heelwork.authoring.variants import variants
 from heelwork.engine import list_checks
 from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
@@ -25,11 +26,11 @@ _END: Hashable = "end"
 
 
 class Exploration:
-    def __init__(self, flow: Flow, dialogues: Sequence[Dialogue] = ()) -> None:
+    def __init__(self, flow: Flow, dialogues: Sequence[Dialogue] = (), *, boundaries: bool = False) -> None:
         """The dialogues lend their values as samples."""
         now = timestamp("", flow)
         self.flow = flow
-        self.domains = Domains(flow, datetime.fromtimestamp(now, flow.zone).date(), dialogues)
+        self.domains = Domains(flow, datetime.fromtimestamp(now, flow.zone).date(), dialogues, boundaries)
         self.cones = Cones(flow, self.domains)
         self.moves = Moves(flow, self.domains, self.cones, now)
         self.witnesses: dict[Branch, Position] = {}
@@ -64,6 +65,8 @@ class Exploration:
         if branch.of_field:
             return self.proves(self.cones.of_field(self.domains.fields[branch.owner]))
         step = next(step for step in self.flow.steps if step.name == branch.owner)
+        if branch.kind == "operand":
+            return all(self.proves(self.cones.of_step(step, each.original.reads)) for each in variants(self.flow)[step])
         own = [field.path for field in step.asks + step.sets] if branch.kind in ("edge", "again") else []
         return all(self.proves(self.cones.of_step(step, paths)) for paths in [[], *([path] for path in own)])
 
@@ -169,7 +172,8 @@ class Exploration:
 
     def _is_sampled(self, step: Step) -> bool:
         cones = [self.cones.of_field(self.domains.fields[field.name]) for field in step.asks + step.sets]
-        return isinstance(step, Receiving | Person) or any(cone & self.domains.inexact for cone in cones)
+        is_made_up = isinstance(step, Receiving | Person) or any(field.choosing for field in step.asks + step.sets)
+        return is_made_up or any(cone & self.domains.inexact for cone in cones)
 
 
 def _waits_for_a_correction(walked: Walk) -> bool:

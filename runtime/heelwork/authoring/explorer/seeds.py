@@ -14,14 +14,14 @@ from heelwork.payloads import Json
 def seeds_of(dialogues: Sequence[Dialogue]) -> dict[str, list[Json]]:
     """By field name."""
     seeds: dict[str, list[Json]] = {}
-    for field, value in (found for dialogue in dialogues for found in _values_in(dialogue)):
-        if field and value not in (None, [], *seeds.get(field.name, ())):
-            seeds.setdefault(field.name, []).append(value)
+    for dialogue in dialogues:
+        for field, value in values_in(dialogue, [turn for turn in dialogue.turns if not (turn.rejected or turn.error)]):
+            if field and value not in (None, [], *seeds.get(field.name, ())):
+                seeds.setdefault(field.name, []).append(value)
     return seeds
 
 
-def _values_in(dialogue: Dialogue) -> Iterator[tuple[Field | None, Json]]:
-    turns = [turn for turn in dialogue.turns if not turn.rejected and not turn.error]
+def values_in(dialogue: Dialogue, turns: list[TurnSpec]) -> Iterator[tuple[Field | None, Json]]:
     yield from _answers(dialogue, turns)
     yield from _results(dialogue, turns)
 

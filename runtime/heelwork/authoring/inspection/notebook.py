@@ -9,6 +9,7 @@ from heelwork.authoring.transcript import Exchange, Sending
 from heelwork.engine.commands import Decision, Event, Request
 from heelwork.engine.output.result import TurnResult
 from heelwork.engine.step import standing
+from heelwork.engine.turn import Ran
 from heelwork.payloads import Json, Reply
 from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing
@@ -25,6 +26,7 @@ class Note(NamedTuple):
     """As a dialogue has it, private values and all."""
     shown: dict[str, Json]
     """As the studio lists it, without them."""
+    runs: tuple[Ran, ...]
 
 
 @dataclass
@@ -42,11 +44,11 @@ class Notebook:
 
     def _note(self, turn: Standing) -> None:
         id, earlier = turn.session_id, self.sessions.get(turn.session_id, [])
-        exchange = _exchange(turn, [note.exchange for note in earlier])
+        exchange = _exchange(turn, [note.exchange for note in earlier])._replace(state=turn.state)
         if _is_idle(exchange, turn.result):
             return
         self.sessions.pop(id, None)
-        self.sessions[id] = [*earlier, Note(turn.result.now, exchange, explain.turn(turn, exchange))]
+        self.sessions[id] = [*earlier, Note(turn.result.now, exchange, explain.turn(turn, exchange), turn.runs)]
         if len(self.sessions) > _MOST_SESSIONS:
             del self.sessions[next(iter(self.sessions))]
 
@@ -56,7 +58,11 @@ def _exchange(turn: Standing, earlier: list[Exchange]) -> Exchange:
     ran = tuple(Sending.of(run.effect, run.outcome) for run in turn.runs)
     match turn.command:
         case Request(call=call):
-            return _naming_its_pause(Exchange.of_call(call, reply_to(turn), ran), earlier)
+            exchange = Exchange.of_call(call, reply_to(turn), ran)
+            if call.action == "start" and turn.flow.spec.keep_intent:
+                # Functions read these.
+                exchange.sent.update({key: text for key in ("intent", "context") if (text := getattr(call, key))})
+            return _naming_its_pause(exchange, earlier)
         case Decision(outcome=outcome, record=record):
             sent = {"decide": outcome} | ({} if record is None else {"record": record})
             return Exchange(sent, turn.failure.reply() if turn.failure else _reply_at_rest(turn), ran)

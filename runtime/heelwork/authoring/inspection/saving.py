@@ -1,5 +1,6 @@
 """Writes a conversation into its flow's dialogues, if `heelwork test` would pass it."""
 
+import asyncio
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -10,11 +11,13 @@ from pathlib import Path
 from heelwork.authoring.dialogues import FOLDER, load_dialogues
 from heelwork.authoring.inspection.notebook import Note
 from heelwork.authoring.runner import play
+from heelwork.authoring.stubs import is_computation, stub_of
 from heelwork.authoring.transcript import Exchange, as_dialogue
+from heelwork.backends import Backends
 from heelwork.errors import CallError
 from heelwork.flow.faults import FlowError
 from heelwork.flow.model import Flow
-from heelwork.payloads import Json
+from heelwork.payloads import Json, Limits
 from heelwork.presentation.standing import Standing
 
 _LONGEST_NAME = 200
@@ -28,11 +31,14 @@ def save(flow: Flow, session: Standing, notes: Sequence[Note], name: Json) -> Pa
         raise CallError("invalid_call", f"Name the rule that it shows, in at most {_LONGEST_NAME} characters.")
     if not (notes and "start" in notes[0].exchange.sent):
         raise CallError("conflict", "This conversation began before the server did. Start over, then save.")
-    now = datetime.fromtimestamp(notes[0].at, flow.zone).strftime("%Y-%m-%dT%H:%M")
+    now = datetime.fromtimestamp(notes[0].at, flow.zone).strftime(
+        "%Y-%m-%dT%H:%M:%S" if flow.reads_now else "%Y-%m-%dT%H:%M"
+    )
     answers = session.result.session.facts.answers
     host = {field.path: answers[field.path] for field in flow.hosted if field.path in answers}
+    text = as_dialogue(name, _exchanges(flow, notes), host, now, real=_repeatable(flow, notes), values_from=0)
     try:
-        file = _create(flow.folder / FOLDER, name, as_dialogue(name, _exchanges(flow, notes), host, now))
+        file = _create(flow.folder / FOLDER, name, text)
     except OSError as error:
         raise CallError("conflict", f"{flow.folder / FOLDER} cannot be written: {error.strerror}.") from None
     if failure := _failure(flow, file):
@@ -41,10 +47,28 @@ def save(flow: Flow, session: Standing, notes: Sequence[Note], name: Json) -> Pa
     return file
 
 
+def _repeatable(flow: Flow, notes: Sequence[Note]) -> set[str]:
+    """The pure functions that need no stub. One that reads a clock, draws a number or has since been mended does."""
+    runs = [run for note in notes for run in note.runs if is_computation(run.effect.step)]
+    steps = {step.name: step for step in flow.actions if is_computation(step)}
+
+    async def differing() -> set[str]:
+        backends, found = Backends([], Limits()), set()
+        for run in runs:
+            step = steps.get(run.effect.step.name)
+            if step and stub_of(await backends(run.effect._replace(step=step))) != stub_of(run.outcome):
+                found.add(step.name)
+        await backends.close()
+        return found
+
+    return steps.keys() - asyncio.run(differing())
+
+
 def _exchanges(flow: Flow, notes: Sequence[Note]) -> list[Exchange]:
     """A dialogue's clock stands still, so a turn that came after a time limit had run out says how much later."""
-    limits = [step.timeout for step in flow.waits]
+    limits = [step.patience for step in flow.steps if step.patience]
     limits += [step.expires for step in flow.steps if step.expires]
+    limits += [1] * flow.reads_now
     if not limits or notes[-1].at - notes[0].at < min(limits):
         return [note.exchange for note in notes]
     times = [int(note.at) for note in notes]
