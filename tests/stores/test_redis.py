@@ -236,3 +236,26 @@ async def test_nothing_is_acknowledged_or_read_back_until_a_replica_has_it(tmp_p
                         await call
             replica.thaw()
             assert await other.load("k") == SECOND
+
+
+async def test_a_plus_in_a_sentinels_password_is_no_space(tmp_path, redis_server):
+    watch = f"sentinel monitor main {HOST} {redis_server.port} 1"
+    with RedisServer(tmp_path / "sentinel", watch, password="a+b=", sentinel=True) as sentinel:
+        async with opened(f"redis+sentinel://{sentinel.address}/main?sentinel_password=a+b=") as store:
+            assert await store.swap("k", None, FIRST, 600) == FIRST
+
+
+async def test_a_cluster_that_calls_itself_localhost_confirms_writes(tmp_path):
+    names = ["cluster-announce-hostname localhost", "cluster-preferred-endpoint-type hostname"]
+    with RedisServer(tmp_path, "cluster-enabled yes", f"cluster-port {free_port()}", *names) as node:
+        node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+        wait_until(lambda: b"state:ok" in node.client.execute_command("CLUSTER", "INFO"))
+        async with opened(f"redis+cluster://{node.address}") as store:
+            assert await store.swap("k", None, FIRST, 600) == FIRST
+
+
+async def test_a_service_that_keeps_a_command_from_scripts_is_unfit(store, monkeypatch):
+    """Redis itself keeps SAVE from them, in the words that managed services use for more."""
+    monkeypatch.setattr(redis_scripts, "PROBE", redis_scripts.script("", "redis.call('SAVE')"))
+    with pytest.raises(StoreUnfit, match="its scripts"):
+        await store.ping()

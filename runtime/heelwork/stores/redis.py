@@ -10,7 +10,7 @@ from redis import exceptions
 
 from heelwork.stores import redis_scripts as scripts
 from heelwork.stores.base import FIRST, PAGE, REVISION_LENGTH, Member, Record, StoreUnavailable, StoreUnfit
-from heelwork.stores.redis_master import Argument, Command
+from heelwork.stores.redis_master import ACCEPT_LOSS, Argument, Command
 from heelwork.stores.redis_topologies import Topology, text
 
 T = TypeVar("T")
@@ -123,6 +123,11 @@ def explained(error: Exception) -> StoreUnavailable:
             "Redis does not let this user run scripts, or another command that Heelwork needs. Run "
             f"`redis-cli acl setuser USER '~heelwork:*' {scripts.GRANTS}`, "
             f"and on a Cluster add {scripts.CLUSTER_GRANTS}."
+        )
+    if "not allowed from script" in str(error):
+        return StoreUnfit(
+            "This Redis keeps from its scripts a command that Heelwork needs, as some managed services do. "
+            f"Only the checks of durability call INFO there. {ACCEPT_LOSS}"
         )
     code = str(error).partition(" ")[0]
     return StoreUnavailable(f"Redis: {code if code.isalpha() and code.isupper() else type(error).__name__}")

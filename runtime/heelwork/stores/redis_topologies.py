@@ -211,7 +211,8 @@ class Cluster(Topology):
         for (asked, _), ranges in views.items():
             for first, last, (host, port, *_), *others in ranges:
                 if first <= slot <= last:
-                    if (text(host or asked), port) != master.address:
+                    # As the map has it, where localhost is an IP address.
+                    if address_of(ClusterNode(text(host or asked), port)) != master.address:
                         raise Unconfirmed("a fail-over is under way")
                     replicas = max(replicas, len(others))
         return replicas

@@ -81,7 +81,8 @@ def database(text: str) -> int:
 
 
 def options(query: str, known: tuple[str, ...]) -> dict[str, str]:
-    given = dict(parse_qsl(query, keep_blank_values=True))
+    # A plus stands for a space only in a form, and random passwords are full of them.
+    given = dict(parse_qsl(query.replace("+", "%2B"), keep_blank_values=True))
     if given.keys() - known:
         raise ValueError(
             f"The Redis URL has an unknown option. It takes durable; with rediss, {', '.join(TLS_FILES)}; "
