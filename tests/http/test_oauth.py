@@ -151,6 +151,20 @@ async def test_a_token_cannot_choose_how_it_is_checked(guarded, issuer):
         assert await status(http, token) == 401
 
 
+async def test_an_rsa_key_takes_the_algorithm_that_it_names_or_else_any_of_rsas(guarded, issuer):
+    issuer.rotate("unnamed", "PS256")
+    issuer.published.append(issuer.published[-1] | {"kid": "named", "alg": "RS256"})
+    http = await guarded()
+    assert [await status(http, issuer.token(RESOURCE, kid=kid)) for kid in ("unnamed", "named")] == [200, 401]
+
+
+async def test_keys_of_different_types_may_share_an_id(guarded, issuer):
+    by_curve = issuer.token(RESOURCE)
+    issuer.rotate("first", "RS256")
+    http = await guarded()
+    assert [await status(http, token) for token in (by_curve, issuer.token(RESOURCE))] == [200, 200]
+
+
 async def test_a_new_key_is_fetched_and_a_withdrawn_one_ends(guarded, issuer, clock):
     http, old = await guarded(), issuer.token(RESOURCE)
     assert await status(http, old) == 200
@@ -191,6 +205,13 @@ async def test_an_openid_issuer_with_a_path_and_its_own_audience_is_understood(g
     issuer.name, issuer.metadata_path = f"{issuer.url}/tenant/", "/tenant/.well-known/openid-configuration"
     http = await guarded(oauth_audience="api://flows")
     assert [await status(http, issuer.token(each)) for each in ("api://flows", RESOURCE)] == [200, 401]
+
+
+async def test_keys_that_only_the_openid_metadata_names_are_found(guarded, issuer):
+    oauth_path, answer = issuer.metadata_path, issuer.answer
+    issuer.metadata_path, without_keys = "/.well-known/openid-configuration", {"issuer": issuer.name}
+    issuer.answer = lambda sent: httpx.Response(200, json=without_keys) if sent.url.path == oauth_path else answer(sent)
+    assert await status(await guarded(), issuer.token(RESOURCE)) == 200
 
 
 @pytest.mark.parametrize(

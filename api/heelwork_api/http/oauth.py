@@ -45,13 +45,13 @@ class ResourceServer:
         return Challenge(code, message, f"Bearer {header}")
 
     async def _claims(self, token: str) -> dict[str, Json]:
-        key = await self._issuer.key(jwt.get_unverified_header(token).get("kid"))
+        key = await self._issuer.key(jwt.get_unverified_header(token))
         if key is None:
             raise jwt.InvalidSignatureError
         claims: dict[str, Json] = jwt.decode(
             token,
             key,
-            algorithms=[key.algorithm_name],  # The key's, never the one that the token asks for.
+            algorithms=[key.algorithm_name],
             audience=self._audience,
             issuer=self._issuer.url,
             leeway=_CLOCK_SKEW,
