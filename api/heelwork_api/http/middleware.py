@@ -13,8 +13,8 @@ from starlette.responses import Response
 from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from heelwork import tracing
 from heelwork.errors import CallError
+from heelwork.network import tracing
 from heelwork.presentation.failures import as_call_error
 from heelwork_api.http.caller import Challenge
 from heelwork_api.http.server import Server, respond

@@ -5,12 +5,11 @@ from contextlib import aclosing
 
 import httpx
 
-from heelwork import tracing
 from heelwork.backends.answers import UnreadableBody, failure_of, read_body
 from heelwork.backends.client import Client
 from heelwork.backends.failures import Failure
 from heelwork.engine.effects import Failed
-from heelwork.network import BadSetting
+from heelwork.network import BadSetting, tracing
 from heelwork.payloads import Json, Limits
 
 

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 import httpx
 
-from heelwork import tracing
 from heelwork.backends.answers import read_answer
 from heelwork.backends.client import Client
 from heelwork.backends.environment import Environment
@@ -22,7 +21,7 @@ from heelwork.flow.authored import NOT_ALLOWED
 from heelwork.flow.language import PLACEHOLDER
 from heelwork.flow.model import Http
 from heelwork.flow.steps import ENVIRONMENT
-from heelwork.network import BadSetting, has_host
+from heelwork.network import BadSetting, has_host, tracing
 from heelwork.payloads import Json, canonical
 
 _MAX_MESSAGE = 500

@@ -14,7 +14,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from weakref import WeakValueDictionary
 
-from heelwork import tracing
 from heelwork.engine import timers
 from heelwork.engine.commands import Command, Decision, Request, Tick
 from heelwork.engine.effects import Failed, Outcome
@@ -23,6 +22,7 @@ from heelwork.engine.output.result import TurnResult
 from heelwork.engine.step import Report, standing, step
 from heelwork.errors import CallError, unknown_session
 from heelwork.flow.model import Flow
+from heelwork.network import tracing
 from heelwork.presentation.failures import after_storing
 from heelwork.service.copies import Copies
 from heelwork.service.performer import Performer
