@@ -1,5 +1,6 @@
 """The FastAPI app."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
@@ -10,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
+from heelwork.network import tracing
 from heelwork.service.runtime import Runtime
 from heelwork_api import tool_routes
 from heelwork_api.http.access import Gate
@@ -46,6 +48,7 @@ def build_app(
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with runtime:
             yield
+        await asyncio.to_thread(tracing.flush)
 
     app = Api(
         title="Heelwork",

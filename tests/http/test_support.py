@@ -9,7 +9,7 @@ import pytest
 from fastapi import FastAPI
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from standardwebhooks import Webhook
 from typer.testing import CliRunner
@@ -102,6 +102,51 @@ async def test_a_webhook_passes_the_specifications_own_check_and_comes_until_it_
     assert receiver.requests[0].headers["webhook-id"] == first["id"]
 
 
+async def test_a_webhook_is_signed_with_each_secret_so_that_one_can_be_replaced(serve, runtime, monkeypatch):
+    newer = "whsec_" + base64.b64encode(bytes(range(1, 33))).decode()
+    monkeypatch.setenv("HEELWORK_WEBHOOK_SECRET", f"{newer} {SECRET}")
+    with Loopback(mended) as receiver:
+        await (await serve(webhook=receiver.url)).call("test", "start", CARD)
+        await runtime.tick()
+    [sent] = receiver.requests
+    assert {Webhook(each).verify(sent.content, dict(sent.headers))["type"] for each in (SECRET, newer)} == {
+        "session.stuck"
+    }
+
+
+@pytest.mark.parametrize(("asked", "waited"), [("600", 600), ("9" * 400, 3600)], ids=["minutes", "for ever"])
+async def test_a_webhook_waits_as_long_as_its_receiver_asks_up_to_an_hour(
+    serve, runtime, now, monkeypatch, asked, waited
+):
+    monkeypatch.setenv("HEELWORK_WEBHOOK_SECRET", SECRET)
+    attempts = []
+    with Loopback(lambda _: httpx.Response(429, headers={"Retry-After": asked})) as receiver:
+        await (await serve(webhook=receiver.url)).call("test", "start", CARD)
+        for seconds in (0, waited - 1, 2):
+            now[0] += seconds
+            await runtime.tick()
+            attempts.append(len(receiver.requests))
+    assert attempts == [1, 1, 2]
+
+
+async def test_each_event_has_the_whole_time_limit(runtime, shop, monkeypatch):
+    loop, heard = asyncio.get_running_loop(), []
+
+    async def take_ten_seconds(event):
+        heard.append(event["type"])
+        time = loop.time
+        monkeypatch.setattr(loop, "time", lambda: time() + 10)
+        await asyncio.sleep(0.01)
+        heard.append("done")
+
+    id = (await runtime.call("test", {"action": "start", **CARD}))["sessionId"]
+    shop.answer = mended
+    await runtime.retry(id)
+    runtime.listen(take_ten_seconds)
+    await runtime.tick()
+    assert heard == ["session.stuck", "done", "session.completed", "done"]
+
+
 @pytest.mark.parametrize(
     ("url", "secret", "message"),
     [
@@ -129,6 +174,30 @@ async def test_a_callers_trace_reaches_the_back_end_without_a_tracer(serve, shop
         await http.call("test", "start", CARD, headers=headers)
     assert [each.headers.get("traceparent") for each in shop.requests] == [TRACED["traceparent"]] * 2 + [None] * 4
     assert not any("baggage" in each.headers for each in shop.requests)
+
+
+async def test_a_trace_state_in_several_headers_is_passed_on_whole(serve, shop):
+    headers = [*TRACED.items(), ("tracestate", "a=1"), ("tracestate", "b=2")]
+    await (await serve()).post("/v1/flows/test", json={"action": "start", **CARD}, headers=headers)
+    assert shop.requests[0].headers["tracestate"] == "a=1,b=2"
+
+
+@pytest.mark.parametrize(("headers", "meta"), [(TRACED, {}), ({}, TRACED)], ids=["header", "_meta"])
+async def test_an_mcp_clients_trace_reaches_the_back_end(serve, shop, headers, meta):
+    params = {"name": "test", "arguments": {"action": "start", **CARD}, "_meta": meta}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    await (await serve()).post("/mcp", json=call, headers=headers | {"Accept": "application/json, text/event-stream"})
+    assert shop.requests[0].headers["traceparent"] == TRACED["traceparent"]
+
+
+async def test_the_last_spans_are_exported_when_the_server_stops(runtime, connect, monkeypatch):
+    provider, exporter, app = TracerProvider(), InMemorySpanExporter(), create_app(runtime)
+    provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=600_000))
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: provider)
+    async with app.router.lifespan_context(app):
+        await (await connect(app)).call("test", "start")
+    assert [each.name for each in exporter.get_finished_spans()] == ["turn test"]
+    provider.shutdown()
 
 
 async def test_a_turn_and_each_step_have_a_span_without_answers(serve, shop, monkeypatch):

@@ -86,7 +86,10 @@ class RequestMiddleware:
 
 
 def _in_callers_trace(scope: Scope) -> AbstractContextManager[None]:
-    found = {name.decode(): value.decode("latin-1") for name, value in scope["headers"] if name in _TRACE_HEADERS}
+    found: dict[str, list[str]] = {}
+    for name, value in scope["headers"]:
+        if name in _TRACE_HEADERS:
+            found.setdefault(name.decode(), []).append(value.decode("latin-1"))
     return tracing.continued(found) if found else nullcontext()
 
 

@@ -4,7 +4,7 @@ The library is imported only by whoever sets tracing up, or by a request that br
 """
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
@@ -35,8 +35,17 @@ def fail(span: "Span", code: str) -> None:
     span.set_status(StatusCode.ERROR)
 
 
+def flush() -> None:
+    """Exports the spans that are waiting. The SDK does so at exit, but a uvicorn worker ends by a signal."""
+    if is_on():
+        from opentelemetry.trace import get_tracer_provider
+
+        if force_flush := getattr(get_tracer_provider(), "force_flush", None):
+            force_flush()
+
+
 @contextmanager
-def continued(headers: Mapping[str, str]) -> Iterator[None]:
+def continued(headers: Mapping[str, Sequence[str]]) -> Iterator[None]:
     """Within the caller's trace, unless the host's own instrumentation has begun a span already."""
     from opentelemetry import context, trace
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator

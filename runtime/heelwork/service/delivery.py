@@ -14,6 +14,10 @@ log = logging.getLogger("heelwork")
 
 Listener = Callable[[dict[str, Json]], Awaitable[object]]
 TIMEOUT = 15
+"""Seconds for one event."""
+_CLAIM = TIMEOUT + 5
+_LAST_START = 3
+"""Seconds into a claim after which no event is begun, since its time could outlast the claim."""
 
 
 class Delivery:
@@ -24,7 +28,7 @@ class Delivery:
         """The session afterwards, unless it has been erased. Raises LostRace if another write comes first."""
         if self.listeners:
             # A claim, so that other workers leave these letters alone.
-            loaded = await self._sessions.save(loaded, outbox.postpone(loaded.session, self._clock() + TIMEOUT + 5))
+            loaded = await self._sessions.save(loaded, outbox.postpone(loaded.session, self._clock() + _CLAIM))
         session = loaded.session
         await self._sessions.file_attestations(session)
         sent = [letter for letter in session.outbox if letter.type == outbox.ATTESTATION]
@@ -39,24 +43,33 @@ class Delivery:
 
     async def _send(self, session: Session, sent: list[Letter]) -> float:
         """Adds to `sent` the letters that are done with, and says when to try the rest."""
+        loop = asyncio.get_running_loop()
+        last_start = loop.time() + _LAST_START
         try:
-            async with asyncio.timeout(TIMEOUT):
-                for letter in [each for each in session.outbox if each not in sent]:
+            for letter in [each for each in session.outbox if each not in sent]:
+                if loop.time() > last_start:
+                    return self._clock()
+                async with asyncio.timeout(TIMEOUT):
                     for listener in self.listeners:
                         await listener(event_of(session, letter))
-                    sent.append(letter)
+                sent.append(letter)
         except Exception as error:
             now, left = self._clock(), [each for each in session.outbox if each not in sent]
             lost = [each for each in left if now > each.at + timers.KEPT_FOR]
             sent += lost
             fate = "is given up after 30 days" if lost else "will be sent again"
             log.warning("flow %s: an event was not delivered, and %s: %s", session.flow, fate, _cause(error))
-            return timers.back_off(left[0].at if left else now, now)
+            asked = min(error.retry_after, timers.HOUR) if isinstance(error, Undelivered) else 0
+            return max(timers.back_off(left[0].at if left else now, now), now + asked)
         return 0
 
 
 class Undelivered(Exception):
     """Its message is safe to log. That of a host's own listener may hold anything."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 def _cause(error: Exception) -> str:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import httpx
 from standardwebhooks import Webhook as Signer
 
+from heelwork.backends.answers import failure_of
 from heelwork.backends.client import Client
 from heelwork.backends.failures import Failure
 from heelwork.payloads import Json, encode
@@ -15,9 +16,10 @@ _SHORTEST_SECRET = 24
 
 
 class Webhook:
-    def __init__(self, url: str, secret: str) -> None:
-        """Raises ValueError, whose message quotes neither."""
-        self._url, self._signer, self._client = _address(url), Signer(_key(secret)), Client()
+    def __init__(self, url: str, secrets: str) -> None:
+        """Each of the secrets, which spaces divide, signs. Raises ValueError, whose message quotes no argument."""
+        self._url, self._client = _address(url), Client()
+        self._signers = [Signer(_key(secret)) for secret in secrets.split() or [""]]
 
     async def __call__(self, event: dict[str, Json]) -> None:
         # The receiver holds the time against its own clock, so it is the real one, and that of this attempt.
@@ -27,7 +29,7 @@ class Webhook:
             "User-Agent": "heelwork",
             "webhook-id": event["id"],
             "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": self._signer.sign(event["id"], now, body.decode()),
+            "webhook-signature": " ".join(signer.sign(event["id"], now, body.decode()) for signer in self._signers),
         }
         try:
             async with self._client.send(httpx.Request("POST", self._url, headers=headers, content=body)) as response:
@@ -35,7 +37,7 @@ class Webhook:
         except Failure:
             raise Undelivered("the webhook gave no answer") from None
         if not response.is_success:
-            raise Undelivered(f"the webhook answered {response.status_code}")
+            raise Undelivered(f"the webhook answered {response.status_code}", failure_of(response).retry_after)
 
 
 def _address(url: str) -> httpx.URL:
@@ -49,7 +51,7 @@ def _address(url: str) -> httpx.URL:
 
 
 def _key(secret: str) -> bytes:
-    text = secret.strip().removeprefix("whsec_").rstrip("=")
+    text = secret.removeprefix("whsec_").rstrip("=")
     try:
         key = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
     except ValueError:
