@@ -1,5 +1,7 @@
 """A `check` on a list, a list that is filled from a back end's rows, and lists within lists."""
 
+from random import Random
+
 import pytest
 
 from scenario import asked, rejected, shown, write_flow
@@ -279,3 +281,44 @@ def test_an_inner_list_is_filled_from_its_items_row(scenario):
     assert chat.start()["data"] == {"people": rows}
     reply = chat.reset({"people.1.bags.0.kg": 9}, forget=["people.0.bags.0"])
     assert shown(reply) and [each["bags"] for each in reply["data"]["people"]] == [[{"kg": 6}], [{"kg": 9}]]
+
+
+def test_a_list_that_no_each_goes_through_is_judged_when_a_step_relies_on_it(scenario):
+    chat = scenario("""
+        fields:
+          ok: {type: boolean}
+          pets: {type: array, fields: {name: {}}, check: {that: len(pets) == 2, message: Name two.}}
+        steps: [ask: ok, {end: sorry, when: not ok}, {end: done, result: [pets]}]
+    """)
+    assert chat.start({"ok": False, "pets": [{"name": "Bo"}]})["outcome"] == "sorry"
+    assert chat.start({"ok": True})["context"] == "Name two."
+
+
+def test_random_edits_leave_nested_lists_as_they_leave_plain_ones(trips):
+    random, routes = Random(3), [["Oslo", "Paris"], ["Rio", "Lima", "Quito"]]
+    for turn in range(60):
+        place, outer = f"City {turn}", random.randrange(len(routes))
+        legs, path = routes[outer], f"trips.{outer}"
+        inner = random.randrange(len(legs))
+        match random.randrange(6):
+            case 0 if len(routes) < 3:
+                trips.reset({f"trips.{len(routes)}": trip("Cy", place, "Home")})
+                routes.append([place, "Home"])
+            case 1 if len(routes) > 1:
+                trips.reset(forget=[path], pauseId=trips.reply["pauseId"])
+                del routes[outer]
+            case 2 if len(legs) < 3:
+                trips.reset({f"{path}.legs.{len(legs)}.to": place})
+                legs.append(place)
+            case 3 if len(legs) > 1:
+                trips.reset(forget=[f"{path}.legs.{inner}"], pauseId=trips.reply["pauseId"])
+                del legs[inner]
+            case 4:
+                trips.reset({path: trip(f"Di {turn}", place)}, forget=[path])
+                routes[outer] = [place]
+            case _:
+                trips.reset({f"{path}.legs.{inner}.to": place})
+                legs[inner] = place
+        if trips.reply["status"] == "interrupt":
+            trips.say(dict.fromkeys(asked(trips.reply), False))
+        assert trips.reply["data"] == {"routes": routes, "costs": [len("".join(legs)) for legs in routes]}, turn

@@ -2,7 +2,7 @@
 
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Action, Ask, Check, Field
+from heelwork.flow.model import Check, Field, Step
 
 
 def broken(walked: Walk, field: Field) -> Check | None:
@@ -13,12 +13,18 @@ def broken(walked: Walk, field: Field) -> Check | None:
 
 
 def _is_complete(walked: Walk, field: Field) -> bool:
-    """An `each` has been through it. Or a step is about to use a list to which no question will add."""
+    """An `each` has been through it. Or a step is about to rely on a list to which no question will add."""
     stop, flow, values = walked.step, walked.flow, walked.state.values
     if stop is None or any(values[path] is UNDECIDED for path, grown in flow.another.items() if grown == field.path):
         return False
     begun = [each for each in flow.steps[: stop.index] if field in each.asks and (each, None) not in walked.trail]
     if any(each.after <= stop.index for each in begun):
         return True
-    is_used = stop.has_effect or not isinstance(stop, Ask | Action)
-    return is_used and bool(begun or not field.askers)
+    return bool(begun or not field.askers) and _relies_on(walked, stop, field)
+
+
+def _relies_on(walked: Walk, stop: Step, field: Field) -> bool:
+    """A step that reads the list does. If that has items, so does one that acts, or that ends the flow as usual."""
+    if not stop.reads.isdisjoint(walked.flow.reach(field)):
+        return True
+    return bool(walked.state.values[field.path]) and (stop.has_effect or (stop.ends and not stop.when))

@@ -233,10 +233,12 @@ class PersonChat:
 
     def _list_changes(self, paths: Collection[str]) -> Iterator[Control]:
         for field in self.flow.lists:
-            items = (re.match(rf"{re.escape(field.path)}\.([0-9]+)\.", path) for path in paths)
-            for index in sorted({int(item[1]) for item in items if item}):
-                name = f"{self.wording.label(field.path, field)} ({index + 1})"
-                call = {"forget": [f"{field.path}.{index}"]}
+            any_item = re.escape(f"{field.path}.0.").replace(r"\.0\.", r"\.([0-9]+)\.")
+            for item, *places in dict.fromkeys(
+                (it[0], *it.groups()) for path in paths if (it := re.match(any_item, path))
+            ):
+                name = f"{self.wording.label(field.name, field)} ({'.'.join(str(int(each) + 1) for each in places)})"
+                call = {"forget": [item.removesuffix(".")]}
                 yield {"label": self.console.say("Remove: {name}", name=name), "call": call}
         for each in self.view["additions"]:
             call = _answering({each["field"]: True})
