@@ -14,7 +14,8 @@ def file_schema(kind: str) -> dict[str, Json]:
     models = [top] if top is DialogueSpec else [top, *STEPS.values()]
     definitions = models_json_schema([(model, "validation") for model in models])[1]["$defs"]
     if top is DialogueSpec:
-        definitions["TurnSpec"]["oneOf"] = [{"required": [verb]} for verb in VERBS]
+        verbs = [{"required": [verb]} for verb in VERBS]
+        definitions["TurnSpec"]["oneOf"] = [*verbs, {"required": ["later"], "not": {"anyOf": verbs}}]
         definitions[top.__name__]["oneOf"] = [{"required": ["dialogue"]}, {"required": ["opening"]}]
     else:
         # The loader picks a step's model by its verb, so the models themselves say nothing of this.
