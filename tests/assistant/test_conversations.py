@@ -97,7 +97,7 @@ def test_it_asks_which_of_two_readings_is_meant(talk):
 
 def test_it_says_what_it_can_take_and_why_a_value_is_refused(talk):
     user = talk(PARCEL).start(boxes=1, labels=1)
-    assert user.say("whichever fits").startswith("Sorry, I did not understand that.\nYou can say “small” or “large”.")
+    assert user.say("whichever fits").startswith("Sorry, I did not understand that.\nWhich size? (small or large)")
     assert "Boxes: It must be at most 5." in user.say("make it 9 boxes")
     assert user.answer["understood"] == []
 
@@ -109,6 +109,27 @@ def test_it_says_what_it_can_take_and_why_a_value_is_refused(talk):
 def test_an_optional_note_is_skipped_or_taken_whole(talk, said, note):
     user = talk(PARCEL).start(**FILLED)
     assert "Is this correct?" in user.say(said) and user.state.get("note") == note
+
+
+@pytest.mark.parametrize(("said", "slot"), [("the second one", "b"), ("first", "a"), ("10:30 please", "b")])
+def test_an_option_is_known_by_its_place_or_by_a_part_of_its_label(talk, said, slot):
+    user = talk("""
+        flow: visit
+        fields:
+          day: {format: date, check: {that: day >= today, message: Too early.}}
+          slot: {enum: [a, b], labels: {a: "09:00 with Ada", b: "10:30 with Ada"}}
+        steps: [{ask: day}, {ask: slot}, {end: done}]
+    """).start(day="2026-06-10")
+    assert user.changes(said) == {"slot": slot}
+
+
+def test_a_title_as_it_was_offered_settles_a_tie(talk):
+    changes = """
+        flow: changes
+        title: Change or send a parcel again
+        steps: [{end: done}]
+    """
+    assert "Which size?" in talk(changes, PARCEL).say("Send a parcel")
 
 
 def test_an_answer_that_is_named_as_wrong_is_asked_again(talk):

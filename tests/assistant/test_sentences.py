@@ -105,6 +105,7 @@ def test_a_sentence_gives_every_value_that_it_states(talk, said, values):
         "we have 2 dogs",
         "that one",
         "the second option",
+        "the first one is full",
         "near 5th Avenue",
         "",
     ],

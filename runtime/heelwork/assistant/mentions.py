@@ -35,7 +35,7 @@ class Mention:
 
 
 def options(message: Message, slots: list[Slot]) -> Iterator[Mention]:
-    """The longest name wins: "premium economy" is not "economy"."""
+    """The longest name wins: "extra large" is not "large"."""
     names, parts = _names(slots), _parts(slots)
     lengths = sorted({len(stems) for stems in names}, reverse=True)
     stems = [word.stem for word in message.words]
@@ -51,9 +51,12 @@ def options(message: Message, slots: list[Slot]) -> Iterator[Mention]:
 
 
 def _is_option(message: Message, span: list[Word]) -> bool:
-    is_named = message.previous(span[0]).roles and "name" in message.lexicon.groups(message.previous(span[0]).stem)
-    is_grammar = len(span) == 1 and span[0].roles and not span[0].roles <= {"relative", "person"}
-    return not (is_named or is_grammar or (span[0].text[0].isupper() and is_inside_name(message, span)))
+    """Not so in "called Cat", in "last night", or where a small word only shares an option's stem."""
+    first, before, known = span[0], message.previous(span[0]), value_words(message.lexicon)
+    is_named = before.roles and "name" in message.lexicon.groups(before.stem)
+    is_shifted = "shift" in before.roles and (first.key in known.periods or first.key in known.days)
+    is_grammar = len(span) == 1 and not first.roles <= {"relative", "person", "errand", "prose"}
+    return not (is_named or is_shifted or is_grammar or (first.text[0].isupper() and is_inside_name(message, span)))
 
 
 def is_inside_name(message: Message, span: list[Word]) -> bool:
@@ -83,7 +86,7 @@ def _parts(slots: list[Slot]) -> dict[str, Readings]:
         uses = Counter(stem for _, label in labels for stem in label.things)
         for value, label in labels:
             for stem in label.things - slot.label.things:
-                if uses[stem] == 1 and stem.isalpha() and label.roles.isdisjoint({*DENIALS, "no", "shift"}):
+                if uses[stem] == 1 and not stem.isdecimal() and label.roles.isdisjoint({*DENIALS, "no", "shift"}):
                     parts.setdefault(stem, {})[slot] = [value]
     return parts
 

@@ -138,7 +138,8 @@ class _Finder:
         text = self.message.quote(span)
         if len(span) > 1 and span[-2].key in self.lexicon.day_articles and span[-1].key.isdecimal():
             text += "th"  # Every language's reader knows the English ending.
-        is_rank = span[-1].key.isalpha() and self.message.next(span[-1]).is_free and self._is_ordinal(span)
+        following = self.message.next(span[-1])
+        is_rank = (following.is_free or "one" in following.roles) and self._is_ordinal(span)
         if is_rank or all(word.roles and word.key not in self.known.months for word in span):
             return None
         readings = self._readings("date", text)

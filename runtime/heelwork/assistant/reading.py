@@ -8,7 +8,8 @@ from heelwork.assistant.mentions import Mention, codes, mark_denied, options, to
 from heelwork.assistant.message import Message
 from heelwork.assistant.names import is_whole, names
 from heelwork.assistant.quantities import quantities
-from heelwork.assistant.slots import NUMBERS, Scene, Slot
+from heelwork.assistant.slots import MAX_LISTED, NUMBERS, Scene, Slot, terms
+from heelwork.assistant.value_words import value_words
 from heelwork.payloads import same
 from heelwork.values.context import Unreadable
 
@@ -36,7 +37,7 @@ class Reading:
 
 
 def read(message: Message, scene: Scene) -> Reading:
-    if whole := _labelled(message, scene) or _whole_answer(message, scene):
+    if whole := _labelled(message, scene) or _whole_answer(message, scene) or _ranked(message, scene):
         return Reading([whole])
     mentions = [
         *codes(message, scene.slots),
@@ -83,6 +84,18 @@ def _whole_answer(message: Message, scene: Scene) -> Found | None:
         kinds |= {"date", "time", "date-time", "duration"}
     able = [slot for slot in scene.asked if slot.kind in kinds and not isinstance(slot.read(message.text), Unreadable)]
     return _whole(message, able[0], message.text) if len(able) == 1 else None
+
+
+def _ranked(message: Message, scene: Scene) -> Found | None:
+    """As in "the second one", when one question is open and its options were listed."""
+    ordinals = value_words(message.lexicon).ordinals
+    match scene.asked, [word for word in message.words if word.is_free]:
+        case [slot], [word] if slot.kind == "option" and word.key in ordinals and not scene.is_reviewing:
+            is_named = any(word.stem in terms(option.label, slot.lexicon).stems for option in slot.options)
+            is_plain = word.is_stated and not message.has("negation", "shift", "or") and not is_named
+            if is_plain and ordinals[word.key] <= len(slot.options) <= MAX_LISTED:
+                return _whole(message, slot, slot.options[ordinals[word.key] - 1].label)
+    return None
 
 
 def _whole(message: Message, slot: Slot, text: str) -> Found:

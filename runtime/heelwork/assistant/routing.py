@@ -6,12 +6,15 @@ from heelwork.assistant.message import Message
 from heelwork.assistant.slots import Scene, subject_of, terms
 from heelwork.flow.model import Flow
 
+_EXAMPLE = 100
+"""The score of a message that is one of a flow's examples."""
+
 
 def asked_for(message: Message, flows: Iterable[Flow]) -> list[Flow]:
     """Those that fit best. None do, if the message shares no word with any."""
     scores = {flow: _score(message, flow) for flow in flows}
     best = max(scores.values(), default=(0, 0))
-    return [flow for flow, score in scores.items() if score == best and any(best)]
+    return [flow for flow, score in scores.items() if score == best and best[0]]
 
 
 def digression(message: Message, flows: Iterable[Flow], scene: Scene) -> Flow | None:
@@ -28,17 +31,13 @@ def digression(message: Message, flows: Iterable[Flow], scene: Scene) -> Flow | 
     return found[0] if is_example or (is_mostly and (is_asking or len(shared) > 1)) else None
 
 
-_EXAMPLE = 100
-"""The score of a message that is one of a flow's examples."""
-
-
-def _score(message: Message, flow: Flow) -> tuple[int, int]:
-    """The words that it shares with all of the flow's texts, and then with its title."""
+def _score(message: Message, flow: Flow) -> tuple[int, float]:
+    """The words that it shares with all of the flow's texts, and then how much of its title it has."""
     lexicon, said = message.lexicon, _said(message)
     if tuple(word.stem for word in message.words) in (terms(each, lexicon).stems for each in flow.spec.examples):
         return _EXAMPLE, 0
-    title = flow.language(lexicon.code).say(flow.spec.title) or flow.id
-    return len(said & _subject(message, flow)), len(said & terms(title, lexicon).topics)
+    title = terms(flow.language(lexicon.code).say(flow.spec.title) or flow.id, lexicon).topics
+    return len(said & _subject(message, flow)), len(said & title) / max(len(title), 1)
 
 
 def _subject(message: Message, flow: Flow) -> frozenset[str]:

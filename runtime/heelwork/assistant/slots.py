@@ -24,6 +24,8 @@ from heelwork.values.wording import Wording
 NUMBERS = frozenset({"integer", "number", "percent", "money"})
 STARTED_BY_MESSAGE = "heelwork.assistant"
 """The `context` of a session whose questions the assistant puts, and no screen."""
+MAX_LISTED = 10
+"""Options that a question names."""
 _ONE_LINE = 200
 
 

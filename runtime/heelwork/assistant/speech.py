@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from heelwork.assistant.matching import Found
 from heelwork.assistant.reading import Reading
-from heelwork.assistant.slots import asked_of
+from heelwork.assistant.slots import MAX_LISTED, asked_of
 from heelwork.flow.language import Language
 from heelwork.flow.model import Flow
 from heelwork.payloads import Json, Reply
@@ -15,7 +15,6 @@ from heelwork.values.context import Unreadable
 from heelwork.values.fields import read_answer
 from heelwork.values.wording import MASK
 
-_MAX_LISTED = 10
 _MAX_DOUBTS = 3
 
 
@@ -50,7 +49,7 @@ def report(reading: Reading, reply: Reply, standing: Standing) -> Iterator[str]:
     if names := ", ".join(_cleared(reading, reply, standing)):
         yield language.say("Cleared by this change: {names}", names=names)
     for doubt in reading.doubts[:_MAX_DOUBTS]:
-        yield which(language, _rows(language, [_understood(each, standing) for each in doubt[:_MAX_LISTED]]))
+        yield which(language, _rows(language, [_understood(each, standing) for each in doubt[:MAX_LISTED]]))
     if reply.get("code") == "conflict":
         yield language.say("That can no longer be done.")
     elif reply.get("status") == "error" and standing.kind != "stalled":
@@ -96,7 +95,7 @@ def _question(asked: Input) -> str:
     """With its options, unless it names them itself, or asks for a yes or a no."""
     question, options = asked.question, asked.options or []
     is_plain = {str(option.value).lower() for option in options} == {"yes", "no"}
-    if is_plain or len(options) > _MAX_LISTED or all(each.label.lower() in question.lower() for each in options):
+    if is_plain or len(options) > MAX_LISTED or all(each.label.lower() in question.lower() for each in options):
         return question
     return f"{question} ({asked.wording.language.either([each.label for each in options])})"
 
@@ -117,8 +116,10 @@ def misunderstanding(standing: Standing) -> Iterator[str]:
         yield language.say("To change something, name it, as in {example}.", example=example) if example else ""
         return
     first = asked_of(standing)[0]
+    if _question(first) != first.question:
+        return  # It lists its options itself.
     if first.options or first.kind == "choice":
-        labels = [each["label"] for each in first.control["options"][:_MAX_LISTED]]
+        labels = [each["label"] for each in first.control["options"][:MAX_LISTED]]
         yield language.say("You can say {options}.", options=_quoted(language, labels)) if labels else ""
     elif isinstance(refusal := read_answer(standing.wording, first.field, first.rules, "?"), Unreadable):
         yield refusal.message

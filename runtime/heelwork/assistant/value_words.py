@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from babel import Locale
 
-from heelwork.assistant.lexicon import Lexicon
+from heelwork.assistant.lexicon import Lexicon, key_of
 from heelwork.values.durations import unit_names
 from heelwork.values.number_words import days_of_month
 from heelwork.values.vocabulary import vocabulary
@@ -15,7 +15,7 @@ from heelwork.values.vocabulary import vocabulary
 
 class ValueWords(NamedTuple):
     months: frozenset[str]
-    ordinals: frozenset[str]
+    ordinals: dict[str, int]
     days: frozenset[str]
     periods: frozenset[str]
     times: frozenset[str]
@@ -35,14 +35,15 @@ def value_words(lexicon: Lexicon) -> ValueWords:
     units = unit_names(code)[1]
     relative = keys(own.days, own.ahead, own.ago, own.next, own.weeks, own.months_from_now)
     relative |= keys(name for name, unit in units.items() if unit in ("day", "week") and len(name) > 2)
-    weekdays, ordinals = keys(locale.days["format"]["wide"].values()), keys(name for name, _ in days_of_month(code))
+    weekdays = keys(locale.days["format"]["wide"].values())
+    ordinals = {key_of(name): number for name, number in days_of_month(code)}
     periods = keys(own.periods, *(locale.day_periods[use][width].values() for use, width in forms))
     # German's "morgen" is a day, and "tonight" is both a day and a part of one.
     periods -= own.days.keys() - own.periods.keys()
     return ValueWords(
         months,
         ordinals,
-        months | ordinals | relative | weekdays | keys(own.date_fillers, own.articles),
+        months | relative | weekdays | keys(ordinals, own.date_fillers, own.articles),
         periods,
         (periods - own.days.keys()) | keys(own.time_fillers, own.times, own.minutes),
         keys(units, own.durations, own.articles, own.conjunctions),
