@@ -221,3 +221,17 @@ def test_anything_beside_a_yes_takes_it_back(talk, said, values):
     user = talk(DINNER).start(**SO_FAR, name="Kim")
     assert user.changes(said) == values
     assert user.outcome is None
+
+
+@cases("""
+    3 April 1985 | born: "1985-04-03"
+    12 claims | claims: 12
+    the plate is XY12 | plate: XY12
+""")
+def test_a_pattern_that_was_not_asked_for_takes_no_figures_from_other_values(talk, said, values):
+    user = talk("""
+        flow: car
+        fields: {plate: {pattern: "^[A-Z0-9]{2,8}$"}, born: {format: date}, claims: {type: integer}}
+        steps: [{ask: plate}, {ask: [born, claims]}, {end: done}]
+    """)
+    assert user.start(plate="AB1").changes(said) == values

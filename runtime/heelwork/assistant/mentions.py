@@ -93,15 +93,23 @@ def _parts(slots: list[Slot]) -> dict[str, Readings]:
 
 def codes(message: Message, slots: list[Slot]) -> Iterator[Mention]:
     """Addresses, and whatever else a field's pattern takes. A code has a digit or a mark, so that no word is one."""
-    slots = [slot for slot in slots if slot.kind in ("code", "email", "url")]
+    slots = [slot for slot in slots if _awaits_code(message, slot)]
+    months = value_words(message.lexicon).months
     for word in message.words if slots else ():
-        if word.is_used or word.key.isalpha():
+        if word.key.isalpha() or message.previous(word).key in months or message.next(word).key in months:
             continue
         run = list(takewhile(lambda each: each.is_free, [word, *message.after(word, _LONGEST_CODE - 1)]))
         for span in (run[:length] for length in range(len(run), 0, -1)):
             if readings := _read_by_each(slots, message.quote(span)):
                 yield Mention(span, readings, is_plain=all(slot.kind != "code" for slot in readings)).use()
                 break
+
+
+def _awaits_code(message: Message, slot: Slot) -> bool:
+    """A pattern may fit any number, so its field must be asked for or named."""
+    if slot.kind == "code":
+        return slot.is_asked or any(word.stem in slot.label.things for word in message.words)
+    return slot.kind in ("email", "url")
 
 
 def _read_by_each(slots: list[Slot], text: str) -> Readings:

@@ -83,7 +83,7 @@ class _Finder:
                     yield Mention(span, {} if self._is_in_range(span) else readings, has_unit=has_unit).use()
 
     def _spans(self, run: list[Word]) -> Iterator[list[Word]]:
-        """Each ends with a figure or a word that names something, or else with "week" or "month"."""
+        """The longest first. None ends with an article or a preposition."""
         ends = [
             end
             for end, word in enumerate(run, 1)

@@ -7,6 +7,7 @@ from collections.abc import Coroutine, Mapping
 from logging.handlers import BufferingHandler
 from math import inf, nextafter
 
+from heelwork.assistant.assistant import Assistant
 from heelwork.authoring.dialogues import timestamp
 from heelwork.authoring.script import WITH_A_CALL
 from heelwork.authoring.stubs import REAL, is_computation, outcome_of, sequence
@@ -30,6 +31,15 @@ class Unplayable(Exception):
     """The turn could not be played as written."""
 
 
+def _as_reply(answer: Reply) -> Reply:
+    """The reply behind the assistant's answer, with the text that the user reads."""
+    if "reply" in answer:
+        return {**answer["reply"], "text": answer["text"]}
+    if "status" not in answer:
+        raise Unplayable("this message starts no session: say something that asks for the flow")
+    return answer
+
+
 class Talk(ABC):
     """One side of a conversation, wherever the flow runs."""
 
@@ -48,6 +58,9 @@ class Talk(ABC):
 
     def reset(self, updates: Json = None, **more: Json) -> Reply:
         return self.play({"reset": updates, **more}).reply
+
+    def say(self, text: str) -> Reply:
+        return self.play({"say": text}).reply
 
     def decide(self, outcome: str, **more: Json) -> Reply:
         return self.play({"decide": outcome, **more}).reply
@@ -70,6 +83,8 @@ class Talk(ABC):
             reply = self._looked(self._decide(pause_id, sent["decide"], sent.get("record"), sent.get("role")))
         elif "event" in sent:
             reply = self._looked(self._post(sent["event"], sent.get("with") or {}))
+        elif "say" in sent:
+            reply = _as_reply(self._say(str(sent["say"]), self.session_id or None))
         elif sent.keys().isdisjoint(ACTIONS):
             reply = self._looked({})
         else:
@@ -98,6 +113,9 @@ class Talk(ABC):
 
     @abstractmethod
     def _call(self, arguments: dict[str, Json]) -> Reply: ...
+
+    @abstractmethod
+    def _say(self, text: str, session_id: str | None) -> Reply: ...
 
     @abstractmethod
     def _decide(self, pause_id: str, outcome: str, record: Json, role: str | None) -> Reply: ...
@@ -210,6 +228,9 @@ class Conversation(Talk):
 
     def _call(self, arguments: dict[str, Json]) -> Reply:
         return dict(self._run(self._runtime.call(self.flow.id, arguments, host=self.host)))
+
+    def _say(self, text: str, session_id: str | None) -> Reply:
+        return dict(self._run(Assistant(self._runtime).say(text, session_id=session_id, host=self.host)))
 
     def _decide(self, pause_id: str, outcome: str, record: Json, role: str | None) -> Reply:
         roles = {role} if role else self._roles

@@ -76,7 +76,7 @@ def load_dialogues(flow: Flow) -> list[Dialogue]:
                 faults.add(spec.at(), f"'{spec.name}' is also the name at {first.at()}: rename one")
     dialogues = [_joined(flow, _lineage(spec, specs, faults)) for spec in specs.values() if spec.dialogue]
     for dialogue in dialogues if not faults else ():
-        if not dialogue.turns or dialogue.turns[0].verb != "start":
+        if not dialogue.turns or dialogue.turns[0].verb not in ("start", "say"):
             faults.add(dialogue.place, "a dialogue's first turn is `start`: add it, or name an opening with `after`")
     faults.check()
     return dialogues

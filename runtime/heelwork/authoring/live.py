@@ -38,6 +38,9 @@ class Remote(Talk):
     def _call(self, arguments: dict[str, Json]) -> Reply:
         return self._send("agent", "POST", f"v1/flows/{self.flow.id}", arguments)
 
+    def _say(self, text: str, session_id: str | None) -> Reply:
+        return self._send("agent", "POST", "v1/messages", {"text": text, "flow": self.flow.id, "sessionId": session_id})
+
     def _decide(self, pause_id: str, outcome: str, record: Json, role: str | None) -> Reply:
         decision = {"pauseId": pause_id, "outcome": outcome} | ({} if record is None else {"record": record})
         return self._send("person", "POST", f"{self._session}/decisions", decision)
@@ -60,7 +63,7 @@ class Remote(Talk):
             raise Unplayable(f"the server could not be reached ({type(error).__name__}): check --url") from None
         except ValueError:
             reply = None
-        if not isinstance(reply, dict) or not reply.keys() & {"sessionId", "nextStep", "items"}:
+        if not isinstance(reply, dict) or not reply.keys() & {"sessionId", "nextStep", "items", "text"}:
             raise Unplayable("the answer is not a Heelwork server's: check --url")
         return reply
 

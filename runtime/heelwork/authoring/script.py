@@ -8,7 +8,7 @@ from heelwork.engine.call import ACTIONS
 from heelwork.flow.spec import Names, Seconds, Spec
 from heelwork.payloads import Json
 
-VERBS = (*ACTIONS, "decide", "event")
+VERBS = (*ACTIONS, "say", "decide", "event")
 WITH_A_CALL = ("forget", "skip", "exit", "intent", "context")
 Subset = dict[str, Json] | None
 EventType = Literal["session.waiting", "session.overdue", "session.stuck", "session.abandoned", "session.completed"]
@@ -58,6 +58,8 @@ class TurnSpec(Expectations):
     """Answers, with these updates."""
     reset: Subset = None
     """Corrects, with these updates."""
+    say: str | None = None
+    """A message in the user's own words, which the assistant reads with no model."""
     forget: Names = []
     """Paths to ask again."""
     skip: Names = []
