@@ -186,6 +186,8 @@ def test_nothing_outside_the_subset_loads(faults, source):
         ("now - born > 1", "subtract a date-time or a number"),
         ("owner.twon == 'Lund'", "did you mean 'owner.town'?"),
         pytest.param("age > 1 and " * 90 + "insured", "at most 1000 characters", id="too long"),
+        pytest.param("age" + "+1" * 490, "nests at most 120 levels", id="too long a chain"),
+        ("{1e999: 1}[age]", "is not an expression"),
         pytest.param("(" * 400 + "age" + ")" * 400, "is not an expression", id="too deep"),
     ],
 )

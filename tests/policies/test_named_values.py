@@ -181,3 +181,16 @@ def test_an_answer_is_checked_by_the_time_at_which_it_is_given(scenario):
 def test_a_field_named_now_is_still_that_field(scenario):
     chat = scenario("fields: {now: {type: boolean}}\nsteps: [ask: now, {end: at_once, when: now}, end: later]")
     assert chat.start({"now": False})["outcome"] == "later"
+
+
+def test_waiting_does_not_move_a_value_by_which_an_answer_was_judged(scenario):
+    chat = scenario("""
+        fields:
+          at: {format: date-time, check: {that: notice >= 3600, message: That is too soon.}}
+          notice: {value: at - now}
+          name: {}
+        steps: [ask: [at, name], end: done]
+    """)
+    chat.start({"at": "2026-05-28T22:00:00Z"})
+    chat.now += HOUR
+    assert chat.say({"name": "Bo"})["status"] == "complete"

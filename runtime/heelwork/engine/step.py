@@ -159,7 +159,8 @@ def _settled_days(walked: Walk) -> dict[str, str]:
     session, state = walked.session, walked.state
     steps = [each for each, move in walked.trail if not (move is False and isinstance(each, Ask))]
     reached = steps[-1].index if steps else -1
-    fields = [each for each in walked.flow.order if each.path in state.answers or each.first_reader <= reached]
+    answered = state.answers.keys() | _values_behind_answers(walked)
+    fields = [each for each in walked.flow.order if each.path in answered or each.first_reader <= reached]
     names = [days.of_field(session, field, state.answers, state.values) for field in fields]
     names += [days.of_step(session, each, state.values) for each in steps]
     settled = {name: days.day(session, name) for name in names}
@@ -168,6 +169,14 @@ def _settled_days(walked: Walk) -> dict[str, str]:
             given = settled[days.of_field(session, field, state.answers, state.values)]
             settled[days.of_held(session, field, state.answers[field.path])] = given
     return settled
+
+
+def _values_behind_answers(walked: Walk) -> set[str]:
+    """The named values by which an answer was judged."""
+    flow, rules = walked.flow, walked.state.rules
+    answers = walked.state.answers.keys() & rules.keys()
+    judged_by = answers.union(*(check.that.reads for path in answers for check in rules[path].checks))
+    return {path for path in flow.behind(judged_by) if flow.fields[path].value}
 
 
 def _given_days(walked: Walk, answers: Values) -> set[str]:

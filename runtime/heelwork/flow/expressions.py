@@ -12,13 +12,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import repeat
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from heelwork.flow import operations
 from heelwork.flow.operations import BINARY_OPERATORS, COMPARISONS, FUNCTIONS, NO_ANSWER, OPERATORS, rounded
 from heelwork.flow.shapes import Inference, Shape
-from heelwork.flow.syntax import NOT_LITERAL, ExpressionError, literal, parsed, path_of, variables_of
+from heelwork.flow.syntax import NOT_LITERAL, ExpressionError, depth, literal, parsed, path_of, variables_of
 from heelwork.flow.temporal import quantity
 from heelwork.flow.work import Frame
 from heelwork.payloads import Json
@@ -30,6 +29,7 @@ class _Undecided(enum.Enum):
 
 UNDECIDED = _Undecided.UNDECIDED
 MAX_LENGTH = 1000
+MAX_DEPTH = 120
 BINARY = "$binary"
 """Among a session's values if it calculates in binary floats, because what it has sent is bound to those results."""
 _ALLOWED = f"paths, literals, comparisons, and, or, not, arithmetic, indexes, comprehensions and {', '.join(FUNCTIONS)}"
@@ -66,8 +66,10 @@ def compile_expression(source: str, names: Names, *, condition: bool = False) ->
     if day := re.search(r"\b[0-9]{4}-[0-9]{2}-[0-9]{2}\b", re.sub(r"'[^']*'|\"[^\"]*\"", "", source)):
         raise ExpressionError(f"without quotes {day[0]} is a subtraction: write '{day[0]}'")
     try:
-        return compile_tree(parsed(source), names, source, condition=condition)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        if depth(tree := parsed(source)) > MAX_DEPTH:
+            raise ExpressionError(f"an expression nests at most {MAX_DEPTH} levels deep: give a part of it a name")
+        return compile_tree(tree, names, source, condition=condition)
+    except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):
         fix = "compare with ==, join with and, or, not, and quote text"
         raise ExpressionError(f"'{source}' is not an expression: {fix}") from None
 
@@ -317,17 +319,27 @@ def _within(whole: Evaluate, keys: list[str]) -> Evaluate:
 
 
 def _verdict(results: Iterable[Json], decisive: bool) -> Json:
-    verdict: Json = not decisive
+    """Of `any` or `all`. It stops at the first result that settles it."""
+    is_open = False
     for result in results:
         if result is decisive:
             return decisive
-        if result is UNDECIDED:
-            verdict = UNDECIDED
-    return verdict
+        is_open |= result is UNDECIDED
+    return UNDECIDED if is_open else not decisive
 
 
 def _junction(parts: list[Evaluate], decisive: bool) -> Evaluate:
-    return lambda values: _verdict(map(operator.call, parts, repeat(values)), decisive)
+    def evaluate(values: Values) -> Json:
+        verdict: Json = not decisive
+        for part in parts:
+            result = part(values)
+            if result is decisive:
+                return decisive
+            if result is UNDECIDED:
+                verdict = UNDECIDED
+        return verdict
+
+    return evaluate
 
 
 def _binary(function: Callable[[Json, Json], Json], left: Evaluate, right: Evaluate, no_answer: Json) -> Evaluate:

@@ -20,6 +20,14 @@ def parsed(source: str) -> ast.expr:
     return ast.parse(" ".join(source.strip().splitlines()), mode="eval").body
 
 
+@lru_cache(4096)
+def depth(tree: ast.AST) -> int:
+    levels, nodes = 0, [tree]
+    while nodes:
+        levels, nodes = levels + 1, [child for node in nodes for child in ast.iter_child_nodes(node)]
+    return levels
+
+
 def path_of(node: ast.expr) -> str | None:
     if isinstance(node, ast.Name):
         return None if node.id in _CONSTANTS else node.id
