@@ -25,7 +25,7 @@ HERE = Path(__file__).parent
 PREFIX, MEMBERS = "/apps/web", "/members"
 USERS = {"ann": {"subject": "ann"}, "ada": {"person": "Ada", "roles": ["manager"]}}
 APPS = advertise("io.modelcontextprotocol/ui", {"mimeTypes": ["text/html;profile=mcp-app"]})
-OPEN = ["pet_insurance_quote", "controls", "party", "order", "expense", "times"]
+OPEN = ["pet_insurance_quote", "controls", "party", "order", "expense", "times", "note"]
 
 
 class Site:

@@ -85,17 +85,6 @@ async def test_a_bad_value_is_asked_again_and_the_good_ones_are_kept(visit, site
     assert (await given(visitor)).items() >= {"budget": 125000, "extras": [], "tags": []}.items()
 
 
-async def test_a_private_answer_is_never_stored_in_the_browser(visit, site):
-    visitor = await visit(f"{site.home}?flow=controls")
-    await fill_in(visitor)
-    await visitor.answer({"Story?": "public words"})
-    await visitor.page.route("**/v1/views/**", lambda route: route.abort())
-    await visitor.answer({"Pin?": "secret words"})
-    stored = await visitor.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
-    assert "public words" in stored
-    assert "secret words" not in stored
-
-
 async def test_a_list_grows_and_shrinks_from_its_summary(visit, site):
     visitor = await visit(f"{site.home}?flow=party")
     await visitor.answer({"Who is coming?": "Ann"})

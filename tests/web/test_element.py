@@ -34,6 +34,12 @@ async def test_a_site_themes_it_and_its_other_styles_stay_out(visit, site, serve
     await visitor.press("Sweden")
     await expect(visitor.button("Continue")).to_have_css("background-color", "rgb(91, 33, 182)")
     await expect(visitor.find(".card")).to_have_css("background-color", "rgb(255, 255, 255)")
+    await visitor.page.evaluate(adopt, css + ":root { color-scheme: dark; background: #111; color: #eee }")
+    await visitor.finds_it_accessible()
+    await visitor.page.set_viewport_size({"width": 320, "height": 640})
+    for layout in ("main { display: flex }", "heelwork-chat { float: right }", "heelwork-chat { position: fixed }"):
+        await visitor.page.evaluate(adopt, layout + "h1 { display: none }")
+        assert 300 <= (await visitor.find(".chat").bounding_box())["width"] <= 320
 
 
 async def test_with_a_height_it_resumes_at_its_card(visit, site, served):
@@ -77,13 +83,15 @@ async def test_a_site_that_was_not_named_is_turned_away(visit, site, served):
     await expect(visitor.find(".card")).to_have_count(0)
 
 
-async def test_a_sites_own_back_end_can_add_the_key_and_the_customer(visit, site):
+async def test_a_sites_own_back_end_names_the_customer_and_the_next_one_begins_anew(visit, site):
     headers = bearer(add_key(site.keys, "shop")) | {"Heelwork-Host": '{"customerId": "C-7"}'}
 
     async def back_end(route):
         address = route.request.url.replace(f"{site.url}/help/", site.home)
         async with httpx.AsyncClient(trust_env=False) as client:
-            reply = await client.post(address, json=route.request.post_data_json, headers=headers)
+            reply = await client.request(
+                route.request.method, address, json=route.request.post_data_json, headers=headers
+            )
         await route.fulfill(status=reply.status_code, json=reply.json())
 
     visitor = await visit("about:blank")
@@ -95,3 +103,6 @@ async def test_a_sites_own_back_end_can_add_the_key_and_the_customer(visit, site
     assert "A bill" not in await visitor.page.evaluate("JSON.stringify(sessionStorage)")
     await visitor.press("Continue")
     await visitor.sees("All done.")
+    headers["Heelwork-Host"] = '{"customerId": "C-8"}'
+    await visitor.page.reload()
+    await expect(visitor.box("What is it about, C-8?")).to_have_value("")

@@ -33,6 +33,7 @@ async def test_a_quote_is_made_in_the_card_and_the_model_is_told(visit, site):
     text = (await heard(visitor, "ui/update-model-context"))[-1]["content"][0]["text"]
     reply = json.loads(text[text.index("{") :])
     assert (reply["outcome"], reply["result"]["copay"]) == ("quoted", 0.4)
+    assert "- reset: copay = 0.4 (widget)" in text
     assert await visitor.screen.evaluate("document.body.scrollHeight - innerHeight") <= 0
 
 
@@ -59,6 +60,20 @@ async def test_a_call_that_the_host_drops_is_tried_again_and_a_flows_widget_is_d
     assert (await visitor.rows())["Stars"] == "5"
     dropped, again, *_ = await heard(visitor, "tools/call")
     assert dropped == again
+
+
+async def test_an_old_card_changes_nothing_and_the_model_hears_no_private_value(visit, site):
+    visitor = await in_a_host(visit, site, "note", {"action": "start"})
+    await visitor.answer({"Name?": "Ann", "Note? (optional)": "secret words"})
+    told = (await heard(visitor, "ui/update-model-context"))[-1]["content"][0]["text"]
+    assert '- continue: name = "Ann", note = ••• (widget)' in told and "secret" not in told
+    session = (await heard(visitor, "tools/call"))[0]["arguments"]["sessionId"]
+    await site.runtime.call("note", {"action": "continue", "sessionId": session, "ok": True})
+    await visitor.press("Change: Name")
+    await visitor.answer({"Name?": "Bo"}, then="Save")
+    await visitor.sees("This has changed in the meantime.", ".notice")
+    await visitor.sees("It did not work.")
+    assert (await site.runtime.session(session))["reply"]["result"] == {"name": "Ann"}
 
 
 async def test_a_call_that_made_no_session_takes_no_room(visit, site):

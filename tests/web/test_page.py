@@ -56,6 +56,8 @@ async def test_the_browsers_language_is_spoken_and_another_loses_nothing(visit, 
         await expect(visitor.find("html")).to_have_attribute("lang", code)
     await visitor.sees("Sweden", ".transcript")
     await expect(visitor.box("What is your pet's name?")).to_have_value("Misse")
+    await visitor.page.goto(f"{site.home}{PET}&lang=de")
+    await visitor.sees("Schweden", ".transcript")
 
 
 async def test_a_refusal_stands_beside_its_field_which_keeps_what_was_typed(visit, site):
@@ -76,13 +78,7 @@ async def test_a_refusal_stands_beside_its_field_which_keeps_what_was_typed(visi
 
 async def test_a_keyboard_is_enough(visit, site):
     visitor = await visit(site.home + PET)
-    keyboard = visitor.page.keyboard
-
-    async def keys(*names):
-        for name in names:
-            await keyboard.press(name)
-        await visitor.settled()
-
+    keys = visitor.keys
     await expect(visitor.button("Sweden")).not_to_be_focused()
     await visitor.button("Sweden").focus()
     await keys("Enter")

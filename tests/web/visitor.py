@@ -5,6 +5,20 @@ from playwright.async_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
+BROKEN_WORDS = """chat => {
+  const [texts, broken] = [document.createTreeWalker(chat.shadowRoot, NodeFilter.SHOW_TEXT), []];
+  for (let text; (text = texts.nextNode()); ) {
+    if (text.parentElement.closest(".unseen")) continue;
+    for (const { 0: word, index } of text.data.matchAll(/\\p{L}{2,20}/gu)) {
+      const range = new Range();
+      range.setStart(text, index);
+      range.setEnd(text, index + word.length);
+      if (range.getClientRects().length > 1) broken.push(word);
+    }
+  }
+  return broken;
+}"""
+
 
 class Visitor:
     def __init__(self, page, faults):
@@ -57,6 +71,10 @@ class Visitor:
         await expect(self.find(".row").first).to_be_visible()
         labels, values = [await self.find(part).all_inner_texts() for part in (".row > dt", ".row .value")]
         return {label: " ".join(value.split()) for label, value in zip(labels, values, strict=True)}
+
+    async def finds_no_word_broken(self):
+        assert await self.find("heelwork-chat").evaluate(BROKEN_WORDS) == []
+        assert await self.find(".body").evaluate("body => body.scrollWidth <= body.clientWidth")
 
     async def finds_it_accessible_by_day_and_night(self):
         for scheme in ("dark", "light"):

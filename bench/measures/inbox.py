@@ -1,0 +1,71 @@
+"""The cost of a page of the inbox, among few waiting cases and among many."""
+
+import asyncio
+import os
+import tempfile
+import time
+from statistics import median
+
+from bench.dialogue import WrongResultError
+from bench.lineup import Run
+from bench.redis_server import redis_server
+from bench.table import Row, Table
+from heelwork import Runtime, load_flows
+from heelwork.formats import desk
+from heelwork.payloads import Json, encode
+
+SIZES = [int(size) for size in os.environ.get("BENCH_CASES", "100,10000").split(",")]
+FLOW, ROLES = "victim_support_referrals", ["advocate"]
+START = {"action": "start", "needs": ["counseling", "Spanish"]}
+PAGE, AT_ONCE, VISITS = 25, 100, 5
+
+
+async def measure(run: Run) -> Table:
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = await _compare("SQLite", [f"sqlite:///{scratch}/{size}.db" for size in SIZES], run.rounds)
+    with redis_server() as few, redis_server() as many:
+        rows += await _compare("Redis", [few, many], run.rounds)
+    return Table(f"Median ms for the inbox page's {PAGE} cases, and to find one by its reference", rows)
+
+
+async def _compare(store: str, urls: list[str], rounds: int) -> list[Row]:
+    queues = [Queue(Runtime(load_flows(FLOW), url), size) for url, size in zip(urls, SIZES, strict=True)]
+    for queue in queues:
+        await queue.fill()
+    for _ in range(rounds * VISITS):
+        for queue in queues:
+            await queue.sample()
+    for queue in queues:
+        await queue.runtime.close()
+    return [{"store": store} | queue.row() for queue in queues]
+
+
+class Queue:
+    def __init__(self, runtime: Runtime, size: int) -> None:
+        self.runtime, self._size = runtime, size
+        self._reference, self._bytes = "", 0
+        self._seconds: dict[str, list[float]] = {"first_page": [], "next_page": [], "by_reference": []}
+
+    async def fill(self) -> None:
+        for first in range(0, self._size, AT_ONCE):
+            count = min(AT_ONCE, self._size - first)
+            replies = await asyncio.gather(*(self.runtime.call(FLOW, START) for _ in range(count)))
+            self._reference = replies[-1]["reference"]
+
+    async def sample(self) -> None:
+        page = await self._timed("first_page", PAGE)
+        await self._timed("next_page", PAGE, after=page["next"])
+        await self._timed("by_reference", 1, search=self._reference)
+        self._bytes = len(encode(page))
+
+    def row(self) -> Row:
+        times = {name: round(median(seconds) * 1e3, 1) for name, seconds in self._seconds.items()}
+        return {"cases": self._size, **times, "page_kb": round(self._bytes / 1e3)}
+
+    async def _timed(self, name: str, expected: int, **query: str) -> dict[str, Json]:
+        began = time.perf_counter()
+        page = await desk.page(self.runtime, ROLES, limit=PAGE, **query)
+        self._seconds[name].append(time.perf_counter() - began)
+        if (len(page["items"]), page["total"]) != (expected, self._size):
+            raise WrongResultError(f"the inbox gave {len(page['items'])} of {page['total']} cases for {query}")
+        return page
