@@ -120,7 +120,7 @@ async def test_a_case_shows_its_amount_and_its_history_with_no_value_that_the_st
     await office.runtime.call("payout", {"action": "reset", "sessionId": case["sessionId"], "payee": "Bo"})
     (item,) = (await desk.page(office.runtime, CASHIER))["items"]
     view = item["view"]
-    assert (view["figure"]["text"], view["main"]) == ("€5", ["Bo", "€1,000"])
+    assert (view["figure"]["text"], [each["text"] for each in view["main"]]) == ("€5", ["Bo", "€1,000"])
     assert [part["name"] for part in view["inputs"][0]["parts"]] == ["remark"]
     assert [(each["by"], each.get("labels") or each["remark"]) for each in view["history"]] == [
         ("caller", ["Payee", "Amount"]),

@@ -132,7 +132,7 @@ async def test_a_queue_is_paged_searched_and_worked_through_by_keyboard(visit, s
         "outcome": "done",
     }
     await person.page.get_by_role("searchbox").fill(cases[3]["reference"].lower())
-    await expect(person.find(".main")).to_have_text(["Payee 4 · €1,000"])
+    await expect(person.find(".main")).to_have_text(["Payee: Payee 4 · Limit: €1,000"])
     await person.box("Show").select_option("held")
     await person.sees("No case matches.", ".count")
 

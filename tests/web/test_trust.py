@@ -25,16 +25,13 @@ async def test_a_correction_outlasts_a_reload_and_stays_with_its_item(visit, sit
         await visitor.press("Yes")
     await visitor.press("Remove: Guests · 3", "Yes")
     await visitor.answer({WHO: "Cy"})
-    change = visitor.button("Change: Name")
-    await change.nth(1).click()
+    await visitor.press("Change: Name (2)")
     await visitor.box(WHO).fill("Bob")
     await visitor.page.reload()
     await expect(visitor.box(WHO)).to_have_value("Bob")
     await visitor.press("Remove: Guests · 1")
-    await expect(visitor.find(".of-item").first.get_by_label(WHO)).to_have_value("Bob")
-    await visitor.find(".card").get_by_role("button", name="Remove: Guests · 1").click()
-    await visitor.press("No")
-    await change.click()
+    await expect(visitor.find(".transcript > li").first.get_by_label(WHO)).to_have_value("Bob")
+    await visitor.press("Remove: Guests · 1", "No", "Change: Name (1)")
     await expect(visitor.box(WHO)).to_have_value("Cy")
 
 
@@ -127,13 +124,19 @@ async def test_a_booking_is_not_discarded_unasked_and_leads_on_to_its_cancellati
     await visitor.page.reload()
     await visitor.sees("Later changes are not shown here.")
 
-    await visitor.press("Change or cancel this booking", f"{reference} (Change: Booking reference)")
-    await visitor.answer({"What is your booking reference?": "WRONG"}, then="Save")
-    await visitor.press("Cancel the booking")
-    await expect(visitor.box("Which email address was the booking made with?")).to_have_value("robin@example.com")
-    await expect(visitor.box("What is your booking reference?")).to_have_value("WRONG")
-    await visitor.answer({"What is your booking reference?": reference})
+    await visitor.press("Change or cancel this booking", "Cancel the booking")
     assert (await visitor.rows()).items() >= {"Room": "Garden Room", "Guests": "2"}.items()
     await visitor.press("Confirm")
     await visitor.page.reload()
     await visitor.sees(f"Booking {reference} is cancelled.")
+
+    await visitor.page.goto(f"{served.url}/?flow=lapwing_inn_changes")
+    typed = {
+        "What is your booking reference?": reference,
+        "Which email address was the booking made with?": "a@b.example",
+    }
+    await visitor.answer(typed, {"What would you like to do?": "Change the dates or the party"})
+    await visitor.answer(stay | {"How many of you are there?": "2"})
+    await visitor.sees("No booking has that reference", ".refusal")
+    for question, text in typed.items():
+        await expect(visitor.box(question)).to_have_value(text)

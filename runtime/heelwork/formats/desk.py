@@ -23,7 +23,8 @@ async def page(runtime: Runtime, roles: Collection[str], **query: Json) -> Reply
     """A page of the inbox with a view beside each item, and the stuck sessions of the flows that the roles work in."""
     flows = _flows_of(runtime, roles)
     listed = await runtime.desk.page(roles, Query(**query), _item)
-    return listed | {"flows": [flow.id for flow in flows], "stuck": await _stuck(runtime, flows)}
+    about = {"now": moment(runtime.desk.now()), "flows": [flow.id for flow in flows]}
+    return listed | about | {"stuck": await _stuck(runtime, flows)}
 
 
 async def fate(runtime: Runtime, roles: Collection[str], session_id: str, pause_id: str) -> Reply:
@@ -66,20 +67,26 @@ def _item(case: Case, now: float) -> Reply:
     standing, language = case.standing, case.standing.wording.language
     rows = Rows(standing, is_decision=True).of(case.step.show)
     figure = _figure(case, rows)
-    short = [row["text"] for row in rows if row is not figure and 0 < len(row["text"]) <= _LONGEST_MAIN_VALUE]
     view = {
         "title": title(standing.flow, language),
         "language": tag(language),
         "heading": case.heading,
         "text": "\n".join(filter(None, (case.text, case.notice))),
         "figure": figure,
-        "main": short[:_MAIN_VALUES] or [row["text"][:_LONGEST_MAIN_VALUE] + "…" for row in rows[:1] if row["text"]],
+        "main": _main([row for row in rows if row is not figure and row["text"]]),
         "rows": [row for row in rows if row is not figure],
         **_record(case),
         "outcomes": [{"outcome": name, "label": language.say(label)} for name, label in case.step.offers.items()],
         "history": list(_history(case))[-_MOST_EVENTS:],
     }
     return described(case, now) | {"view": view}
+
+
+def _main(rows: list[View]) -> list[View]:
+    """The values that tell a case from its neighbours in the list: the first short ones, or else a long one's start."""
+    short = [row for row in rows if len(row["text"]) <= _LONGEST_MAIN_VALUE][:_MAIN_VALUES]
+    cut = [row | {"text": row["text"][:_LONGEST_MAIN_VALUE] + "…"} for row in rows[:1]]
+    return [{"label": row["label"], "text": row["text"]} for row in short or cut]
 
 
 def _figure(case: Case, rows: list[View]) -> View | None:

@@ -206,7 +206,9 @@ export class Chat {
     const placeholder = !this.#conversation.problem && h("div", { class: "card placeholder" });
     fill(present, view ? [card(view, this), exits(view, this)] : placeholder);
     if (view && this.editing && !this.#root.querySelector(".editor")) {
-      this.#conversation.edit(null);
+      // A row that has left the card is still among the answers, where its correction goes on.
+      const [, key] = this.editing.match(/^row:(.*)/) ?? [];
+      this.#conversation.edit(key ? `answer:${key}` : null);
       return this.#draw(...targets);
     }
     fill(notices, this.#notices(view));

@@ -131,7 +131,11 @@ function row({ reference, since, deadline, overdue, hold, view }, t) {
     h("h2", {}, h("span", { class: "reference" }, reference), " ", h("span", { lang: view.language }, view.heading)),
     h("strong", { class: "sum" }, view.figure?.text),
     icon("chevron"),
-    h("span", { class: "main", lang: view.language }, view.main.join(" · ")),
+    h(
+      "span",
+      { class: "main", lang: view.language },
+      view.main.map((each) => t("{label}: {message}", { ...each, message: each.text })).join(" · "),
+    ),
     h(
       "span",
       { class: "facts muted" },

@@ -4,7 +4,7 @@ import { REMARK, caseName } from "./case.js";
 import { Filters } from "./filters.js";
 import { CaseList } from "./list.js";
 import { StuckList } from "./stuck.js";
-import { outcomeLabel } from "./words.js";
+import { outcomeLabel, setServerTime } from "./words.js";
 import { button, fill, h, notice } from "../shared/dom.js";
 import { home, request } from "../shared/http.js";
 import { intro, main, nav } from "../shared/site.js";
@@ -136,7 +136,7 @@ export class Desk {
     main.querySelector("h1").focus();
   }
 
-  #show({ items, total, next, flows, stuck, person }, kept) {
+  #show({ items, total, next, flows, stuck, person, now }, kept) {
     const { t } = this;
     const titles = Object.fromEntries(
       flows.map((id) => [id, this.#front.flows.find((each) => each.id === id)?.title ?? id]),
@@ -144,6 +144,7 @@ export class Desk {
     const counts = { count: items.length, total: total.toLocaleString(t.language) };
     const none = this.#filters.isNarrowed ? t("No case matches.") : t("Nothing waits for you right now.");
     this.#person = person;
+    setServerTime(now);
     this.#filters.offer(titles);
     this.#filters.showPager(next);
     this.#stuck.show(stuck, titles, t, (session) => this.#retry(session));

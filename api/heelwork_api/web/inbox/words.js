@@ -4,6 +4,13 @@ import { h } from "../shared/dom.js";
 
 const SPANS = { day: 86_400_000, hour: 3_600_000, minute: 60_000 };
 
+/** How far the server's clock is ahead of this one. Ages and deadlines go by the server's. */
+let clockSkew = 0;
+
+export function setServerTime(now) {
+  clockSkew = new Date(now) - Date.now();
+}
+
 /** "3 hours ago", with the exact time on hover. */
 export function relative(instant, t) {
   const exact = new Date(instant).toLocaleString(t.language, { dateStyle: "medium", timeStyle: "short" });
@@ -11,7 +18,7 @@ export function relative(instant, t) {
 }
 
 export function fromNow(instant, t) {
-  const ahead = new Date(instant) - Date.now();
+  const ahead = new Date(instant) - Date.now() - clockSkew;
   const unit = Object.keys(SPANS).find((each) => Math.abs(ahead) >= 2 * SPANS[each]) ?? "minute";
   const count = Math.round(ahead / SPANS[unit]);
   return new Intl.RelativeTimeFormat(t.language, { numeric: count ? "always" : "auto" }).format(
