@@ -8,6 +8,7 @@ MEASURES = (
     "throughput",
     "crowd",
     "subjects",
+    "inbox",
     "idle_tick",
     "backlog",
     "timer_delay",

@@ -151,4 +151,5 @@ steps:
     result: [policyNumber, price]
 
   - end: not_insurable
+    success: false
     text: Sorry, we cannot insure this car with these drivers.

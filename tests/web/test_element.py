@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from docs import blocks
 from servers import add_key, bearer
-from web.visitor import MARKUP, swedish_cat, whole_quote
+from web.visitor import MARKUP, swedish_cat
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -17,9 +17,10 @@ def embed(site, server, markup=None):
     return f"{site.url}/embedding"
 
 
-async def test_the_manuals_two_tags_make_a_whole_quote_on_another_origin(visit, site, served):
+async def test_the_manuals_two_tags_reach_a_summary_on_another_origin(visit, site, served):
     visitor = await visit(embed(site, served.url))
-    await whole_quote(visitor, MARKUP)
+    await swedish_cat(visitor, MARKUP)
+    assert (await visitor.rows())["Name"] == MARKUP
     await visitor.finds_it_accessible()
     assert not any("authorization" in call.headers for call in visitor.calls)
 
