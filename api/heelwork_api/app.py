@@ -40,9 +40,7 @@ def build_app(
         refuse_example_fallbacks(runtime.flows.values())
     runtime.observe(server.metrics.observe)
     if settings.webhook:
-        from heelwork.service.webhook import Webhook
-
-        runtime.listen(Webhook(settings.webhook, os.environ.get("HEELWORK_WEBHOOK_SECRET", "")))
+        runtime.add_webhook(settings.webhook, os.environ.get("HEELWORK_WEBHOOK_SECRET", ""))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

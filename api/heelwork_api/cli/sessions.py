@@ -88,10 +88,8 @@ def retry(id: SessionId, paths: Paths = None, store: Store = None) -> None:
 @commands.command()
 def report(store: Store = None) -> None:
     """Print how many sessions of each flow and version began, completed, and were abandoned at which step."""
-    from heelwork.service.counts import drop_off
-
     with running([], existing_store(store)) as (runtime, runner):
-        found = runner.run(drop_off(runtime.store))
+        found = runner.run(runtime.drop_off())
     for (flow, version), counts in sorted(found.items()):
         typer.echo(f"{flow}, version {version}\n{counts.began:8} began")
         _print_share("completed", "as", counts.completed, counts.began)

@@ -19,6 +19,7 @@ from heelwork.presentation import history
 from heelwork.presentation.failures import as_call_error
 from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing
+from heelwork.service import counts
 from heelwork.service.arguments import read_call, says_no
 from heelwork.service.calls import Calls
 from heelwork.service.delivery import Delivery, Listener
@@ -219,6 +220,16 @@ class Runtime:
     def listen(self, listener: Listener) -> None:
         """The listener hears each event, as `on_event` does."""
         self._delivery.listeners.append(listener)
+
+    def add_webhook(self, url: str, secret: str) -> None:
+        """Raises ValueError if either cannot be used."""
+        from heelwork.service.webhook import Webhook  # httpx is slow to import.
+
+        self.listen(Webhook(url, secret))
+
+    async def drop_off(self) -> dict[tuple[str, str], counts.DropOff]:
+        """The store's counts, by flow and version."""
+        return await counts.drop_off(self.store)
 
     def observe(self, observer: Callable[[Standing], None]) -> None:
         """The observer sees every turn, once it is stored."""
