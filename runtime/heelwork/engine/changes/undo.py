@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from heelwork.engine.facts import Facts
 from heelwork.engine.session import Change, Checkpoint, Session
 from heelwork.engine.walk import Walk
-from heelwork.flow.model import Field, Flow
+from heelwork.flow.model import Field, Flow, Person
 from heelwork.flow.paths import is_within, without
 
 
@@ -103,5 +103,8 @@ def _part(change: Change, flow: Flow, field: Field, now: Facts) -> Checkpoint:
     before, own = change.before.facts, now.key(field.path)
     reach = set(map(now.key, flow.reach(field)))
     answers = {key: value for key, value in before.answers.items() if key in reach or is_within(key, own)}
-    facts = Facts(answers, without(before.consents, change.consents), removed=before.removed)
+    # A decision that does not rest on it may have been made anew by the time that this comes back.
+    people = (step for step in flow.consent_steps if isinstance(step, Person))
+    apart = [now.step_key(step) for step in people if flow.reach(field).isdisjoint(step.uses.reads | step.covers)]
+    facts = Facts(answers, without(before.consents, {*change.consents, *apart}), removed=before.removed)
     return Checkpoint(facts, change.before.serial)
