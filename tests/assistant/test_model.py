@@ -2,7 +2,10 @@
 
 import json
 
+import httpx
 import pytest
+
+from loopback import Loopback
 
 ORDER = """
     flow: order
@@ -81,6 +84,30 @@ def test_the_turn_goes_on_without_a_model_that_fails(talk, endpoint, status, bod
     endpoint.status, endpoint.body = status, body
     user = talk(ORDER, **endpoint.settings, timeout=5 if body else 0.2).start()
     assert user.changes("bake a large one with lemon curd") == {"size": "large"}
+
+
+def test_an_option_has_no_quote_or_line_break_which_strict_mode_refuses(talk, endpoint):
+    endpoint.content = {"size": {"words": "huge", "option": "12\N{DOUBLE PRIME} round"}}
+    user = talk(ORDER.replace("[small, large]", r"""['12" round', "cup\ncake"]"""), **endpoint.settings).start()
+    assert user.changes("bake me a huge one") == {"size": '12" round'}
+    assert "\\" not in json.dumps(endpoint.requests[0]["response_format"], ensure_ascii=False)
+
+
+def test_a_model_that_refuses_a_token_limit_is_asked_without(talk, monkeypatch):
+    def as_on_azure(request):
+        if {"max_tokens", "temperature"} & json.loads(request.content).keys():
+            return httpx.Response(400, json={"error": {"param": "max_tokens", "code": "unsupported_parameter"}})
+        return httpx.Response(200, json={"choices": [{"message": {"content": '{"flavour": "lemon curd"}'}}]})
+
+    with Loopback(as_on_azure) as server:
+        user = talk(ORDER, model="stand-in", base_url=server.url).start()
+        assert user.changes("bake me one with lemon curd") == {"flavour": "lemon curd"}
+
+
+def test_a_model_that_reasons_past_the_token_limit_is_named_in_the_log(talk, endpoint, caplog):
+    endpoint.body = b'{"choices": [{"finish_reason": "length", "message": {"content": ""}}]}'
+    assert talk(ORDER, **endpoint.settings).start().changes("bake me one with lemon curd") == {}
+    assert "ran out of tokens" in caplog.text
 
 
 def test_openais_key_goes_to_no_other_endpoint(talk, endpoint, monkeypatch):

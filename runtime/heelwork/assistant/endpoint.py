@@ -42,41 +42,55 @@ def _openai_url() -> str:
     return os.environ.get("OPENAI_BASE_URL") or _OPENAI
 
 
+class _NoAnswer(Exception):
+    """Its message is safe to log."""
+
+
 class Endpoint:
     def __init__(self, model: str, base_url: str | None, timeout: float) -> None:
         key = key_for(base_url)
         self._model, self._timeout = model, timeout
         self._url = httpx.URL(f"{(base_url or _openai_url()).rstrip('/')}/chat/completions")
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
-        # OpenAI's newer models refuse `max_tokens` and any temperature; other servers may not know the newer name.
-        is_own = self._url.host == httpx.URL(_OPENAI).host
-        self._limits = {} if is_own else {"max_tokens": _MAX_TOKENS, "temperature": 0}
+        self._limits = {"max_tokens": _MAX_TOKENS, "temperature": 0}
+        """Until the endpoint refuses one, as OpenAI's reasoning models do wherever they are served."""
 
     async def complete(self, messages: list[dict[str, str]], schema: Json) -> dict[str, Json]:
         """Empty if the endpoint is slow or down, or if it answers with anything but an object."""
         form = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
-        body = {"model": self._model, "messages": messages, "response_format": form, **self._limits}
+        body = {"model": self._model, "messages": messages, "response_format": form}
         try:
             async with asyncio.timeout(self._timeout):
-                completion = msgspec.json.decode(await self._post(body))
-            return msgspec.json.decode(completion["choices"][0]["message"]["content"], type=dict[str, Json])
+                choice = msgspec.json.decode(await self._ask(body))["choices"][0]
+            if choice.get("finish_reason") == "length":
+                raise _NoAnswer("it ran out of tokens, as one that reasons first does")
+            return msgspec.json.decode(choice["message"]["content"], type=dict[str, Json])
         except Exception as error:  # Whatever it does, the turn goes on.
-            cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
+            cause = str(error) if isinstance(error, _NoAnswer) else type(error).__name__
             log.warning("the model gave no answer (%s), so the message was read without it", cause)
             return {}
 
-    async def _post(self, body: Json) -> bytes:
+    async def _ask(self, body: dict[str, Json]) -> bytes:
+        limits = self._limits
+        status, answer = await self._post(body | limits)
+        if status == 400 and any(name.encode() in answer for name in limits):
+            self._limits = {}
+            status, answer = await self._post(body)
+        if status != 200:
+            raise _NoAnswer(status)
+        return answer
+
+    async def _post(self, body: Json) -> tuple[int, bytes]:
         transport = httpx.AsyncHTTPTransport(_network().certificates, proxy=_network().proxy_for(self._url))
         async with (
             httpx.AsyncClient(transport=transport, timeout=None, trust_env=False) as client,
             client.stream("POST", self._url, json=body, headers=self._headers) as response,
         ):
-            response.raise_for_status()
             answer = b""
             async for chunk in response.aiter_bytes():
                 if len(answer := answer + chunk) > _MAX_ANSWER:
-                    raise ValueError("the answer is too long")
-            return answer
+                    raise _NoAnswer("the answer is too long")
+            return response.status_code, answer
 
 
 @cache

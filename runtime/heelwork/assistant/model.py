@@ -84,7 +84,8 @@ def _corrected(message: Message, scene: Scene, reading: Reading) -> list[Slot]:
 def _labels(slot: Slot) -> dict[str, Json]:
     if slot.truths:
         return {"yes": slot.truths[True], "no": slot.truths[False]}
-    return {option.label: option.value for option in slot.options}
+    # OpenAI's strict mode refuses a quotation mark or a line break in an enum.
+    return {" ".join(option.label.replace('"', "\N{DOUBLE PRIME}").split()): option.value for option in slot.options}
 
 
 def _question(slot: Slot) -> str:
