@@ -164,6 +164,29 @@ CASES = {
         """,
         "ready: {type: boolean}",
     ),
+    "a loop that forgets nothing that decides it": Case(
+        "the user can never leave this loop, since nothing that it asks again can change `not ready`",
+        [{"yes": True}, {"n": 1}],
+        """
+        - ask: yes
+        - {call: work, with: {x: yes}, sets: [ready]}
+        - {id: again, ask: n}
+        - {goto: again, when: not ready, forget: [n]} #!
+        - end: a
+        """,
+        "ready: {type: boolean}",
+    ),
+    "a loop that no answer leaves": Case(
+        "so the user can never leave this loop",
+        [{"yes": True}, {"n": 1}],
+        """
+        - ask: yes
+        - {id: again, ask: n}
+        - {call: work, with: {x: n}} #!
+        - {goto: again, when: yes and n < 21, forget: [n]}
+        - end: a
+        """,
+    ),
     "a jump to an end that may not hold": Case(
         "this jump can reach 'sorry' while `yes` does not hold",
         [{"yes": False}],
@@ -220,6 +243,22 @@ def test_a_sound_flow_has_no_finding_and_its_dialogues_can_be_generated(author, 
     assert report.verdict.startswith("explored every path")
     run = author.run("test", "flow", "--generate", "--fail-under", 100)
     assert run.status == 0, run.output
+
+
+def test_each_answer_that_decides_or_resets_something_is_corrected(author, monkeypatch):
+    seen, hazards = [], search.hazards
+    monkeypatch.setattr(search, "hazards", lambda walked: seen.append(walked.state.answers) or hazards(walked))
+    checked(author, Case("", [], "- ask: [n, m, yes, x]\n- end: a", "m: {resets_with: [n], question: M?}").text)
+    # All four are asked at once, so only a correction leaves one of them open.
+    assert {frozenset({"n", "yes", "x"}), frozenset({"n", "m", "yes"})} <= set(map(frozenset, seen))
+
+
+def test_a_step_after_choices_from_bare_objects_is_reached(author):
+    steps = "- {call: work, sets: [rows], pure: true}\n- ask: pick\n- ask: n\n- end: a"
+    report = checked(
+        author, Case("", [], steps, "rows: {items: {type: object}}\npick: {choices: rows, question: Which?}").text
+    )
+    assert report.findings == [] and report.verdict.startswith("explored every path")
 
 
 def test_a_warning_fails_only_a_strict_check(author):

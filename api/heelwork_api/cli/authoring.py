@@ -38,16 +38,48 @@ def init(folder: Path) -> None:
 
 
 @commands.command()
-def check(paths: Paths = None, strict: Annotated[bool, option("strict", "Let a warning fail.")] = False) -> None:
+def check(
+    paths: Paths = None,
+    strict: Annotated[bool, option("strict", "Let a warning fail.")] = False,
+    against: Annotated[
+        str | None, option("against", "Say what happens to the paused sessions of this folder or git revision.")
+    ] = None,
+) -> None:
     """Load flows, and explore every path through them."""
     from heelwork.authoring.check import check
     from heelwork.authoring.runner import collect
 
-    warned = False
-    for flow, dialogues in collect(paths or []).items():
+    warned, flows = False, collect(paths or [])
+    for flow, dialogues in flows.items():
         print(report := check(flow, dialogues))
         warned = warned or bool(report.warnings)
+    if against:
+        warned = _compare(flows, [path for path in paths or () if path.exists()], against) or warned
     raise typer.Exit(strict and warned)
+
+
+def _compare(flows: "dict[Flow, list[Dialogue]]", paths: list[Path], version: str) -> bool:
+    """Whether a session of that version would come to harm."""
+    from heelwork.authoring.compatibility import compare
+    from heelwork.authoring.revisions import earlier
+    from heelwork.authoring.runner import collect
+
+    by_id, harms = {flow.id: flow for flow in flows}, False
+    with earlier(version, paths or [flow.folder for flow in flows]) as folders:
+        olds = collect(folders) if folders else {}
+        # Where one flow is checked against a folder of many, the others are not gone.
+        is_whole = len(olds) == 1 or not any((path / "flow.yaml").is_file() for path in paths)
+        for old, dialogues in olds.items():
+            if new := by_id.pop(old.id, None):
+                findings = compare(old, new, dialogues, flows[new])
+                print(*findings or [f"{old.id}: paused sessions go on as they were"], sep="\n")
+                harms = harms or any(finding.is_warning for finding in findings)
+            elif is_whole:
+                print(f"{old.id}: warning: the flow is gone, so all of its sessions are stranded")
+                harms = True
+    for id in by_id:
+        print(f"{id}: it is not in {version}, so it has no sessions yet")
+    return harms
 
 
 @commands.command()

@@ -9,7 +9,7 @@ from itertools import pairwise
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.faults import Fault, Place
-from heelwork.flow.model import Action, Ask, Edge, Function, Http, Part, Showing, Step, Text, Widget
+from heelwork.flow.model import Action, Ask, Edge, Flow, Function, Goto, Http, Part, Showing, Step, Text, Widget
 from heelwork.flow.syntax import parsed
 
 
@@ -21,9 +21,40 @@ def hazards(walked: Walk) -> Iterator[Fault]:
     for _, edge in walked.trail:
         if isinstance(edge, Edge) and edge.text:
             yield from _gaps(walked, edge.text, "the text")
+    yield from filter(None, [endless_loop(walked)])
     if walked.step and not (walked.edge or walked.fault or walked.step.is_implied):
         yield from _in_words(walked, walked.step)
         yield from _in_values(walked, walked.step)
+
+
+def endless_loop(walked: Walk) -> Fault | None:
+    """A `goto` that leads back, where nothing that it forgets can send the next round another way."""
+    edge, flow = walked.edge, walked.flow
+    if not (edge and edge.back and not edge.max and isinstance(jump := walked.step, Goto)):
+        return None
+    steps, within = flow.steps[: jump.index + 1], flow.steps[edge.target : jump.index]
+    deciding = flow.behind(path for step in steps if step.guard for path in step.guard.reads)
+    if _has_way_out(flow, within) or deciding & _changing(flow, edge, steps):
+        return None
+    why = f"nothing that it asks again can change `{jump.when.source}`" if jump.when else "it has no `when`"
+    fix = "forget what decides it, or give it a `max`"
+    return Fault(edge.place, f"the user can never leave this loop, since {why}: {fix}")
+
+
+def _changing(flow: Flow, edge: Edge, steps: list[Step]) -> set[str]:
+    """The paths that can have another value in the next round."""
+    paths = {each.path for path in edge.paths for each in flow.fields[path].affects}
+    for step in steps:
+        if step.id in edge.steps or step.expires or step.patience or step.reads & paths:
+            paths.update(each.path for field in step.sets for each in field.affects)
+        paths.update(each.path for field in step.asks if set(field.resets_with) & paths for each in field.affects)
+    return paths
+
+
+def _has_way_out(flow: Flow, loop: list[Step]) -> bool:
+    """By an edge, a person's refusal or the passing of time. A loop without a pause fails the flow instead."""
+    is_timed = flow.reads_today or flow.reads_now
+    return is_timed or any(step.edges or step.role for step in loop) or not any(step.pauses for step in loop)
 
 
 def _in_words(walked: Walk, step: Step) -> Iterator[Fault]:

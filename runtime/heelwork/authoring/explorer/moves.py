@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from itertools import chain
 
 from heelwork.authoring.branches import Branch, taken
+from heelwork.authoring.dialogues import Dialogue, timestamp
 from heelwork.authoring.explorer.combinations import Combinations, Picks
 from heelwork.authoring.explorer.cones import Cones
 from heelwork.authoring.explorer.domains import Domains
@@ -25,7 +27,7 @@ from heelwork.errors import CallError
 from heelwork.flow.expressions import Values
 from heelwork.flow.model import AGREED, DUPLICATE, Action, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
 from heelwork.flow.paths import without
-from heelwork.payloads import Json
+from heelwork.payloads import Json, same
 from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing
 from heelwork.service.arguments import read_call
@@ -86,6 +88,13 @@ class Moves:
     def __init__(self, flow: Flow, domains: Domains, cones: Cones, now: float) -> None:
         self.flow, self.domains, self.cones, self.now = flow, domains, cones, now
 
+    @classmethod
+    def of(cls, flow: Flow, dialogues: Sequence[Dialogue], *, boundaries: bool = False) -> "Moves":
+        """The dialogues lend their values as samples."""
+        now = timestamp("", flow)
+        domains = Domains(flow, datetime.fromtimestamp(now, flow.zone).date(), dialogues, boundaries)
+        return cls(flow, domains, Cones(flow, domains), now)
+
     def starts(self) -> Iterator[Position]:
         """With what is not asked for before it is read: the host's values, defaults, early answers and lists."""
         asked_on = set(self.flow.another.values())
@@ -104,9 +113,17 @@ class Moves:
     def after(self, state: Position) -> Iterator[Position]:
         """The first is the one that is most likely to lead on."""
         if isinstance(due := state.moved, Due):
-            return (self._record(state, due, each) for each in self._outcomes(state.walk, due.effect.step))
+            return (self.record(state, due, each) for each in self._outcomes(state.walk, due.effect.step))
         turns = () if state.is_over else chain(self._turns(state.walk, state.exchanges), _exits(state.walk))
-        return filter(None, (self._play(state, sent) for sent in turns))
+        return filter(None, (self.play(state, sent) for sent in turns))
+
+    def corrections(self, state: Position, field: Field) -> list[Json]:
+        """The other values to try for a field that has been answered."""
+        picks = self._picks(state.walk, [field], state.exchanges)
+        values = (each[field.path] for each in picks)
+        return [
+            value for value in values if value is not None and not same(value, state.walk.state.answers[field.path])
+        ]
 
     def _decisions(self, walked: Walk, step: Person) -> Iterator[dict[str, Json]]:
         agreed = [outcome for outcome in AGREED if outcome in step.offers]
@@ -202,7 +219,7 @@ class Moves:
         values = self.domains.candidates(leaf, _every_rule(leaf), {})[:1]
         return {f"{field.path}.{n}{leaf.path[len(field.path) + 2 :]}": value for n in range(count) for value in values}
 
-    def _play(self, state: Position, sent: dict[str, Json]) -> Position | None:
+    def play(self, state: Position, sent: dict[str, Json]) -> Position | None:
         walked, now = state.walk, state.turn.now + sent.get("later", 0)
         session = walked.session
         command: Command
@@ -211,7 +228,8 @@ class Moves:
         elif "event" in sent:
             command = Event(sent["event"], sent["with"])
         else:
-            arguments = {"action": "continue", "sessionId": _SESSION, "stateUpdates": sent["continue"]}
+            action = "reset" if "reset" in sent else "continue"
+            arguments = {"action": action, "sessionId": _SESSION, "stateUpdates": sent[action]}
             call = read_call(arguments | {"skip": sent.get("skip"), "exit": sent.get("exit")})
             # The same words again would be taken for a retry, and a widget that no call brought for unseen.
             if session.last_call == call.digest() or (session.pause and session.pause.is_unseen):
@@ -223,7 +241,7 @@ class Moves:
             return None
         return state.after(moved, past=state.exchanges, sent=sent, ran=())
 
-    def _record(self, state: Position, due: Due, outcome: Outcome) -> Position:
+    def record(self, state: Position, due: Due, outcome: Outcome) -> Position:
         """An outcome stands for all of a run's attempts, as a dialogue's stub does."""
         last = outcome._replace(passing=False) if isinstance(outcome, Failed) else outcome
         moved = engine.step(self.flow, due.session, Report(due, last), due.turn.now)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from heelwork.actions import Refuse
 from heelwork.authoring.explorer.atoms import Atom, slot_of
-from heelwork.authoring.explorer.samples import around, ordinary, others, within
+from heelwork.authoring.explorer.samples import COMMON_TEXTS, around, ordinary, others, within
 from heelwork.flow.choices import offered
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Flow, Part, Rules
@@ -71,6 +71,7 @@ class Pools:
         seeds = [each for each in seeds if not isinstance(each, Unreadable)]
         plain = ordinary(schema, self._today, field.name.rpartition(".")[2])
         usual = _fitting(field, rules, [*(seeds if items is None else ()), plain])[:1]
+        usual = usual or _fitting(field, rules, COMMON_TEXTS)[:1]
         pool = distinct(usual + _fitting(field, rules, self._varied(field, schema, [*usual, plain][0], near)))
         if not pool:
             self.incomplete.add(field.name)

@@ -15,6 +15,8 @@ from heelwork.payloads import Json
 
 MAX_MEMBERS = 6
 """Of the items that conditions look for in an array, how many are tried in every combination."""
+COMMON_TEXTS = ("+447700900123", "kim@example.com", "123456", "AB123", "https://example.com/")
+"""What a `parse` function that refuses plain words may be looking for."""
 _LONGEST = 1000
 _MOST_OPTIONS = 20
 _DAY = 86400

@@ -2,20 +2,19 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
-from datetime import datetime
 
 from heelwork.authoring.branches import Branch
-from heelwork.authoring.dialogues import Dialogue, timestamp
-from heelwork.authoring.explorer.cones import Cones, Names
-from heelwork.authoring.explorer.domains import Domains
-from heelwork.authoring.explorer.hazards import hazards
+from heelwork.authoring.dialogues import Dialogue
+from heelwork.authoring.explorer.cones import Names
+from heelwork.authoring.explorer.hazards import endless_loop, hazards
 from heelwork.authoring.explorer.moves import Moves, Position
 from heelwork.authoring.variants import variants
 from heelwork.engine import list_checks
 from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Fault
-from heelwork.flow.model import Ask, Flow, Person, Receiving, Step
+from heelwork.flow.model import Ask, Field, Flow, Person, Receiving, Step
+from heelwork.payloads import canonical
 
 MAX_WIDTH = 256
 """States at one place that differ within one cone."""
@@ -27,25 +26,26 @@ _END: Hashable = "end"
 
 class Exploration:
     def __init__(self, flow: Flow, dialogues: Sequence[Dialogue] = (), *, boundaries: bool = False) -> None:
-        """The dialogues lend their values as samples."""
-        now = timestamp("", flow)
-        self.flow = flow
-        self.domains = Domains(flow, datetime.fromtimestamp(now, flow.zone).date(), dialogues, boundaries)
-        self.cones = Cones(flow, self.domains)
-        self.moves = Moves(flow, self.domains, self.cones, now)
+        self.flow, self.moves = flow, Moves.of(flow, dialogues, boundaries=boundaries)
+        self.domains, self.cones = self.moves.domains, self.moves.cones
+        self.pauses: list[Position] = []
+        """One of each kind, and the first at each end."""
         self.witnesses: dict[Branch, Position] = {}
         self.faults: dict[Fault, Position] = {}
         self.stuck: dict[str, Step] = {}
         """Steps that no sample got past, though another value might."""
         self.cancellable_after: dict[str, Step] = {}
         """Side effects that can have been sent at a pause where a plain cancel would still be taken."""
-        self.states = 0
+        self.states = self._work = 0
         self._seen: dict[Hashable, list[set[Hashable]]] = {}
+        self._endings: set[str] = set()
         self._first: dict[Hashable, Position] = {}
         self._sources: dict[Hashable, set[Hashable]] = defaultdict(set)
-        self._is_finished = self._search() and self.states > 0
+        self._is_finished = self._search(self.moves.starts()) and self.states > 0
         if self._is_finished:
+            # First, since it mends no dead end that a user might think of changing an earlier answer.
             self._find_dead_ends()
+            self._is_finished = self._search(self._corrected())
             self._find_unpassed()
 
     @property
@@ -80,25 +80,51 @@ class Exploration:
             state = onward
         return state
 
-    def _search(self) -> bool:
+    def _search(self, first: Iterator[Position]) -> bool:
         """False if it ran out of work."""
-        work = 0
-        queue: deque[tuple[Iterator[Position], Hashable]] = deque([(self.moves.starts(), None)])
+        queue: deque[tuple[Iterator[Position], Hashable]] = deque([(first, None)])
         while queue:
             states, source = queue.popleft()
             same_turn: list[tuple[Iterator[Position], Hashable]] = []
             for state in states:
-                work += len(state.walk.flow.fields) + len(state.walk.flow.steps) + _WORK_OF_ANY
-                if work > MAX_WORK:
+                self._work += len(state.walk.flow.fields) + len(state.walk.flow.steps) + _WORK_OF_ANY
+                if self._work > MAX_WORK:
                     return False
                 self._note(state)
                 key, is_new = self._classify(state)
                 # That the user can give up mends no dead end.
                 self._sources[key].add(None if state.has_just_left else source)
+                self._note_pause(state, is_new=is_new)
                 if is_new:
                     (same_turn if isinstance(state.moved, Due) else queue).append((self.moves.after(state), key))
             queue.extendleft(reversed(same_turn))
         return True
+
+    def _note_pause(self, state: Position, *, is_new: bool) -> None:
+        if ending := state.walk.session.ending:
+            is_new = ending.step not in self._endings
+            self._endings.add(ending.step)
+        if is_new and not isinstance(state.moved, Due):
+            self.pauses.append(state)
+
+    def _corrected(self) -> Iterator[Position]:
+        """Each change of one answer that matters, once after each side effect, where it has the most to withdraw."""
+        tried: set[Hashable] = set()
+        for state in sorted(self.pauses, key=lambda state: -len(state.walk.state.answers)):
+            walked = state.walk
+            effects = [step.name for step, move in walked.trail if move and step.has_effect]
+            for field in self._correctable(walked):
+                if (key := (field.name, canonical(walked.state.answers[field.path]), *effects[-1:])) not in tried:
+                    tried.add(key)
+                    turns = ({"reset": {field.path: value}} for value in self.moves.corrections(state, field))
+                    yield from filter(None, (self.moves.play(state, sent) for sent in turns))
+
+    def _correctable(self, walked: Walk) -> Iterator[Field]:
+        state, flow = walked.state, walked.flow
+        for path, field in flow.fields.items():
+            is_open = path in state.answers and path in state.rules and path not in state.locked
+            if is_open and field.origin == "answer" and (self.domains.is_decisive(field.name) or path in flow.triggers):
+                yield field
 
     def _note(self, state: Position) -> None:
         self.states += 1
@@ -124,7 +150,7 @@ class Exploration:
 
     def _classify(self, state: Position) -> tuple[Hashable, bool]:
         """Its key, and whether it is new to any cone."""
-        if state.is_over or _waits_for_a_correction(state.walk):
+        if state.is_over or _waits_for_a_correction(state.walk) or any(map(endless_loop, state.turn.walks)):
             return _END, False
         place, views = self._place(state), self.cones.views(state.walk)
         is_new = False
@@ -153,15 +179,20 @@ class Exploration:
         earlier = {
             each for key in dead for each in self._sources[key] & dead.keys() if dead[each].index < dead[key].index
         }
+        left = {each for key, sources in self._sources.items() for each in sources if each != key}
         for key, step in dead.items():
-            state = self._first[key]
-            if key in earlier:
-                continue
-            if self._is_sampled(step) or not self.proves(self.cones.routing) or _relives(state.walk):
-                self.stuck[step.name] = step
-            else:
-                problem = f"a path has no end: from '{step.name}', no answer leads on to one"
-                self.faults.setdefault(Fault(step.place, problem), state)
+            if key not in earlier:
+                self._note_dead_end(self._first[key], step, is_loop=key in left)
+
+    def _note_dead_end(self, state: Position, step: Step, *, is_loop: bool) -> None:
+        routing = self.cones.routing
+        if (self._is_sampled(step) and not is_loop) or not self.proves(routing) or _relives(state.walk, routing):
+            self.stuck[step.name] = step
+        else:
+            problem = f"a path has no end: from '{step.name}', no answer leads on to one"
+            self.faults.setdefault(
+                Fault(step.place, problem + ", so the user can never leave this loop" * is_loop), state
+            )
 
     def _find_unpassed(self) -> None:
         """A failure or a refusal may have led away from a step, though no sample was ever accepted there."""
@@ -185,10 +216,11 @@ def _waits_for_a_correction(walked: Walk) -> bool:
     return any(state.wording.options(field, rules) == [] for field, rules in chosen)
 
 
-def _relives(walked: Walk) -> bool:
-    """After a jump back, a later step's result is still recorded, and only an answer not tried would replace it."""
-    steps = walked.flow.step
-    return any(walked.step and steps[id].index > walked.step.index for id in walked.session.runs if id in steps)
+def _relives(walked: Walk, routing: Names) -> bool:
+    """After a jump back, a result that decides the way is still recorded. Only an answer not tried would replace it."""
+    ran = [step for step in walked.flow.actions if walked.key(step) in (*walked.session.runs, *walked.session.failures)]
+    later = [step for step in ran if walked.step and step.index > walked.step.index]
+    return any(step.edges or not routing.isdisjoint(field.name for field in step.sets) for step in later)
 
 
 def _clause(sentence: str) -> str:

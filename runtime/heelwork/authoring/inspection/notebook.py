@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from heelwork.authoring.inspection import explain
 from heelwork.authoring.transcript import Exchange, Sending
-from heelwork.engine.commands import Decision, Event, Request
+from heelwork.engine.commands import Decision, Event, Request, Tick
 from heelwork.engine.output.result import TurnResult
 from heelwork.engine.step import standing
 from heelwork.engine.turn import Ran
@@ -27,6 +27,8 @@ class Note(NamedTuple):
     shown: dict[str, Json]
     """As the studio lists it, without them."""
     runs: tuple[Ran, ...]
+    is_tick: bool
+    """Nobody made it: its time had come."""
 
 
 @dataclass
@@ -48,7 +50,8 @@ class Notebook:
         if _is_idle(exchange, turn.result):
             return
         self.sessions.pop(id, None)
-        self.sessions[id] = [*earlier, Note(turn.result.now, exchange, explain.turn(turn, exchange), turn.runs)]
+        note = Note(turn.result.now, exchange, explain.turn(turn, exchange), turn.runs, isinstance(turn.command, Tick))
+        self.sessions[id] = [*earlier, note]
         if len(self.sessions) > _MOST_SESSIONS:
             del self.sessions[next(iter(self.sessions))]
 

@@ -1,6 +1,7 @@
 """Writes a conversation into its flow's dialogues, if `heelwork test` would pass it."""
 
 import asyncio
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from heelwork.authoring.dialogues import FOLDER, load_dialogues
 from heelwork.authoring.inspection.notebook import Note
 from heelwork.authoring.runner import play
 from heelwork.authoring.stubs import is_computation, stub_of
-from heelwork.authoring.transcript import Exchange, as_dialogue
+from heelwork.authoring.transcript import Exchange, Sending, as_dialogue
 from heelwork.backends import Backends
 from heelwork.errors import CallError
 from heelwork.flow.faults import FlowError
@@ -65,17 +66,29 @@ def _repeatable(flow: Flow, notes: Sequence[Note]) -> set[str]:
 
 
 def _exchanges(flow: Flow, notes: Sequence[Note]) -> list[Exchange]:
-    """A dialogue's clock stands still, so a turn that came after a time limit had run out says how much later."""
-    limits = [step.patience for step in flow.steps if step.patience]
-    limits += [step.expires for step in flow.steps if step.expires]
-    limits += [1] * flow.reads_now
-    if not limits or notes[-1].at - notes[0].at < min(limits):
+    """A dialogue's clock stands still, so where time has mattered, each turn says how much later it came.
+
+    What ran without a caller counts towards the next turn.
+    """
+    limits = [limit for step in flow.steps for limit in (step.patience, step.expires) if limit]
+    is_timed = flow.reads_now or notes[-1].at - notes[0].at >= min(limits, default=math.inf)
+    if not (is_timed or any(note.is_tick for note in notes)):
         return [note.exchange for note in notes]
-    times = [int(note.at) for note in notes]
-    return [
-        note.exchange._replace(sent=note.exchange.sent | ({"later": time - before} if time > before else {}))
-        for note, time, before in zip(notes, times, times[:1] + times, strict=False)
-    ]
+    exchanges, ran, before = list[Exchange](), tuple[Sending, ...](), int(notes[0].at)
+    for note in notes:
+        ran += note.exchange.ran
+        if note.is_tick and note is not notes[-1]:
+            continue
+        exchanges.append(_later(note, int(note.at) - before)._replace(ran=ran))
+        ran, before = (), int(note.at)
+    return exchanges
+
+
+def _later(note: Note, seconds: int) -> Exchange:
+    if not note.is_tick:
+        return note.exchange._replace(sent=note.exchange.sent | ({"later": seconds} if seconds > 0 else {}))
+    # Sessions spread their retries out, so the dialogue's may come up to a third later.
+    return note.exchange._replace(sent={"later": (seconds * 4 // 3 if note.runs else seconds) + 1})
 
 
 def _create(folder: Path, name: str, text: str) -> Path:

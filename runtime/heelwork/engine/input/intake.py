@@ -65,14 +65,14 @@ class _Intake:
         for field in self.state.flow.lists:
             self._open_list(field.path)
         for path in self.call.forget:
-            self._forget(".".join(split(path)))
+            self._forget(".".join(self.updates.current(split(path))))
         for field in self.flow.lists:
             if not field.owner:
                 self._place_items(self.lists[field.path])
         for path in self.updates.pieces:
             self._update(path, self._field(path))
         for path in self.call.skip:
-            self._skip(".".join(split(path)))
+            self._skip(".".join(self.updates.current(split(path))))
         for items in self.lists.values():
             items.another()
         step = self.before.step

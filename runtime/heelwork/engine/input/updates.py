@@ -3,9 +3,10 @@
 import copy
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from heelwork.flow.model import Field, Flow
-from heelwork.flow.paths import dig, nearest
+from heelwork.flow.paths import dig, nearest, without_indexes
 from heelwork.payloads import Json, same, unpacked, unstated
 
 Keys = tuple[str, ...]
@@ -44,6 +45,14 @@ class Updates:
             "0" if name.isascii() and name.isdecimal() and len(name) < 5 else name for name in path.split(".")
         )
 
+    def current(self, names: Keys) -> Keys:
+        """A path that a `was` names, as the flow names it now. A caller may hold an older tool definition."""
+        for length in range(min(len(names), 50), 0, -1) if (earlier := _earlier_paths(self.flow)) else ():
+            if new := earlier.get(without_indexes(".".join(names[:length]))):
+                indexes = (name for name in names[:length] if name.isdecimal())
+                return (*(next(indexes, name) if name.isdecimal() else name for name in new), *names[length:])
+        return names
+
     def unknown(self, path: str) -> None:
         self._unknown += 1
         if self._unknown > _MAX_UNKNOWN:
@@ -52,21 +61,29 @@ class Updates:
         name = path[:80] if self.flow.spec.keep_intent else "?"
         self.refuse(name, "unknown_field", "There is no such field. The nearest is {name}.", name=nearest(path, known))
 
+    def _was_nested(self, path: str) -> bool:
+        return any(old.startswith(f"{without_indexes(path)}.") for old in _earlier_paths(self.flow))
+
     def _add(self, names: Keys, value: Json) -> None:
         if unstated(value):
             return
+        names = self.current(names)
         for length in range(1, min(len(names), 50) + 1):
             path = ".".join(names[:length])
             if (field := self.field(path)) and field.origin != "list":
                 self.pieces.setdefault(path, []).append((names[length:], value))
                 return
-        path, value = ".".join(names), unpacked(value)
-        if self.shape(path) not in self.flow.groups:
-            self.strays.append(path)
-            self.unknown(path)
-        elif isinstance(value, dict):
+        self._add_parts(names, unpacked(value))
+
+    def _add_parts(self, names: Keys, value: Json) -> None:
+        path = ".".join(names)
+        is_group = self.shape(path) in self.flow.groups
+        if isinstance(value, dict) and (is_group or self._was_nested(path)):
             for key, item in sorted(value.items()):
                 self._add(names + split(key), item)
+        elif not is_group:
+            self.strays.append(path)
+            self.unknown(path)
         elif isinstance(value, list) and self.field(path):
             self.sizes[path] = len(value)
             for index, item in enumerate(value):
@@ -76,6 +93,17 @@ class Updates:
             leaves = [self.flow.fields[leaf] for leaf in self.flow.groups[self.shape(path)]]
             names_within = ", ".join(leaf.path.rpartition(".")[2] for leaf in leaves if leaf.writable)
             self.refuse(path, "invalid", "Give its parts by name: {names}.", names=names_within)
+
+
+@lru_cache(256)
+def _earlier_paths(flow: Flow) -> dict[str, Keys]:
+    """Each earlier name of a field or a list that is no longer in use, with its path."""
+    in_use = {without_indexes(path) for path in (*flow.fields, *flow.groups)}
+    paths: dict[str, Keys] = {}
+    for field in flow.fields.values():
+        for old in field.was:
+            paths[old] = tuple(field.path.split("."))
+    return {old: new for old, new in paths.items() if old not in in_use}
 
 
 def split(key: str) -> Keys:

@@ -1,0 +1,58 @@
+"""`heelwork check --against`: what a new version does to paused sessions."""
+
+import shutil
+import subprocess
+
+import pytest
+
+OLD = """
+    fields:
+      size: {enum: [small, large], question: Size?}
+      note: {question: Note?}
+      price: {type: integer}
+      ok: {}
+    steps:
+      - ask: size
+      - {id: draft, call: work, with: {x: size}}
+      - {call: quote, with: {country: size}, sets: [price], pure: true}
+      - ask: note
+      - {confirm: ok, show: [size, price]}
+      - {id: pay, call: work, once: true}
+      - {wait: paid, timeout: 1d}
+      - end: done
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("[small, large]", "[medium, large]", "note: a session paused at 'ok' is asked again: size"),
+        ("{x: size}", "{x: len(size)}", "warning: a session paused at 'ask note' is sent again: draft"),
+        ("{country: size}", "{country: len(size)}", "note: a session paused at 'ok' is priced again"),
+        ("      - {id: pay, call: work, once: true}\n", "", "warning: a session paused at 'paid' is stranded: A step"),
+        ("wait: paid", "wait: settled", "warning: a session paused at 'paid' is stranded: it now waits for 'settled'"),
+        ("note", "remark", "paused at 'ok' is left without an answer, which a `was` would keep: note"),
+        ("Size?", "Which size?", "test: paused sessions go on as they were"),
+        ("id: draft,", "id: save, was: draft,", "test: paused sessions go on as they were"),
+    ],
+)
+def test_it_says_what_a_change_does_at_each_pause(author, old, new, told):
+    shutil.copytree(author.flow(OLD).folder, "old")
+    status, output = author.flow(OLD.replace(old, new)).run("check", "flow", "--against", "old", "--strict")
+    assert told in output and status == ("warning:" in output)
+
+
+def test_the_old_version_may_be_a_git_revision(author):
+    author.flow(OLD)
+    for command in ("init -q", "add .", "-c user.name=A -c user.email=a@example.com commit -qm First"):
+        subprocess.run(["git", *command.split()], check=True)
+    author.flow(OLD.replace("{x: size}", "{x: len(size)}"))
+    assert "is sent again: draft" in author.run("check", "flow", "--against", "HEAD").output
+    status, output = author.run("check", "flow", "--against", "nowhere")
+    assert status == 1 and "neither a folder nor a git revision" in output
+
+
+def test_a_flow_that_is_gone_strands_its_sessions(author):
+    shutil.copytree(author.flow("flow: first\nsteps: [end: done]").folder, "old")
+    status, output = author.flow("steps: [end: done]").run("check", "flow", "--against", "old", "--strict")
+    assert status == 1 and "first: warning: the flow is gone" in output
