@@ -176,3 +176,10 @@ async def test_there_is_no_studio_without_dev(served):
     paths = ("/studio", "/studio/studio.js", "/studio/report", "/web/studio.js")
     assert {served.http.get(path).status_code for path in paths} == {404}
     assert served.http.post("/studio/flows/pet_insurance_quote/dialogues", json={}).status_code == 404
+
+
+async def test_it_shows_which_words_of_a_message_gave_which_value(visit, dev):
+    author = await opened(visit, dev, "pet_insurance_quote")
+    await author.box("Or write in your own words").fill("two cats, in Sweden")
+    await author.press("Send")
+    await author.sees("“cats” → animalType: Cat", ".reading")
