@@ -45,7 +45,7 @@ export class Chat {
     this.frame = h("div", { class: compact ? "chat compact" : "chat", part: "chat" }, header);
     this.frame.append(h("div", { class: "body" }, past, notices, present), spoken);
     this.#composer = conversation.canSay ? new Composer(conversation) : null;
-    if (this.#composer) spoken.before(this.#composer.element);
+    if (this.#composer) present.after(this.#composer.element);
     root.adoptedStyleSheets = [themeSheet, controlsSheet, cardsSheet, chatSheet];
     fill(root, this.frame);
     conversation.addEventListener("busy", () => this.#began());
@@ -178,7 +178,8 @@ export class Chat {
     const isWriting = this.#composer?.hasFocus && view?.kind !== "complete";
     const movesFocus = isAttended && !isWriting;
     this.#draw(...(movesFocus ? targets : []));
-    if (!movesFocus) this.#scrollToCard();
+    if (isWriting) this.#composer.element.scrollIntoView({ block: "nearest" });
+    else if (!isAttended) this.#scrollToCard();
     this.#parts.spoken.textContent = this.#spoken(stayed || !movesFocus);
   }
 
