@@ -32,13 +32,14 @@ lock:
 
 # Needs uv. The tests are those that need no tool with lower bounds of its own.
 LOWEST := .venv-lowest
-LOWEST_TESTS := flows tests/loading tests/steps/test_http_requests.py tests/stores/test_every_store.py \
+LOWEST_TESTS := tests/http/test_oauth.py tests/http/test_support.py tests/values tests/authoring/test_translations.py \
+	flows tests/loading tests/steps/test_http_requests.py tests/stores/test_every_store.py \
 	tests/http/test_serve.py tests/models/test_mcp.py tests/models/test_model_chat.py tests/models/test_vendor_limits.py
 lowest:
 	uv venv --quiet --clear --python $(PYTHON) $(LOWEST)
 	uv pip compile pyproject.toml --extra openai --resolution lowest-direct --python $(LOWEST) -q -o $(LOWEST)/pins.txt
 	uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/pins.txt --editable '.[openai]' \
-		hypothesis pytest pytest-asyncio
+		hypothesis opentelemetry-sdk pytest pytest-asyncio
 	PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" pytest $(or $(ARGS),$(LOWEST_TESTS))
 
 $(BIN)/python:
