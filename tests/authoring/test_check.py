@@ -249,8 +249,8 @@ def test_each_answer_that_decides_or_resets_something_is_corrected(author, monke
     seen, hazards = [], search.hazards
     monkeypatch.setattr(search, "hazards", lambda walked: seen.append(walked.state.answers) or hazards(walked))
     checked(author, Case("", [], "- ask: [n, m, yes, x]\n- end: a", "m: {resets_with: [n], question: M?}").text)
-    # All four are asked at once, so only a correction leaves one of them open.
-    assert {frozenset({"n", "yes", "x"}), frozenset({"n", "m", "yes"})} <= set(map(frozenset, seen))
+    # They are asked together, so only a correction leaves `m` open.
+    assert {"n": 2, "yes": True} in seen
 
 
 def test_a_step_after_choices_from_bare_objects_is_reached(author):
