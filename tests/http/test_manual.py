@@ -29,15 +29,20 @@ def rows(heading):
     return [[cell.strip(" `") for cell in row.split("|")] for row in re.findall(r"^\|( `.*)\|$", section, re.MULTILINE)]
 
 
-def test_the_table_has_every_setting_with_its_default():
-    assert sorted(row[:3] for row in rows("Settings")) == sorted(
-        [
-            "PATH..." if name == "paths" else f"--{name.replace('_', '-')}",
-            f"HEELWORK_{name.upper()}",
-            str(f.default or ""),
-        ]
-        for name, f in Settings.model_fields.items()
-    )
+DEFAULTS = {f"--{name.replace('_', '-')}": str(f.default or "") for name, f in Settings.model_fields.items()}
+
+
+def test_the_table_has_the_real_defaults():
+    stated = {option: default for option, default, _ in rows("Settings")}
+    assert stated and stated.items() <= DEFAULTS.items()
+
+
+def test_the_help_has_every_setting_and_any_default_that_the_table_lacks():
+    text = heelwork("serve", "--help").stdout
+    helps = dict(re.findall(r"^  (--[\w-]+)(.*(?:\n {3,}.*)*)", text, re.MULTILINE))
+    assert helps.keys() - {"--help"} == DEFAULTS.keys() - {"--paths"}
+    for option in helps.keys() - {"--help"} - {row[0] for row in rows("Settings")}:
+        assert DEFAULTS[option] in helps[option], option
 
 
 def test_the_table_has_a_connections_limits():
