@@ -8,6 +8,8 @@ import signal
 import socket
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -128,7 +130,9 @@ def _keys_for_this_run(flows: list[Flow]) -> list[tuple[str, Key]]:
     ]
 
 
-def _runtime(settings: Settings, flows: list[Flow], store: str | Store) -> Runtime:
+def _runtime(
+    settings: Settings, flows: list[Flow], store: str | Store, clock: Callable[[], float] = time.time
+) -> Runtime:
     signs = any(flow.roles for flow in flows)
     return Runtime(
         flows,
@@ -137,6 +141,7 @@ def _runtime(settings: Settings, flows: list[Flow], store: str | Store) -> Runti
         max_body=settings.max_body,
         max_nesting=settings.max_nesting,
         max_session=settings.max_session,
+        clock=clock,
     )
 
 

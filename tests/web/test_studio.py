@@ -1,5 +1,6 @@
 """The studio, under a real `heelwork serve --dev`."""
 
+import asyncio
 import shutil
 
 import pytest
@@ -7,7 +8,7 @@ from playwright.async_api import expect
 
 from heelwork.flow.bundled import FLOWS
 from scenario import write_flow
-from servers import Serving, bearer, heelwork
+from servers import Serving, heelwork
 from web.other_site import HERE
 from web.visitor import MARKUP, swedish_cat
 
@@ -114,18 +115,14 @@ async def test_a_save_reloads_the_flow_and_a_fault_is_shown_at_its_line(visit, d
 
 async def test_host_values_a_decision_and_an_event_are_saved_with_the_turns(visit, dev):
     author = await opened(visit, dev, "order_refund")
+    await expect(author.find("heelwork-chat")).to_have_count(0)
     await author.answer({"customerId, from the host": "c-1001"}, then="Start with these")
     await author.find("[data-key='order=A-1077']").click()
     await author.find("[data-key='reason=damaged']").click()
     await author.press("Confirm")
-    await author.sees("Decide as manager in the inbox", ".notice")
-    (item,) = dev.http.get("/v1/inbox", headers=bearer(dev.keys["person"])).json()["items"]
-    session, decision = f"/v1/sessions/{item['sessionId']}", {"pauseId": item["pauseId"], "outcome": "done"}
-    dev.http.post(f"{session}/decisions", json=decision, headers=bearer(dev.keys["person"]))
-    await author.sees(f"curl {dev.url}{session}/events", ".notice")
-    await author.press("Check for news")
-    event = {"event": "refund_settled", "data": {"status": "paid"}}
-    dev.http.post(f"{session}/events", json=event, headers=bearer(dev.keys["service"]))
+    await author.press("done")
+    await author.answer({"The event's data, as JSON": '{"status": "paid"}'}, then="Post the event")
+    await author.sees("is on its way back to you")
 
     await expect(field(author, "settlement")).to_contain_text("event")
     await expect(field(author, "customerId")).to_have_text('customerId"c-1001" hostlocked')
@@ -133,6 +130,52 @@ async def test_host_values_a_decision_and_an_event_are_saved_with_the_turns(visi
     await expect(author.find(".turns li > p:first-child > b")).to_have_text(verbs)
     await author.answer({NAME: "A large refund"}, then="Save as dialogue")
     await author.sees("Saved as", ".outcome")
+
+
+PAYING = """
+    flow: paying
+    fields: {go: {type: boolean}, name: {question: Who pays?}}
+    steps:
+      - ask: name
+      - {call: pay, once: true}
+      - {wait: paid, timeout: 2d, on: {timeout: late}}
+      - {widget: receipt, field: go}
+      - {end: late, text: It came too late.}
+"""
+PAY = """
+    import pathlib
+
+    def pay():
+        with pathlib.Path(__file__).with_name("sent.csv").open("a") as sent:
+            sent.write("x")
+        return {}["missing"]
+"""
+
+
+async def test_a_crash_has_its_line_a_save_sends_nothing_and_the_clock_can_be_moved(visit, dev):
+    folder = write_flow(dev.project / "flows/paying", PAYING, PAY)
+    (folder / "widgets.js").write_text("const a = 1;\nconst b = ;\n")
+    for _ in range(100):
+        await asyncio.sleep(0.1)
+        if "paying" in dev.http.get("/studio/report").json()["flows"]:
+            break
+    author = await opened(visit, dev, "paying")
+    await author.sees("widgets.js:2: Uncaught SyntaxError", ".fault")
+    edition = dev.http.get("/studio/report").json()["edition"]
+    await author.answer({"Who pays?": "Ann"})
+    await author.sees("actions.py:7: step pay raised: KeyError: 'missing'", ".fault")
+    await asyncio.sleep(0.3)
+    assert dev.http.get("/studio/report").json()["edition"] == edition
+
+    (folder / "widgets.js").write_text("")
+    write_flow(folder, PAYING, PAY.replace('{}["missing"]', "{}"))
+    await expect(author.find(".fault")).to_have_count(0)
+    await expect(field(author, "name")).to_contain_text("locked")
+    assert (folder / "sent.csv").read_text() == "x"
+    await author.press("Try again")
+    await author.press("Move the clock")
+    await author.sees("It came too late.")
+    assert author.faults.pop().startswith("Unexpected token")
 
 
 @pytest.mark.parametrize("name", ["../../flow", "/tmp/x.py", "a: b # c", "日本語", "x" * 200])

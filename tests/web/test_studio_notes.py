@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 import scenario as scenarios
-from heelwork import Runtime, load_flows
+from heelwork import FlowError, Runtime, load_flows
 from heelwork.authoring import conversation
 from heelwork.authoring.dialogues import load_dialogues
 from heelwork.authoring.inspection import explain
@@ -182,3 +182,32 @@ def test_a_saved_dialogue_expects_its_values_and_runs_pure_functions(notebook, s
     (dialogue,) = load_dialogues(dearer)
     assert list(dialogue.stubs) == ["draw"]
     assert "result price\n    expected: 960\n    actual:   1200" in play(dialogue).failure
+
+
+def test_in_a_list_the_path_names_its_item_and_shows_only_that_items_way(notebook, scenario):
+    talk = scenario("""
+        fields:
+          pets: {type: array, fields: {dog: {type: boolean}, breed: {}, name: {}}}
+        steps:
+          - {each: pets, steps: [ask: pets.dog, {ask: pets.breed, when: pets.dog}, ask: pets.name]}
+          - end: done
+    """)
+    talk.start({"pets": [{"dog": True, "breed": "Pug", "name": "Rex"}, {"dog": False}]})
+    lit = [node["label"] for node in diagram(talk.flow, standing(talk))["nodes"] if node["taken"]]
+    assert "each pets: item 2" in lit and "ask pets.name" in lit and "ask pets.breed" not in lit
+
+
+def test_an_answer_that_a_new_version_withdrew_says_so(notebook, scenario):
+    talk = scenario(RULES)
+    talk.start({"size": "small", "colour": "red"})
+    talk.deploy(scenarios.write_flow(talk.flow.folder, RULES.replace("enum: [red]", "enum: [pink]")))
+    assert "the flow as it was saved" in report(talk, notebook)[0]["colour"]["why"]
+    talk.say()
+    assert report(talk, notebook)[0]["colour"]["why"]
+
+
+def test_one_misspelt_type_is_one_fault(tmp_path):
+    flow = "fields: {n: {type: int, minimum: 1}}\nsteps: [{end: a, when: n > 3, result: {twice: n * 2}}, end: b]"
+    with pytest.raises(FlowError) as raised:
+        load_flows(scenarios.write_flow(tmp_path / "flow", flow))
+    assert [fault.message[:15] for fault in raised.value.faults] == ["type: should be"]

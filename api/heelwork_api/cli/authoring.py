@@ -72,7 +72,7 @@ def _compare(flows: "dict[Flow, list[Dialogue]]", paths: list[Path], version: st
         for old, dialogues in olds.items():
             if new := by_id.pop(old.id, None):
                 findings = compare(old, new, dialogues, flows[new])
-                print(*findings or [f"{old.id}: paused sessions go on as they were"], sep="\n")
+                print("\n".join(map(str, findings)) or f"{old.id}: paused sessions go on as they were")
                 harms = harms or any(finding.is_warning for finding in findings)
             elif is_whole:
                 print(f"{old.id}: warning: the flow is gone, so all of its sessions are stranded")

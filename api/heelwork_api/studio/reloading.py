@@ -11,9 +11,7 @@ from pathlib import Path
 from fastapi import FastAPI
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
-from watchfiles import Change, DefaultFilter, awatch
 
-from heelwork.authoring.dialogues import folder_of
 from heelwork.flow import bundled
 from heelwork.flow.catalogues import locale_folders
 from heelwork.flow.faults import Fault, FlowError, Place
@@ -25,12 +23,11 @@ from heelwork_api.app import build_app
 from heelwork_api.http.keys import Key
 from heelwork_api.http.settings import Settings
 from heelwork_api.studio.routes import Studio
-
-_SOURCES = (".yaml", ".yml", ".py", ".po", ".js", ".json", ".toml", ".csv")
+from heelwork_api.studio.watching import saves
 
 log = logging.getLogger("heelwork")
 
-MakeRuntime = Callable[[list[Flow], str | Store], Runtime]
+MakeRuntime = Callable[[list[Flow], str | Store, Callable[[], float]], Runtime]
 
 
 @dataclass
@@ -49,9 +46,11 @@ class _Edition:
 class Reloading:
     def __init__(self, flows: list[Flow], settings: Settings, run_keys: list[Key], make_runtime: MakeRuntime) -> None:
         self._settings, self._run_keys, self._make_runtime = settings, run_keys, make_runtime
+        self._studio = Studio()
         # Each runtime closes its own connection to a store. Memory has none, and must be handed on.
-        self._store = open_store(settings.store) if settings.store == "memory://" else settings.store
-        self._studio, self._folders = Studio(), _folders(settings, flows)
+        self._store = (
+            open_store(settings.store, self._studio.clock) if settings.store == "memory://" else settings.store
+        )
         self._edition = self._edition_of(flows)
         self._life = Router(lifespan=self._lifespan)
 
@@ -70,16 +69,18 @@ class Reloading:
     @asynccontextmanager
     async def _lifespan(self, _: object) -> AsyncIterator[None]:
         stop = asyncio.Event()
+        log.addHandler(self._studio.crashes)
         self._edition.runtime.tick_in_background()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._watch(stop, tasks))
             yield
             stop.set()
+        log.removeHandler(self._studio.crashes)
         await self._edition.close()
 
     async def _watch(self, stop: asyncio.Event, tasks: asyncio.TaskGroup) -> None:
         try:
-            async for _ in awatch(*self._folders, watch_filter=_Sources(), stop_event=stop):
+            async for _ in saves(self._folders, stop):
                 old = self._edition
                 self._reload()
                 if old is not self._edition:
@@ -93,29 +94,24 @@ class Reloading:
         try:
             self._edition = self._edition_of(load_flows(*self._settings.paths))
         except (Exception, SystemExit) as error:  # Loading runs the author's code.
-            whole = Fault(Place(self._folders[0]), f"loading raised {type(error).__name__}: {error}")
+            whole = Fault(Place(self._folders()[0]), f"loading raised {type(error).__name__}: {error}")
             self._studio.faults = error.faults if isinstance(error, FlowError) else [whole]
             log.warning("the flows were not reloaded:\n%s", error)
         else:
             log.info("the flows were reloaded")
 
+    def _folders(self) -> list[Path]:
+        """Those that were named, where a new flow may appear, and all that the flows were read from."""
+        folders = [*(self._settings.paths or [bundled.FLOWS])]
+        for flow in self._edition.runtime.flows.values():
+            folders += [flow.folder, *locale_folders(flow.folder), *(step.place.file.parent for step in flow.steps)]
+        return list(dict.fromkeys(each.resolve() for each in dict.fromkeys(folders) if each.is_dir()))
+
     def _edition_of(self, flows: list[Flow]) -> _Edition:
         studio = self._studio
-        runtime = self._make_runtime(flows, self._store)
+        runtime = self._make_runtime(flows, self._store, studio.clock)
         studio.notebook.watch(runtime)
+        runtime.observe(studio.crashes.note_turn)
         app = build_app(runtime, self._settings, self._run_keys, local=True, more_routes=studio.add_routes)
-        studio.edition, studio.faults = secrets.token_hex(4), []
+        studio.edition, studio.faults, studio.crashes.last = secrets.token_hex(4), [], []
         return _Edition(app, runtime)
-
-
-class _Sources(DefaultFilter):
-    def __call__(self, change: Change, path: str) -> bool:
-        return path.endswith(_SOURCES) and super().__call__(change, path) and not folder_of(Path(path))
-
-
-def _folders(settings: Settings, flows: list[Flow]) -> list[Path]:
-    """Those that were named, where a new flow may appear, and all that the flows were read from."""
-    folders = [*(settings.paths or [bundled.FLOWS])]
-    for flow in flows:
-        folders += [flow.folder, *locale_folders(flow.folder), *(step.place.file.parent for step in flow.steps)]
-    return list(dict.fromkeys(each.resolve() for each in folders if each.is_dir()))

@@ -1,24 +1,31 @@
 """The studio's page and what it reads. Only that page, opened on this machine, is answered."""
 
 import asyncio
+import math
 import os
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from pydantic import TypeAdapter, ValidationError
 
 from heelwork.authoring.inspection import explain
 from heelwork.authoring.inspection.notebook import Notebook
 from heelwork.authoring.inspection.path import diagram
+from heelwork.authoring.inspection.resuming import can_go_on
 from heelwork.authoring.inspection.saving import save
 from heelwork.errors import CallError, unknown_session
 from heelwork.flow.faults import Fault
-from heelwork.flow.model import Action, Flow, Wait
+from heelwork.flow.model import Flow, Person, Wait
+from heelwork.flow.paths import nest
+from heelwork.flow.spec import Seconds
 from heelwork.payloads import Json
 from heelwork.presentation.standing import Standing
 from heelwork_api.http.routes import pages
 from heelwork_api.http.server import Server, respond, uncached
 from heelwork_api.http.settings import is_loopback
+from heelwork_api.studio.crashes import Crashes
 from heelwork_api.web import bundle
 
 _AROUND = 2
@@ -32,6 +39,12 @@ class Studio:
     """New whenever the flows have been loaded."""
     faults: list[Fault] = field(default_factory=list)
     """Why the files, as they are now, do not load."""
+    crashes: Crashes = field(default_factory=Crashes)
+    ahead: float = 0
+    """How many seconds the author has moved the clock."""
+
+    def clock(self) -> float:
+        return time.time() + self.ahead
 
     def add_routes(self, app: FastAPI, server: Server) -> None:
         router = APIRouter(prefix="/studio", include_in_schema=False, dependencies=[Depends(_admit)])
@@ -73,21 +86,73 @@ class Studio:
             file = await asyncio.to_thread(save, runtime.flow(flow), standing, notes, body.get("name"))
             return respond({"file": _short(file)})
 
+        self._add_controls(router, server)
         app.include_router(router)
+
+    def _add_controls(self, router: APIRouter, server: Server) -> None:
+        """The author stands in for the people, the other systems and the time that a session waits for."""
+        runtime = server.runtime
+
+        async def addressed(flow: str, request: Request) -> tuple[Standing, dict[str, Json]]:
+            body = await _object(server, request)
+            return await _standing(server, flow, str(body.get("sessionId"))), body
+
+        @router.post("/flows/{flow}/decision")
+        async def decide(flow: str, request: Request) -> Response:
+            standing, body = await addressed(flow, request)
+            pause_id, outcome, roles = str(body.get("pauseId")), str(body.get("outcome")), standing.flow.roles
+            work = runtime.decide(
+                standing.session_id, pause_id, outcome, person="studio", roles=roles, record=body.get("record")
+            )
+            return respond(await work)
+
+        @router.post("/flows/{flow}/event")
+        async def post_event(flow: str, request: Request) -> Response:
+            standing, body = await addressed(flow, request)
+            return respond(await runtime.post_event(standing.session_id, str(body.get("event")), body.get("data")))
+
+        @router.post("/clock")
+        async def move_clock(request: Request) -> Response:
+            try:
+                self.ahead += TypeAdapter(Seconds).validate_python((await _object(server, request)).get("by"))
+            except ValidationError:
+                raise CallError("invalid_call", "Give a time such as 30s, 10m, 2h or 7d.") from None
+            await runtime.tick()
+            return respond({})
+
+        @router.post("/flows/{flow}/resume")
+        async def resume(flow: str, request: Request) -> Response:
+            """After a save has changed what the card shows."""
+            standing, _ = await addressed(flow, request)
+            if can_go_on(standing):
+                await runtime.call(flow, {"action": "continue", "sessionId": standing.session_id})
+            return respond({})
 
     def _report(self, flow: Flow, standing: Standing | None) -> dict[str, Json]:
         turns = [note.shown for note in self.notebook.sessions.get(standing.session_id, ())] if standing else []
-        step, host = standing and standing.step, self.notebook.hosts.get(flow.id, {})
+        host = self.notebook.hosts.get(flow.id, {})
         return {
             "graph": diagram(flow, standing),
             "state": explain.state(standing, turns) if standing else [],
             "turns": turns,
             "host": {each.path: "" if each.private else host.get(each.path, "") for each in flow.hosted},
             "hasPrivate": bool(flow.private),
-            "role": step.role if step else "",
-            "event": step.event if isinstance(step, Wait) else "",
-            "stepIsDue": isinstance(step, Action),
+            "needsHost": bool(flow.lacks(host)),
+            "crashes": list(map(_in_place, self.crashes.last)),
+            "stands": standing and [standing.session_id, standing.kind, standing.pause_id],
+            "wait": _wait(standing) if standing and standing.kind == "waiting" else None,
         }
+
+
+def _wait(standing: Standing) -> dict[str, Json]:
+    """What the author can do about it."""
+    step = standing.step
+    wait: dict[str, Json] = {"pauseId": standing.pause_id, "limit": math.ceil((step and step.patience) or 0)}
+    if isinstance(step, Person):
+        return wait | {"role": step.role, "outcomes": list(step.offers), "hasRecord": bool(step.sets[1:])}
+    if isinstance(step, Wait):
+        return wait | {"event": step.event, "data": nest({".".join(keys): None for keys in step.picks.values()})}
+    return wait
 
 
 async def _admit(request: Request) -> None:

@@ -11,6 +11,7 @@ from heelwork.authoring.explorer.samples import at_the_limits, ordinary, others
 from heelwork.authoring.explorer.seeds import values_in
 from heelwork.authoring.recording import Recording, Script, record, recording
 from heelwork.authoring.stubs import outcome_of, sequence
+from heelwork.authoring.transcript import one_line
 from heelwork.engine.effects import Done
 from heelwork.engine.walk import Walk
 from heelwork.flow.model import Field, Flow, Receiving, Rules, Step, Wait
@@ -147,12 +148,13 @@ def _other_values(walked: Walk, path: str) -> list[Json]:
 def _from_outside(flow: Flow, bases: Sequence[Recording], tried: set[Hashable]) -> Iterator[Probed]:
     """The limits of what the host, a step or an event gives. Each needs a conversation of its own."""
     for field in (field for field in flow.fields.values() if field.origin in ("host", "result")):
-        for _, value in _limits(field):
+        may_lack = field.spec.optional or field.rules.default is not None
+        for value in [*(value for _, value in _limits(field)), *[None] * may_lack]:
             scripts = (script for base in bases for script in _giving(base, field, value))
             if (field.name, canonical(value)) not in tried and (script := next(scripts, None)):
                 recorded = record(flow, script)
                 if len(recorded.exchanges) == len(script.turns):
-                    yield Probed(f"{field.name} is given as {str(value)[:20]}", recorded, len(script.turns) - 1)
+                    yield Probed(f"{field.name} is given as {one_line(value)[:20]}", recorded, len(script.turns) - 1)
 
 
 def _giving(base: Recording, field: Field, value: Json) -> Iterator[Script]:

@@ -66,13 +66,16 @@ class Exchange(NamedTuple):
         reply, offers = self.reply, {each["field"]: each["fieldSchema"].get("values") for each in questions(self.reply)}
         found = {
             "offers": {field: values for field, values in offers.items() if 0 < len(values or ()) <= _MOST_OFFERS},
+            "says": reply.get("notice"),
             "inputs": {without_item(run.step): run.inputs for run in self.ran if run.inputs},
             "state": _changed(before, self.state),
             "data": reply.get("data"),
             "result": reply.get("result"),
             "inbox": self.case and {"data": self.case},
         }
-        return _stated(_without_id(found, session_id))
+        # That a private value was taken shows in no state.
+        is_taken = "reset" in self.sent and "rejected" not in reply
+        return ({"rejected": {}} if is_taken else {}) | _stated(_without_id(found, session_id))
 
 
 def _changed(before: Json, after: Mapping[str, Json]) -> dict[str, Json]:

@@ -64,7 +64,8 @@ class Functions:
         trace = "".join(traceback.format_exception(error))
         if self.may_leak(effect, trace):
             trace = "\nwhich led to:\n".join(reversed([_without_text(each) for each in _causes(error)]))
-        log.error("step %s raised:\n%s", effect.step.id, trace)
+        frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        log.error("step %s raised:\n%s", effect.step.id, trace, extra={"frames": frames})
         return Failed("failed", code="flow_failed")
 
     def close(self) -> None:

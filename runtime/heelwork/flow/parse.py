@@ -30,6 +30,18 @@ S = TypeVar("S", bound=Spec)
 MAX_INCLUDES = 50
 # With these in place of a required key, one fault hides no others.
 _STAND_INS = {"flow": "flow", "role": "role", "timeout": 1, "message": "message"}
+_TYPE_WORDS = {
+    word: words[0]
+    for words in (
+        ("integer", "int"),
+        ("number", "float", "double", "decimal", "money"),
+        ("boolean", "bool"),
+        ("array", "list"),
+        ("object", "dict", "map"),
+        ("string", "str", "text", "date", "datetime", "time"),
+    )
+    for word in words
+}
 
 
 def validate(kind: type[S], node: Json, place: Place, faults: Faults, **parsed: Json) -> S | None:
@@ -74,7 +86,14 @@ def _without_faulty_keys(kind: type[S], node: Map, data: dict[str, Json], faults
         absent = problems.keys() - data.keys()
         if not absent <= stand_ins.keys():
             return None
-        data = {key: data[key] for key in data if key not in problems} | {key: stand_ins[key] for key in absent}
+        meant = _meant_type(data["type"]) if "type" in problems.keys() & data.keys() else {}
+        data = {key: data[key] for key in data if key not in problems} | {key: stand_ins[key] for key in absent} | meant
+
+
+def _meant_type(word: Json) -> dict[str, str]:
+    """A field without its type would be text, and each number that it meets a fault as well."""
+    name = nearest(str(word).lower(), _TYPE_WORDS, cutoff=60)
+    return {"type": _TYPE_WORDS[name]} if name else {}
 
 
 def _is_blank(node: Map, key: str) -> bool:

@@ -54,6 +54,13 @@ export class Conversation extends EventTarget {
     return this.view ? this.send("continue", {}) : this.refresh();
   }
 
+  /** Gives up a call that has failed, so that opening the page again does not repeat it. */
+  forgetFailedCall() {
+    if (!this.problem || !this.#sessionId) return;
+    this.#pending = null;
+    this.#save();
+  }
+
   refresh() {
     if (!this.#sessionId) return this.retry();
     return this.#exchange(null, () => this.#transport.read(this.#flow, this.#sessionId));

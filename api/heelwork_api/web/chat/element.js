@@ -27,6 +27,11 @@ export class HeelworkChat extends HTMLElement {
     return this.#conversation?.refresh();
   }
 
+  /** For the studio, which opens its page again after each save. */
+  forgetFailedCall() {
+    this.#conversation?.forgetFailedCall();
+  }
+
   restart() {
     return this.#conversation?.restart();
   }

@@ -1,19 +1,19 @@
 // What the studio says of a session, and of files that do not load.
 
-import { h, icon, notice } from "../shared/dom.js";
-import { home } from "../shared/http.js";
+import { h, icon } from "../shared/dom.js";
 
-export function stateTable(rows) {
+export function stateTable(rows, isNew) {
   if (!rows.length) return h("p", { class: "muted" }, "No field has a value yet.");
   const heads = ["Field", "Value", "Origin"].map((name) => h("th", { scope: "col" }, name));
-  return h("table", {}, h("thead", { class: "unseen" }, h("tr", {}, heads)), h("tbody", {}, rows.map(stateRow)));
+  const body = rows.map((row) => stateRow(row, isNew(row)));
+  return h("table", {}, h("thead", { class: "unseen" }, h("tr", {}, heads)), h("tbody", {}, body));
 }
 
-function stateRow({ path, value, origin, step, why, locked }) {
+function stateRow({ path, value, origin, step, why, locked }, isNew) {
   const tags = [origin, locked && "locked"].filter(Boolean).map((word) => h("span", { class: `tag ${word}` }, word));
   return h(
     "tr",
-    {},
+    { class: isNew ? "newest" : null },
     h("th", { scope: "row" }, h("code", {}, path)),
     h("td", {}, value && h("code", { class: "clipped", title: value }, value), why && h("p", {}, withCode(why))),
     h("td", {}, step && h("span", { class: "muted" }, step), " ", tags),
@@ -52,19 +52,8 @@ function runItem({ step, inputs, results, problem }) {
   return h("details", {}, summary, part("with", inputs), part("sets", results));
 }
 
-/** The studio decides nothing and posts no event: each still takes its own key. */
-export function waitHint({ role, event }, sessionId) {
-  if (role) {
-    const inbox = h("a", { href: "inbox", target: "_blank" }, "inbox");
-    return notice("news", [`Decide as ${role} in the `, inbox, ", with the person's key that the server printed."]);
-  }
-  const address = new URL(`v1/sessions/${sessionId}/events`, home);
-  const command = `curl ${address} -H "Authorization: Bearer $KEY" -d '${JSON.stringify({ event, data: {} })}'`;
-  return event && notice("news", ["Post the event with the service's key that the server printed: ", code(command)]);
-}
-
-export function faultList(faults) {
-  const heading = h("h2", {}, icon("alert"), "The files do not load. The last version that did is still running.");
+export function faultList(faults, title) {
+  const heading = h("h2", {}, icon("alert"), title);
   const list = h("div", { class: "scroller", tabindex: 0 }, faults.map(faultItem));
   return faults.length > 0 && h("div", { class: "panel" }, heading, list);
 }

@@ -7,6 +7,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from heelwork.authoring.dialogues import USUAL_TIME
 from heelwork.authoring.rewrites import near_miss, rewrites
 from heelwork.authoring.variants import computed_parts, lineage
 from heelwork.flow.expressions import UNDECIDED, Expression, Keys, Values, compile_tree
@@ -154,7 +155,15 @@ def _atom(node: ast.expr, place: Place, names: "_Names") -> Atom:
     is_plain = None not in slots and len(open_sides) == 1 and _is_subject(open_sides[0], names)
     expression = compile_tree(node, names, condition=True)
     constants = tuple(dict.fromkeys(constant for tree, _ in trees for constant in _constants(tree)))
+    constants += tuple(_dated_numbers(open_sides, names))
     return Atom(source, place, expression, frozenset(filter(None, slots)), constants, is_plain)
+
+
+def _dated_numbers(sides: list[ast.expr], names: "_Names") -> Iterator[Json]:
+    """What the sides that read only `today` come to on the day of the exploration, such as this year."""
+    for side in (side for side in sides if set(paths_in(side)) == {TODAY}):
+        if type(number := compile_tree(side, names).evaluate({TODAY: USUAL_TIME[:10]})) in (int, float):
+            yield number
 
 
 def _constants(node: ast.AST) -> Iterator[Json]:

@@ -72,10 +72,17 @@ class Pools:
         plain = ordinary(schema, self._today, field.name.rpartition(".")[2])
         usual = _fitting(field, rules, [*(seeds if items is None else ()), plain])[:1]
         usual = usual or _fitting(field, rules, COMMON_TEXTS)[:1]
-        pool = distinct(usual + _fitting(field, rules, self._varied(field, schema, [*usual, plain][0], near)))
+        varied = _fitting(field, rules, self._varied(field, schema, [*usual, plain][0], near))
+        pool = distinct(varied + usual if self._offers_a_trigger(field) else usual + varied)
         if not pool:
             self.incomplete.add(field.name)
         return pool
+
+    def _offers_a_trigger(self, field: Field) -> bool:
+        """Then the rows with two choices go first."""
+        return any(
+            feed.is_choices and feed.target.path in self._flow.triggers for feed in self.feeds.get(field.name, ())
+        )
 
     def spare(self, field: Field, rules: Rules) -> list[Json]:
         """Other values, for a question that is asked again."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from heelwork.authoring.transcript import Exchange, one_line, standing
+from heelwork.engine.commands import Tick
 from heelwork.engine.effects import Refused
 from heelwork.engine.input.updates import split
 from heelwork.engine.turn import Ran
@@ -17,6 +18,7 @@ from heelwork.values.fields import as_given
 from heelwork.values.wording import MASK
 
 _ORIGINS = {"widget": "widget", "person": "decision", "wait": "event"}
+_NEW_VERSION = "Since the last turn: the flow as it was saved, or a new day, no longer allows it"
 _DIRECT = {
     "removal": "its item was removed",
     "refusal": "a step refused it",
@@ -26,10 +28,8 @@ _DIRECT = {
 
 def state(session: Standing, turns: Sequence[Mapping[str, Json]]) -> list[dict[str, Json]]:
     """A row for each field that has a value, or had one cleared in these `turns`."""
-    walked, cleared = session.result.walk, dict[str, str]()
-    for number, each in enumerate(turns, 1):
-        cleared = {path: why for path, why in cleared.items() if path not in each["sent"] or path in each["rejected"]}
-        cleared |= {path: f"Turn {number}: {why}" for path, why in each["cleared"].items()}
+    walked = session.result.walk
+    cleared = _reasons(walked, turns)
     rows = []
     for path, field in walked.flow.fields.items():
         value, origin = _value_and_origin(walked, field)
@@ -40,6 +40,21 @@ def state(session: Standing, turns: Sequence[Mapping[str, Json]]) -> list[dict[s
             row["step"] = _setter(walked, field) if origin and field.setters else ""
             rows.append(row | {"locked": path in walked.state.locked})
     return rows
+
+
+def _reasons(walked: Walk, turns: Sequence[Mapping[str, Json]]) -> dict[str, str]:
+    """Why each value was last lost. Between two turns, only a new version or a new day takes one away."""
+    cleared, had = dict[str, str](), set[str]()
+    for number, each in enumerate(turns, 1):
+        cleared |= dict.fromkeys(had.difference(each["before"]), _NEW_VERSION)
+        cleared = {path: why for path, why in cleared.items() if path not in each["sent"] or path in each["rejected"]}
+        cleared |= {path: f"Turn {number}: {why}" for path, why in each["cleared"].items()}
+        had = set(each["after"])
+    return cleared | dict.fromkeys(had.difference(_with_values(walked)), _NEW_VERSION)
+
+
+def _with_values(walked: Walk) -> list[str]:
+    return [path for path in walked.flow.fields if walked.state.values[path] not in (None, UNDECIDED)]
 
 
 def _value_and_origin(walked: Walk, field: Field) -> tuple[Json, str]:
@@ -77,7 +92,9 @@ def turn(turn: Standing, exchange: Exchange) -> dict[str, Json]:
     else:
         verb, sent = f"{verb} {given}", {}
     return {
-        "verb": verb,
+        "before": _with_values(turn.result.before),
+        "after": _with_values(turn.result.walk),
+        "verb": "time passes" if isinstance(turn.command, Tick) else verb,
         "sent": sent | {key: ", ".join(more[key]) for key in ("forget", "skip") if key in more},
         "ran": [_run(flow, each) for each in turn.runs],
         "rejected": {

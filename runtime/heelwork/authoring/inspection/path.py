@@ -17,8 +17,13 @@ def diagram(flow: Flow, session: Standing | None) -> dict[str, Json]:
     visits = [("start", ""), *_visits(drawn, session.result.walk)] if session else []
     taken = set(_links(drawn, visits))
     passed, current = {node for node, _ in visits}, visits[-1][0] if visits else ""
+    items = _item_labels(session.result.walk) if session else {}
+    nodes = [
+        each._replace(label=each.label + items.get(each.step, "")) if each.kind == "each" else each
+        for each in drawn.nodes
+    ]
     return {
-        "nodes": [each._asdict() | {"taken": each.id in passed, "current": each.id == current} for each in drawn.nodes],
+        "nodes": [each._asdict() | {"taken": each.id in passed, "current": each.id == current} for each in nodes],
         "edges": [each._asdict() | {"taken": index in taken} for index, each in enumerate(drawn.edges)],
     }
 
@@ -27,13 +32,31 @@ def _visits(drawn: Graph, walked: Walk) -> Iterator[tuple[str, str]]:
     """Each node in turn, with the name of the edge by which it was left, if that has one."""
     conditions = {node.step: node.id for node in drawn.nodes if node.kind == "when"}
     steps = {node.step: node.id for node in drawn.nodes if node.kind != "when"}
-    for step, move in _trail(walked):
+    for step, move in _of_last_items(_trail(walked)):
         name = step.name
         if name in conditions:
             yield conditions[name], "no" if move is None else "yes"
         # A full list's "another?" is skipped, but is drawn without a condition before it.
         if name in steps and (move is not None or name not in conditions):
             yield steps[name], move.name if isinstance(move, Edge) else ""
+
+
+def _of_last_items(trail: list[tuple[Step, Move | None]]) -> list[tuple[Step, Move | None]]:
+    """A list's steps are drawn once, so they show the way of one item: the last that the walk came to."""
+    last = {item.list_path: item for step, _ in trail if step.item for item in step.item.chain}
+    return [
+        (step, move)
+        for step, move in trail
+        if not step.item or all(last[each.list_path] == each for each in step.item.chain)
+    ]
+
+
+def _item_labels(walked: Walk) -> dict[str, str]:
+    """For each `each` step, by name, which of its items is shown."""
+    trail = [step for step, _ in _of_last_items(_trail(walked))]
+    places = {item.list_path: item.place + 1 for step in trail if step.item for item in step.item.chain}
+    loops = {step.name: step.asks[0].path for step in trail if step.verb == "each"}
+    return {name: f": item {places[path]}" for name, path in loops.items() if path in places}
 
 
 def _trail(walked: Walk) -> list[tuple[Step, Move | None]]:
