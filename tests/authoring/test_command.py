@@ -21,7 +21,9 @@ def test_a_letter_that_the_terminal_lacks_is_escaped(author):
     assert (done.returncode, r"\u0141\xf3d\u017a" in done.stdout) == (0, True)
 
 
-def test_paths_and_options_are_also_variables(author):
+def test_paths_and_options_are_also_variables(author, monkeypatch):
+    monkeypatch.setenv("HEELWORK_FORMAT", "dot")
+    monkeypatch.setenv("HEELWORK_PATHS", "nowhere")
     author.flow("fields: {town: {}}\nsteps: [ask: town, end: done]")
-    assert heelwork("graph", author.folder, env={"HEELWORK_FORMAT": "dot"}).stdout.startswith("digraph")
-    assert heelwork("check", env={"HEELWORK_PATHS": "nowhere"}).returncode == 1
+    assert author.run("graph", author.folder).output.startswith("digraph")
+    assert author.run("check").status == 1

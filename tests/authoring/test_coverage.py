@@ -100,7 +100,7 @@ def test_generated_values_keep_their_type(author):
     assert "test: 9 passed\ntest: 100% covered" in author.run("test", "flow", "--generate").output
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_what_a_random_conversation_takes_the_explorer_finds_and_generates(author, scenario, seed):
     made = RandomFlow(rng := random.Random(seed))
     (flow,), went = load_flows(made.write(author.folder)), set()

@@ -1,5 +1,6 @@
 """The pytest plugin."""
 
+import os
 import subprocess
 import sys
 
@@ -15,8 +16,10 @@ def test_pytest_collects_each_dialogue_and_reports_faults_with_their_lines(shop)
     shop.write("../other/dialogues/of_no_flow.yaml", "not: ours")
     shop.write("../broken/flow.yaml", "flow: broken\nsteps: [{end: x}]")
     shop.write("../broken/dialogues/d.yaml", "dialogue: d\nturn: []")
-    command = [sys.executable, "-m", "pytest", "-v", "--continue-on-collection-errors"]
-    output = subprocess.run(command, capture_output=True, text=True).stdout
+    command = [sys.executable, "-m", "pytest", "-v", "--continue-on-collection-errors", "-p", "heelwork"]
+    # The other plugins that are installed take seconds to import.
+    alone = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    output = subprocess.run(command, capture_output=True, text=True, env=alone).stdout
     assert "flow/dialogues/d.yaml::Right PASSED" in output and "flow/dialogues/d.yaml::Wrong FAILED" in output
     assert "flow/dialogues/d.yaml:5: ends" in output and "broken/dialogues/d.yaml:2: " in output
     assert "1 failed, 1 passed" in output and "1 error" in output
