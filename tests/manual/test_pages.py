@@ -13,7 +13,7 @@ from heelwork.errors import CODES
 from heelwork.flow import bundled
 from servers import Serving
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def part_of(reply, quoted):
@@ -97,4 +97,4 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_leads_to_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []

@@ -9,10 +9,11 @@ from servers import add_key, bearer
 from web.visitor import MARKUP, swedish_cat
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
+FOR_VISITORS, FOR_CUSTOMERS = blocks("docs/how-to/add-the-chat-to-a-site.md", "html")
 
 
 def embed(site, server, markup=None):
-    markup = markup or blocks("docs/front-ends.md", "html")[0]
+    markup = markup or FOR_VISITORS
     site.embedding = (markup.replace("https://flows.example.com", server), server + "/")
     return f"{site.url}/embedding"
 
@@ -97,9 +98,7 @@ async def test_a_sites_own_back_end_names_the_customer_and_the_next_one_begins_a
 
     visitor = await visit("about:blank")
     await visitor.page.route("**/help/v1/views/**", back_end)
-    await visitor.page.goto(
-        embed(site, site.home.rstrip("/"), blocks("docs/front-ends.md", "html")[1].replace("order_refund", "account"))
-    )
+    await visitor.page.goto(embed(site, site.home.rstrip("/"), FOR_CUSTOMERS.replace("order_refund", "account")))
     await visitor.box("What is it about, C-7?").fill("A bill")
     assert "A bill" not in await visitor.page.evaluate("JSON.stringify(sessionStorage)")
     await visitor.press("Continue")
