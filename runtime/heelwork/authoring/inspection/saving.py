@@ -68,7 +68,7 @@ def _repeatable(flow: Flow, notes: Sequence[Note]) -> set[str]:
 def _exchanges(flow: Flow, notes: Sequence[Note]) -> list[Exchange]:
     """A dialogue's clock stands still, so where time has mattered, each turn says how much later it came.
 
-    What ran without a caller counts towards the next turn.
+    A retry that failed without a caller counts towards the next turn.
     """
     limits = [limit for step in flow.steps for limit in (step.patience, step.expires) if limit]
     is_timed = flow.reads_now or notes[-1].at - notes[0].at >= min(limits, default=math.inf)
@@ -77,10 +77,10 @@ def _exchanges(flow: Flow, notes: Sequence[Note]) -> list[Exchange]:
     exchanges, ran, before = list[Exchange](), tuple[Sending, ...](), int(notes[0].at)
     for note in notes:
         ran += note.exchange.ran
-        if note.is_tick and note is not notes[-1]:
+        if note.is_tick and note.exchange.reply["status"] == "error" and note is not notes[-1]:
             continue
         exchanges.append(_later(note, int(note.at) - before)._replace(ran=ran))
-        ran, before = (), int(note.at)
+        ran, before = (), before + exchanges[-1].sent.get("later", 0)
     return exchanges
 
 
@@ -88,7 +88,7 @@ def _later(note: Note, seconds: int) -> Exchange:
     if not note.is_tick:
         return note.exchange._replace(sent=note.exchange.sent | ({"later": seconds} if seconds > 0 else {}))
     # Sessions spread their retries out, so the dialogue's may come up to a third later.
-    return note.exchange._replace(sent={"later": (seconds * 4 // 3 if note.runs else seconds) + 1})
+    return note.exchange._replace(sent={"later": max(seconds * 4 // 3 if note.runs else seconds, 0) + 1})
 
 
 def _create(folder: Path, name: str, text: str) -> Path:
