@@ -45,6 +45,8 @@ class InboxItem(Shape):
     outcomes: list[str]
     """Those that the step offers."""
     hold: Hold | None = None
+    changed: list[str] = Field(default_factory=list)
+    """Present if the case has come back: the fields that have changed since the last decision."""
     sheets: list[str]
     """The paths in `data` that download as CSV."""
     recordSchema: dict[str, Json] = Field(default_factory=dict)
