@@ -40,7 +40,7 @@ def scalar(rng):
             ({"const": True}, True),
             ({"const": 7}, 7),
             ({"enum": [1, 2.5]}, 2.5),
-            ({"enum": ["none", 1]}, 1),
+            ({"enum": [False, 1]}, 1),
             ({"enum": [*texts, ""]}, texts[0]),
             ({"oneOf": [{"const": 1}, {"const": 2}]}, 2),
             ({"oneOf": [{"const": "all"}, {"const": 2}]}, 2),

@@ -112,7 +112,7 @@ def test_a_request_without_a_value_for_its_path_is_not_sent(scenario, shop):
 
 def test_a_query_too_long_to_send_fails_without_locking(scenario, shop):
     chat = scenario(FLOW.replace("retries: 0", "once: true"))
-    assert "too long" in chat.start({"name": "hat", "tags": ["a" * 70_000]})["error"]
+    assert "too long" in chat.start({"name": "hat", "tags": ["a" * 7000] * 10})["error"]
     assert chat.reset({"tags": []})["status"] == "complete"
 
 
