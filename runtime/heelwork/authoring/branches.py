@@ -7,7 +7,7 @@ from heelwork.authoring.variants import Variant, deciding, given, lineage, varia
 from heelwork.engine import list_checks
 from heelwork.engine.walk import Walk
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Ask, Check, Edge, Field, Flow, Goto, Rules, Step
+from heelwork.flow.model import Action, Ask, Check, Edge, Field, Flow, Goto, Rules, Step
 from heelwork.flow.routes import reachable
 from heelwork.flow.spec import EachSpec
 
@@ -30,7 +30,7 @@ class Described(NamedTuple):
 
 
 def branches(flow: Flow, *, boundaries: bool = False) -> dict[Branch, Described]:
-    """Coverage counts no boundaries, but generated dialogues try them."""
+    """Generated dialogues also try `boundaries`, and the success of a step whose edge leads to the same place."""
     # Only a sub-flow's own exits, which do not apply here, may lead to some of its steps.
     reached = reachable(flow)
     steps = [step for step in flow.steps if not step.is_implied and (step.index in reached or not step.namespace.flow)]
@@ -53,6 +53,8 @@ def taken(walked: Walk) -> Iterator[Branch]:
 
 
 def _in_parts(flow: Flow, owner: Step | Field, boundaries: bool) -> Iterator[tuple[Branch, Described]]:
+    if boundaries and isinstance(owner, Action) and owner.edges:
+        yield Branch("passed", owner.name), Described(owner.place, f"'{owner.name}' succeeds")
     for variant in variants(flow).get(owner, ()):
         if boundaries or variant.kind == "operand":
             yield _of_variant(owner, variant), Described(variant.place, variant.text)
