@@ -7,7 +7,7 @@ from heelwork import Runtime, load_flows
 from heelwork.backends import Backends
 from heelwork.engine.effects import Done, Failed, Refused
 from heelwork.flow import bundled
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.payloads import Limits
 from heelwork.stores.memory import MemoryStore
 

@@ -17,9 +17,9 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import FlowError
 from heelwork.flow.load import load_flows
-from heelwork.flow.model import Flow
 from heelwork.service.runtime import Runtime
 from heelwork.service.signing import signing_key
 from heelwork.stores import Store, StoreUnavailable, StoreUnfit, open_store

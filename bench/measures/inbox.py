@@ -11,7 +11,7 @@ from bench.lineup import Run
 from bench.redis_server import redis_server
 from bench.table import Row, Table
 from heelwork import Runtime, load_flows
-from heelwork.formats import desk
+from heelwork.formats import inbox_view
 from heelwork.payloads import Json, encode
 
 SIZES = [int(size) for size in os.environ.get("BENCH_CASES", "100,10000").split(",")]
@@ -64,7 +64,7 @@ class Queue:
 
     async def _timed(self, name: str, expected: int, **query: str) -> dict[str, Json]:
         began = time.perf_counter()
-        page = await desk.page(self.runtime, ROLES, limit=PAGE, **query)
+        page = await inbox_view.page(self.runtime, ROLES, limit=PAGE, **query)
         self._seconds[name].append(time.perf_counter() - began)
         if (len(page["items"]), page["total"]) != (expected, self._size):
             raise WrongResultError(f"the inbox gave {len(page['items'])} of {page['total']} cases for {query}")

@@ -11,7 +11,7 @@ from bench.dialogue import WrongResultError
 from bench.lineup import Run
 from bench.table import Row, Table
 from heelwork import Runtime, load_flows
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 
 SESSIONS = (20, 200)
 CALLS_EACH, DELAY = 5, 0.2

@@ -15,7 +15,7 @@ from bench.simulate.workers import Workers
 from bench.simulate.world import World
 from heelwork import load_flows
 from heelwork.engine.effects import Done
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 
 SIGN_IN = """
 flow: sign_in

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from heelwork import load_flows
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 
 Step = dict[str, Any]
 

@@ -5,7 +5,7 @@ import pytest
 
 from heelwork import Runtime, load_flows
 from heelwork.flow.faults import FlowError
-from heelwork.formats import desk
+from heelwork.formats import inbox_view
 from heelwork.service import worklist
 from heelwork.service.indexes import inbox_name
 from heelwork.stores.memory import MemoryStore
@@ -102,7 +102,7 @@ async def test_only_an_offered_outcome_is_taken_and_a_second_decision_is_told_of
     assert (await office.decide(case, "held", remark="x" * 1001))["code"] == "invalid_call"
     await office.decide(case, "refused")
     assert (await office.decide(case, "done", "Bob"))["error"] == "Ada has already decided this: refused."
-    assert await desk.fate(office.runtime, ["manager"], case["sessionId"], case["pauseId"]) == {}
+    assert await inbox_view.fate(office.runtime, ["manager"], case["sessionId"], case["pauseId"]) == {}
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ async def test_a_case_shows_its_amount_and_its_history_with_no_value_that_the_st
     case = await office.ask("Ann", motive="A secret")
     await office.decide(case, "held", remark="Too much")
     await office.runtime.call("payout", {"action": "reset", "sessionId": case["sessionId"], "payee": "Bo"})
-    (item,) = (await desk.page(office.runtime, CASHIER))["items"]
+    (item,) = (await inbox_view.page(office.runtime, CASHIER))["items"]
     view = item["view"]
     assert (view["figure"]["text"], [each["text"] for each in view["main"]]) == ("€5", ["Bo", "€1,000"])
     assert [part["name"] for part in view["inputs"][0]["parts"]] == ["remark"]

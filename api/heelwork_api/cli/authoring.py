@@ -17,7 +17,7 @@ from heelwork_api.cli.options import option
 if TYPE_CHECKING:
     from heelwork.authoring.dialogues import Dialogue
     from heelwork.authoring.runner import Played
-    from heelwork.flow.model import Flow
+    from heelwork.flow.compiled import Flow
 
 commands = typer.Typer()
 

@@ -11,7 +11,7 @@ import typer
 if TYPE_CHECKING:
     from asyncio import Runner
 
-    from heelwork.flow.model import Flow
+    from heelwork.flow.compiled import Flow
     from heelwork.service.runtime import Runtime
 
 FlowArgument = Annotated[Path, typer.Argument(metavar="FLOW", help="A flow's folder, or a bundled flow's id.")]

@@ -13,7 +13,7 @@ from heelwork_api.cli.local import existing_store, running
 if TYPE_CHECKING:
     from collections import Counter
 
-    from heelwork.flow.model import Flow
+    from heelwork.flow.compiled import Flow
     from heelwork.service.runtime import Runtime
 
 commands = typer.Typer()

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 
 from heelwork.flow import bundled
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Faults
-from heelwork.flow.model import Flow
 from heelwork.flow.steps import ENVIRONMENT
 
 

@@ -14,9 +14,9 @@ from starlette.types import Receive, Scope, Send
 
 from heelwork.flow import bundled
 from heelwork.flow.catalogues import locale_folders
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Fault, FlowError, Place
 from heelwork.flow.load import load_flows
-from heelwork.flow.model import Flow
 from heelwork.service.runtime import Runtime
 from heelwork.stores import Store, open_store
 from heelwork_api.app import build_app

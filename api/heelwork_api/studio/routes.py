@@ -16,10 +16,11 @@ from heelwork.authoring.inspection.path import diagram
 from heelwork.authoring.inspection.resuming import can_go_on
 from heelwork.authoring.inspection.saving import save
 from heelwork.errors import CallError, unknown_session
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Fault
-from heelwork.flow.model import Flow, Person, Wait
 from heelwork.flow.paths import nest
 from heelwork.flow.spec import Seconds
+from heelwork.flow.step_kinds import Person, Wait
 from heelwork.payloads import Json
 from heelwork.presentation.standing import Standing
 from heelwork_api.http.routes import pages

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from heelwork.errors import CallError
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.formats.news import Causes
 from heelwork.formats.view import view, view_after
 from heelwork.payloads import Json, Reply

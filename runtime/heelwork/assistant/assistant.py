@@ -11,8 +11,9 @@ from heelwork.assistant.message import Message, lexicon_for, lexicon_of
 from heelwork.assistant.reading import Reading, read
 from heelwork.assistant.slots import STARTED_BY_MESSAGE, Scene, asked_of
 from heelwork.errors import CallError
+from heelwork.flow.compiled import Flow
 from heelwork.flow.language import Language
-from heelwork.flow.model import LOCALE, Flow
+from heelwork.flow.model import LOCALE
 from heelwork.payloads import Reply
 from heelwork.presentation.failures import as_call_error
 from heelwork.presentation.inputs import Input

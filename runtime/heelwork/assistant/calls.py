@@ -3,7 +3,7 @@
 from heelwork.assistant.lexicon import lexicons
 from heelwork.assistant.reading import Reading
 from heelwork.assistant.slots import Scene
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.payloads import Json
 
 Arguments = dict[str, Json]

@@ -8,8 +8,8 @@ from heelwork.assistant.mentions import Mention, mark_denied
 from heelwork.assistant.message import Message, Word
 from heelwork.assistant.reading import Reading
 from heelwork.assistant.slots import Scene, Slot
+from heelwork.flow.compiled import Flow
 from heelwork.flow.language import PLACEHOLDER
-from heelwork.flow.model import Flow
 from heelwork.payloads import Json
 from heelwork.values.context import Unreadable
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from heelwork.assistant.message import Message
 from heelwork.assistant.slots import Scene, subject_of, terms
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 
 _EXAMPLE = 100
 """The score of a message that is one of a flow's examples."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from heelwork.assistant.lexicon import Lexicon, lexicons
 from heelwork.assistant.message import Word, words_of
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.language import PLACEHOLDER, Language
-from heelwork.flow.model import Flow
 from heelwork.payloads import Json
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.standing import Standing

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from heelwork.assistant.matching import Found
 from heelwork.assistant.reading import Reading
 from heelwork.assistant.slots import MAX_LISTED, asked_of
+from heelwork.flow.compiled import Flow
 from heelwork.flow.language import Language
-from heelwork.flow.model import Flow
 from heelwork.payloads import Json, Reply
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.replies import reply_to

@@ -6,10 +6,12 @@ from typing import Literal, NamedTuple
 from heelwork.authoring.variants import Variant, deciding, given, lineage, variants
 from heelwork.engine import list_checks
 from heelwork.engine.walk import Walk
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Action, Ask, Check, Edge, Field, Flow, Goto, Rules, Step
+from heelwork.flow.model import Check, Edge, Field, Rules, Step
 from heelwork.flow.routes import reachable
 from heelwork.flow.spec import EachSpec
+from heelwork.flow.step_kinds import Action, Ask, Goto
 
 Kind = Literal["step", "passed", "true", "false", "case", "edge", "max", "again", "check", "operand", "boundary"]
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from rapidfuzz import fuzz, process
 
 from heelwork.flow.catalogues import code_of, files_for, locale_folders, locale_of
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Fault, Place
 from heelwork.flow.language import PLACEHOLDER, Language
-from heelwork.flow.model import LOCALE, End, Field, Flow, Person, Showing, Step
+from heelwork.flow.model import LOCALE, Field, Step
 from heelwork.flow.po_file import Message, quoted, read_messages
+from heelwork.flow.step_kinds import End, Person, Showing
 from heelwork.payloads import Json
 from heelwork.values.wording import Wording
 

@@ -10,8 +10,9 @@ from heelwork.authoring.dialogues import Dialogue
 from heelwork.authoring.explorer.moves import Position
 from heelwork.authoring.explorer.search import Exploration
 from heelwork.authoring.transcript import as_dialogue
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Place
-from heelwork.flow.model import CANCEL, Flow, Step
+from heelwork.flow.model import CANCEL, Step
 from heelwork.flow.paths import without_item
 
 

@@ -10,9 +10,11 @@ from heelwork.authoring.explorer.search import Exploration
 from heelwork.engine.effects import Done, Outcome
 from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Flow, Step, Wait
+from heelwork.flow.model import Step
 from heelwork.flow.paths import without_item
+from heelwork.flow.step_kinds import Wait
 
 _MOST_MOVES = 100
 _HARMFUL = ("stranded", "sent again")

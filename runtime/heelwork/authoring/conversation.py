@@ -16,8 +16,8 @@ from heelwork.backends import Backends
 from heelwork.engine.call import ACTIONS
 from heelwork.engine.effects import Effect, Failed, Outcome
 from heelwork.engine.walk import Walk
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import FlowError, Place
-from heelwork.flow.model import Flow
 from heelwork.payloads import Json, Limits, Reply
 from heelwork.service import alarms
 from heelwork.service.runtime import Runtime

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from heelwork.flow.model import End, Flow, Step, Widget
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Step
+from heelwork.flow.step_kinds import End, Widget
 
 
 class Calls(NamedTuple):

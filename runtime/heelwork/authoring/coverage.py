@@ -6,7 +6,7 @@ from typing import NamedTuple
 from heelwork.authoring.branches import Branch, Described, branches
 from heelwork.authoring.explorer.search import Exploration
 from heelwork.authoring.runner import Played
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 
 _OTHERWISE = ("false", "again", "check", "max", "operand")
 

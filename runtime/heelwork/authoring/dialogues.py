@@ -10,10 +10,10 @@ from heelwork.authoring.stubs import REAL, outcome_of, sequence
 from heelwork.engine.call import ACTIONS
 from heelwork.engine.effects import Failed
 from heelwork.engine.input.updates import split
+from heelwork.flow.compiled import Flow
 from heelwork.flow.document import Map, Seq, read_documents
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.load import FLOW_FILE
-from heelwork.flow.model import Flow
 from heelwork.flow.parse import validate
 from heelwork.flow.paths import without_item
 from heelwork.flow.spec import Spec

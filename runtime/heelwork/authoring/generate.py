@@ -12,7 +12,7 @@ from heelwork.authoring.recording import Recording, Script, record
 from heelwork.authoring.stubs import is_computation, sequence
 from heelwork.authoring.transcript import Exchange, standing, stubs_of
 from heelwork.engine.effects import Done
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.payloads import Json
 
 FILE = "generated.yaml"

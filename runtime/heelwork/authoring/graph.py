@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Check, Flow, Step
+from heelwork.flow.model import Check, Step
 from heelwork.flow.spec import EachSpec
 
 

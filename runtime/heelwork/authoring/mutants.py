@@ -11,9 +11,9 @@ from heelwork.authoring.mutations import Mutation, mutations
 from heelwork.authoring.runner import Played, passes
 from heelwork.authoring.transcript import stubs_of
 from heelwork.flow.build import FindFunction, build
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Faults
 from heelwork.flow.load import Actions
-from heelwork.flow.model import Flow
 from heelwork.flow.paths import without_item
 from heelwork.payloads import Json
 

@@ -14,8 +14,10 @@ from heelwork.authoring.stubs import outcome_of, sequence
 from heelwork.authoring.transcript import one_line
 from heelwork.engine.effects import Done
 from heelwork.engine.walk import Walk
-from heelwork.flow.model import Field, Flow, Receiving, Rules, Step, Wait
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Field, Rules, Step
 from heelwork.flow.paths import nest, without_indexes
+from heelwork.flow.step_kinds import Receiving, Wait
 from heelwork.payloads import Json, canonical, same
 
 _TODAY = date.fromisoformat(USUAL_TIME[:10])

@@ -8,7 +8,7 @@ from heelwork.authoring.branches import Branch, taken
 from heelwork.authoring.conversation import Conversation, Unplayable
 from heelwork.authoring.transcript import Exchange, as_dialogue, stubs_of
 from heelwork.engine.walk import Walk
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.payloads import Json
 
 

@@ -13,9 +13,9 @@ from heelwork.authoring.dialogues import Dialogue, folder_of, load_dialogues
 from heelwork.authoring.expectations import Mismatch, mismatches
 from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.transcript import Exchange, as_turns
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Faults, FlowError, Place
 from heelwork.flow.load import load_flows
-from heelwork.flow.model import Flow
 
 
 @dataclass

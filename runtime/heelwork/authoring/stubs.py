@@ -2,7 +2,8 @@
 
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
 from heelwork.flow.language import fill
-from heelwork.flow.model import DUPLICATE, Function, Step
+from heelwork.flow.model import DUPLICATE, Step
+from heelwork.flow.step_kinds import Function
 from heelwork.payloads import Json
 
 REAL = "$real"

@@ -11,10 +11,12 @@ from typing import Literal, NamedTuple
 
 from heelwork.authoring.rewrites import Rule, near_miss, rewrites, without_operand
 from heelwork.engine.walk import Walk
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED, Expression, Values, all_of
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Field, Flow, Part, Rules, Showing, Step
+from heelwork.flow.model import Field, Part, Rules, Step
 from heelwork.flow.spec import FieldSpec
+from heelwork.flow.step_kinds import Showing
 from heelwork.flow.syntax import ExpressionError
 
 Kind = Literal["operand", "boundary"]

@@ -14,8 +14,9 @@ from heelwork.backends.failures import TIMED_OUT, on_time_out
 from heelwork.backends.functions import Functions
 from heelwork.engine.effects import Done, Effect, Failed, Outcome
 from heelwork.errors import CallError
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Faults
-from heelwork.flow.model import Flow, Function, Http
+from heelwork.flow.step_kinds import Function, Http
 from heelwork.payloads import Limits, check_size
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ import httpx
 from pydantic_core import from_json
 
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
-from heelwork.flow.model import Http
+from heelwork.flow.step_kinds import Http
 from heelwork.payloads import Json
 
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32

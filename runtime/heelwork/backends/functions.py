@@ -15,7 +15,7 @@ from heelwork.backends.failures import Failure
 from heelwork.backends.threads import Threads
 from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
 from heelwork.flow.authored import MASK, authored, safe_refusal
-from heelwork.flow.model import Function
+from heelwork.flow.step_kinds import Function
 from heelwork.payloads import Json, encode
 
 log = logging.getLogger("heelwork")

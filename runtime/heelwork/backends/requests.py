@@ -19,7 +19,7 @@ from heelwork.backends.functions import Functions
 from heelwork.engine.effects import Effect, Failed, Outcome, Refused
 from heelwork.flow.authored import NOT_ALLOWED
 from heelwork.flow.language import PLACEHOLDER
-from heelwork.flow.model import Http
+from heelwork.flow.step_kinds import Http
 from heelwork.flow.steps import ENVIRONMENT
 from heelwork.network import BadSetting, has_host, tracing
 from heelwork.payloads import Json, canonical

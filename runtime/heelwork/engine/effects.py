@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from heelwork.actions import Context
-from heelwork.flow.model import DUPLICATE, Action
+from heelwork.flow.model import DUPLICATE
+from heelwork.flow.step_kinds import Action
 from heelwork.payloads import Json
 
 

@@ -9,7 +9,8 @@ from heelwork.engine.session import Ending, TakenExit
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import CANCEL, LOCALE, Exit, Flow
+from heelwork.flow.compiled import Exit, Flow
+from heelwork.flow.model import CANCEL, LOCALE
 from heelwork.flow.paths import without
 from heelwork.payloads import Json
 

@@ -8,7 +8,7 @@ from heelwork.engine.commands import Decision, Event, Request, Retry
 from heelwork.engine.effects import Done, Refused
 from heelwork.engine.session import PastTurn, Session
 from heelwork.engine.turn import Ran, Turn
-from heelwork.flow.model import Widget
+from heelwork.flow.step_kinds import Widget
 from heelwork.payloads import Json, encode
 from heelwork.values.fields import as_given
 

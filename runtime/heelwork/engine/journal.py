@@ -19,9 +19,10 @@ from heelwork.engine.session import Body, Ending, Failure, Run, Session
 from heelwork.engine.turn import Ran, Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import DUPLICATE, Action, Http
+from heelwork.flow.model import DUPLICATE
 from heelwork.flow.paths import nest, without
 from heelwork.flow.scope import SESSION_ID
+from heelwork.flow.step_kinds import Action, Http
 from heelwork.flow.temporal import instant
 from heelwork.payloads import Json, token
 

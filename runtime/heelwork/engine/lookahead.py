@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import Flow, Step
+from heelwork.flow.model import Step
 
 
 def ahead(

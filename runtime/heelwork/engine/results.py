@@ -3,8 +3,9 @@
 from heelwork.engine.rules import State
 from heelwork.flow.choices import has_nameless_row
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import Field, Receiving
+from heelwork.flow.model import Field
 from heelwork.flow.paths import find
+from heelwork.flow.step_kinds import Receiving
 from heelwork.payloads import Json, finite, unstated
 from heelwork.values.fields import Unreadable, read_result
 from heelwork.values.wording import Wording

@@ -8,8 +8,9 @@ from operator import attrgetter
 
 from heelwork.engine.session import Session
 from heelwork.engine.walk import Walk, sized
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field, Flow, Step
+from heelwork.flow.model import Field, Step
 
 _rest = attrgetter(
     "exit", "today", "moment", "days", "failures", "events", "tally", "aliases", "facts.triggers", "facts.removed"

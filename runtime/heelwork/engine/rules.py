@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from heelwork.engine import days
 from heelwork.engine.session import Refusal, Session
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import BINARY, UNDECIDED, Values
-from heelwork.flow.model import DETACHED, LOCALE, Check, Field, Flow, Item, Rules
+from heelwork.flow.model import DETACHED, LOCALE, Check, Field, Item, Rules
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import NOW, SESSION_ID, TODAY
 from heelwork.payloads import Json, same, unstated

@@ -32,9 +32,10 @@ from heelwork.engine.session import FORMAT, Receipt, Session, Unfinished
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk, walk
 from heelwork.errors import CallError, unknown_session
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED, Values
-from heelwork.flow.model import Action, Ask, Flow
 from heelwork.flow.paths import without
+from heelwork.flow.step_kinds import Action, Ask
 
 MAX_CALL_KEYS = 200
 _MOST_FILLS = 10

@@ -15,8 +15,10 @@ from heelwork.engine.session import FORMAT, Ending, Failure, Pause, Session, Unf
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import walk
 from heelwork.errors import CallError
-from heelwork.flow.model import Action, Flow, Step, Wait
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Step
 from heelwork.flow.paths import without_item
+from heelwork.flow.step_kinds import Action, Wait
 
 HOUR, DAY = 3600, 86400
 RETRY_FOR = 3 * DAY

@@ -11,7 +11,7 @@ from heelwork.engine.effects import Effect, Outcome
 from heelwork.engine.session import Ending, PastTurn, Receipt, Refusal, Session
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.payloads import Json
 
 

@@ -17,9 +17,11 @@ from heelwork.engine.lookahead import ahead
 from heelwork.engine.results import UnfitResult, checked
 from heelwork.engine.rules import Findings, State
 from heelwork.engine.session import Attempted, Received, Refusal, Run, Session, TakenExit
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import AGREED, LOCALE, Action, Ask, Edge, Field, Flow, Person, Step, Wait, Widget
+from heelwork.flow.model import AGREED, LOCALE, Edge, Field, Step
 from heelwork.flow.paths import without
+from heelwork.flow.step_kinds import Action, Ask, Person, Wait, Widget
 from heelwork.payloads import Json, digest, unstated
 
 Move = bool | Edge

@@ -1,1 +1,1 @@
-"""A flow folder, read, checked and compiled. `model` is what the engine runs."""
+"""A flow folder, read, checked and compiled. `compiled` is what the engine runs."""

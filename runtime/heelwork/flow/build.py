@@ -4,17 +4,19 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import Values
 from heelwork.flow.faults import Faults, Place
 from heelwork.flow.field_shapes import Shapes, check_rows, check_types
 from heelwork.flow.fields import compile_field
-from heelwork.flow.model import LOCALE, OUTCOMES, Action, Flow, Http, Person, Selection
+from heelwork.flow.model import LOCALE, OUTCOMES, Selection
 from heelwork.flow.paths import Namespace, of_first_item
 from heelwork.flow.privacy import spread_privacy
 from heelwork.flow.routes import check_routes
 from heelwork.flow.scope import NOW, TODAY, Scope
 from heelwork.flow.soundness import check_nesting, check_renames, check_steps
 from heelwork.flow.spec import ConfirmSpec, EachSpec, FieldSpec, FlowSpec, PersonSpec, SubflowSpec
+from heelwork.flow.step_kinds import Action, Http, Person
 from heelwork.flow.steps import each_spec
 from heelwork.flow.subflows import InliningCompiler
 from heelwork.payloads import Json, digest

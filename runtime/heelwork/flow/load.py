@@ -13,10 +13,11 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from heelwork.flow import bundled
 from heelwork.flow.build import build
 from heelwork.flow.catalogues import load_languages
+from heelwork.flow.compiled import Flow
 from heelwork.flow.document import Map
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.linking import Linker
-from heelwork.flow.model import LOCALE, Flow
+from heelwork.flow.model import LOCALE
 from heelwork.flow.parse import Parser
 from heelwork.flow.paths import nearest
 from heelwork.flow.spec import FlowSpec

@@ -4,11 +4,13 @@ import math
 from collections.abc import Callable, Iterable
 from itertools import product
 
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED, Expression
 from heelwork.flow.faults import Faults
-from heelwork.flow.model import LOCALE, Edge, Field, Flow, Group, Person, Return, Step, Subflow
+from heelwork.flow.model import LOCALE, Edge, Field, Step
 from heelwork.flow.scope import NOW, SESSION_ID, TODAY
 from heelwork.flow.spec import SubflowSpec
+from heelwork.flow.step_kinds import Group, Person, Return, Subflow
 from heelwork.payloads import Json
 
 _MOST_COMBINATIONS = 1000

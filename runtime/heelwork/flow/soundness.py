@@ -4,8 +4,9 @@ import inspect
 import math
 from collections.abc import Callable, Iterable
 
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Faults, Place
-from heelwork.flow.model import Field, Flow, Selection, Step, lists_around
+from heelwork.flow.model import Field, Selection, Step, lists_around
 from heelwork.flow.spec import CallSpec
 from heelwork.payloads import Json
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from heelwork.flow import spec as specs
 from heelwork.flow.choices import key_of, rows, value_and_label
+from heelwork.flow.compiled import Exit
 from heelwork.flow.expressions import Expression, Values, all_of
 from heelwork.flow.faults import Place, unknown
 from heelwork.flow.language import PLACEHOLDER
@@ -15,30 +16,18 @@ from heelwork.flow.model import (
     DUPLICATE,
     LOCALE,
     OUTCOMES,
-    Ask,
-    Confirm,
     Edge,
-    End,
-    Exit,
     Field,
-    Function,
-    Goto,
-    Group,
-    Http,
-    Next,
     Origin,
     Part,
-    Person,
     Selection,
     Step,
-    Subflow,
     Text,
-    Wait,
-    Widget,
 )
 from heelwork.flow.requests import is_form, is_restricted
 from heelwork.flow.scope import Scope
 from heelwork.flow.soundness import check_parameters
+from heelwork.flow.step_kinds import Ask, Confirm, End, Function, Goto, Group, Http, Next, Person, Subflow, Wait, Widget
 from heelwork.payloads import Json, digest
 
 SUMMARY_TOOL = "show_summary"

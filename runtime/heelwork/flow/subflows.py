@@ -4,22 +4,10 @@ from collections.abc import Sequence
 
 from heelwork.flow import spec as specs
 from heelwork.flow.faults import Faults, unknown
-from heelwork.flow.model import (
-    LOCALE,
-    MEMORY,
-    Ask,
-    Edge,
-    End,
-    Field,
-    Group,
-    Remembering,
-    Return,
-    Selection,
-    Step,
-    Subflow,
-)
+from heelwork.flow.model import LOCALE, MEMORY, Edge, Field, Selection, Step
 from heelwork.flow.passing import Memory, gathered, passed
 from heelwork.flow.scope import Scope
+from heelwork.flow.step_kinds import Ask, End, Group, Remembering, Return, Subflow
 from heelwork.flow.steps import StepCompiler
 from heelwork.payloads import Json
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
+from heelwork.flow.compiled import Flow
 from heelwork.flow.load import FLOW_FILE
-from heelwork.flow.model import Flow
 from heelwork.formats.manifest import step_name
 from heelwork.formats.site import Site, load_site
 from heelwork.formats.tools import input_schema, output_schema

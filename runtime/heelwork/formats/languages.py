@@ -5,8 +5,9 @@ from functools import cache
 
 from heelwork.flow import bundled
 from heelwork.flow.catalogues import read_catalogue
+from heelwork.flow.compiled import Flow
 from heelwork.flow.language import Language
-from heelwork.flow.model import LOCALE, Flow
+from heelwork.flow.model import LOCALE
 
 # No flow's id has a dot, so this is never taken for a flow's catalogue.
 _CATALOGUE = "heelwork.web.po"

@@ -6,7 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from heelwork.authoring.cost import calls_by_outcome, calls_to_end
-from heelwork.flow.model import Action, Confirm, End, Field, Flow, Http, Step, Wait
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Field, Step
+from heelwork.flow.step_kinds import Action, Confirm, End, Http, Wait
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import encode
 

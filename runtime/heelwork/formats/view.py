@@ -7,7 +7,8 @@ even if the session has moved on since the reply, a button answers what was draw
 import re
 
 from heelwork.errors import CallError
-from heelwork.flow.model import End, Field, Part, Selection, Widget
+from heelwork.flow.model import Field, Part, Selection
+from heelwork.flow.step_kinds import End, Widget
 from heelwork.formats.languages import menu, tag, title, words
 from heelwork.formats.news import Causes, cleared_answers, news
 from heelwork.payloads import Json, Reply, copied

@@ -7,7 +7,7 @@ from typing import Self
 
 from heelwork.engine.input.decisions import waiting_person
 from heelwork.engine.session import Decided
-from heelwork.flow.model import Person
+from heelwork.flow.step_kinds import Person
 from heelwork.payloads import Json
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.sheets import Sheet, sheets

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 
 from heelwork.engine.output.cleared import REMOVED
 from heelwork.engine.output.result import TurnResult
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Edge, Field, Flow, Step
+from heelwork.flow.model import Edge, Field, Step
 from heelwork.payloads import same
 
 Cause = Literal["correction", "result", "rule", "refusal", "removal", "edge", "version"]

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from heelwork.engine.session import PastTurn, Session
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.flow.paths import without_indexes
 from heelwork.payloads import Json, copied
 

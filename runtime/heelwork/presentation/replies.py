@@ -2,7 +2,8 @@
 
 from msgspec.structs import asdict
 
-from heelwork.flow.model import Selection, Widget
+from heelwork.flow.model import Selection
+from heelwork.flow.step_kinds import Widget
 from heelwork.payloads import Reply, copied
 from heelwork.presentation.cases import reference
 from heelwork.presentation.inputs import Input

@@ -6,7 +6,8 @@ import json
 import unicodedata
 from typing import NamedTuple
 
-from heelwork.flow.model import Flow, Selection
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Selection
 from heelwork.flow.paths import dig, without
 from heelwork.payloads import Json
 

@@ -12,8 +12,9 @@ from heelwork.engine.session import Refusal
 from heelwork.engine.turn import Ran
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import DUPLICATE, Action, Confirm, Field, Selection, Showing, Step, Widget
+from heelwork.flow.model import DUPLICATE, Field, Selection, Step
 from heelwork.flow.paths import nest, without, without_item
+from heelwork.flow.step_kinds import Action, Confirm, Showing, Widget
 from heelwork.payloads import Json, copied
 from heelwork.presentation.causes import Cleared, explain
 from heelwork.presentation.inputs import Input

@@ -3,7 +3,7 @@
 from heelwork.engine.call import ACTIONS, Call
 from heelwork.engine.input.updates import Updates
 from heelwork.errors import CallError
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.payloads import Json, Limits, canonical, check_size, unpacked, unstated
 from heelwork.values.context import Context
 from heelwork.values.reading import read

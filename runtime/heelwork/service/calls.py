@@ -8,7 +8,7 @@ from heelwork.engine.commands import Request
 from heelwork.engine.session import Session
 from heelwork.engine.step import new_session
 from heelwork.errors import CallError, unknown_session
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.payloads import Json, Limits, Reply, check_size
 from heelwork.presentation.failures import after_storing
 from heelwork.presentation.replies import reply_to

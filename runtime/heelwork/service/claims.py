@@ -17,7 +17,9 @@ from msgspec.structs import replace
 
 from heelwork.engine.effects import Done, Effect, Failed, Outcome, Refused
 from heelwork.engine.journal import LEASE_MARGIN
-from heelwork.flow.model import DUPLICATE, Action, Flow
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import DUPLICATE
+from heelwork.flow.step_kinds import Action
 from heelwork.payloads import encode
 from heelwork.stores import REVISION_LENGTH, Record, Store, StoreUnavailable
 

@@ -21,7 +21,7 @@ from heelwork.engine.journal import Due
 from heelwork.engine.output.result import TurnResult
 from heelwork.engine.step import Report, standing, step
 from heelwork.errors import CallError, unknown_session
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.network import tracing
 from heelwork.presentation.failures import after_storing
 from heelwork.service.copies import Copies

@@ -7,7 +7,7 @@ import msgspec
 
 from heelwork.engine.effects import Done
 from heelwork.engine.session import Session
-from heelwork.flow.model import Remembering
+from heelwork.flow.step_kinds import Remembering
 from heelwork.payloads import Json, encode, token
 from heelwork.service.identity import Identity
 from heelwork.service.subjects import Subjects

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from heelwork.engine.effects import Effect, Outcome
 from heelwork.engine.journal import Due
-from heelwork.flow.model import Remembering
+from heelwork.flow.step_kinds import Remembering
 from heelwork.service.claims import Claims
 from heelwork.service.memories import Memories
 from heelwork.service.subjects import Subjects

@@ -13,7 +13,7 @@ from heelwork.engine.commands import Event
 from heelwork.engine.session import Session
 from heelwork.engine.step import adopted, new_session, standing
 from heelwork.errors import CallError, unknown_session
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.payloads import Json, Limits, Reply, check_size
 from heelwork.presentation import history
 from heelwork.presentation.failures import as_call_error

@@ -12,7 +12,7 @@ from heelwork.engine import outbox, timers
 from heelwork.engine.session import FORMAT, Session
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError, unknown_session
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.payloads import encode
 from heelwork.service import alarms, counts
 from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, stuck_index, subject_index, waiting_since

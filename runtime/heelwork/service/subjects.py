@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from heelwork.engine.session import Session
 from heelwork.errors import CallError
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.service.identity import Identity
 from heelwork.service.indexes import subject_index
 from heelwork.service.sessions import Sessions

@@ -15,7 +15,7 @@ from functools import partial
 from heelwork.engine import timers
 from heelwork.engine.commands import Tick
 from heelwork.errors import CallError
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.presentation.failures import as_call_error
 from heelwork.service import alarms
 from heelwork.service.delivery import Delivery

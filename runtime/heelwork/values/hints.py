@@ -1,6 +1,7 @@
 """Tells a model how to write a field's value: in a tool's definition, and in a reply's `fieldSchema`."""
 
-from heelwork.flow.model import Field, Flow, Rules
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Field, Rules
 from heelwork.payloads import Json
 from heelwork.values.money import is_currency, minor_digits
 from heelwork.values.options import Options, bracketed

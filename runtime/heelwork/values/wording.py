@@ -7,9 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from heelwork.flow.choices import offered
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED, Expression, Values
 from heelwork.flow.language import Language, fill
-from heelwork.flow.model import Field, Flow, Part, Rules, Selection, Text
+from heelwork.flow.model import Field, Part, Rules, Selection, Text
 from heelwork.flow.paths import Namespace, nest
 from heelwork.flow.scope import TODAY
 from heelwork.payloads import Json

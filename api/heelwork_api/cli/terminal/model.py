@@ -9,7 +9,7 @@ from typing import Any
 import openai
 
 from heelwork.assistant.endpoint import is_openai, key_for
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.formats.tools import tool_definition
 from heelwork.payloads import Json, Reply, encode, unpacked
 from heelwork.service.runtime import Runtime

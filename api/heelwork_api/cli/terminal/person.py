@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 from heelwork.assistant.assistant import Assistant
 from heelwork.errors import CallError
-from heelwork.flow.model import LOCALE, Flow
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import LOCALE
 from heelwork.formats.view import View, view
 from heelwork.payloads import Json, Reply
 from heelwork.presentation.controls import Control

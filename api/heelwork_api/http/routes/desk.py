@@ -2,7 +2,7 @@
 
 from fastapi import FastAPI, Request, Response
 
-from heelwork.formats import desk
+from heelwork.formats import inbox_view
 from heelwork_api.http.routes.people import read_query
 from heelwork_api.http.server import Server, uncached
 
@@ -13,12 +13,12 @@ def add_routes(app: FastAPI, server: Server) -> None:
     @app.get("/web/inbox", include_in_schema=False)
     async def page(request: Request) -> Response:
         person = await gate.admit(request, "person")
-        return uncached(await desk.page(runtime, person.roles, **read_query(request)) | {"person": person.name})
+        return uncached(await inbox_view.page(runtime, person.roles, **read_query(request)) | {"person": person.name})
 
     @app.get("/web/inbox/{id}/{pause_id}", include_in_schema=False)
     async def fate(id: str, pause_id: str, request: Request) -> Response:
-        return uncached(await desk.fate(runtime, (await gate.admit(request, "person")).roles, id, pause_id))
+        return uncached(await inbox_view.fate(runtime, (await gate.admit(request, "person")).roles, id, pause_id))
 
     @app.post("/web/inbox/{id}/retry", include_in_schema=False)
     async def retry(id: str, request: Request) -> Response:
-        return uncached(await desk.retry(runtime, (await gate.admit(request, "person")).roles, id))
+        return uncached(await inbox_view.retry(runtime, (await gate.admit(request, "person")).roles, id))

@@ -8,7 +8,7 @@ from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import ConfigDict, Field
 
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.formats.agent import Directory
 from heelwork.formats.manifest import SolverManifest, has_type, solver_manifest
 from heelwork.payloads import encode

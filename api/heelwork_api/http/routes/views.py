@@ -7,8 +7,8 @@ from fastapi import FastAPI, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, RootModel
 
 from heelwork.errors import unknown_session
+from heelwork.flow.compiled import Flow
 from heelwork.flow.language import Language
-from heelwork.flow.model import Flow
 from heelwork.formats import a2ui
 from heelwork.formats import view as views
 from heelwork.formats.languages import catalogues, locales, own_name, tag, title, words

@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 from heelwork.authoring.dialogues import USUAL_TIME
 from heelwork.authoring.rewrites import near_miss, rewrites
 from heelwork.authoring.variants import computed_parts, lineage
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED, Expression, Keys, Values, compile_tree
 from heelwork.flow.faults import Place
-from heelwork.flow.model import Ask, Field, Flow, Rules
+from heelwork.flow.model import Field, Rules
 from heelwork.flow.paths import Namespace, dig
 from heelwork.flow.scope import TODAY
 from heelwork.flow.spec import EachSpec
+from heelwork.flow.step_kinds import Ask
 from heelwork.flow.syntax import NOT_LITERAL, literal, parsed, path_of, paths_in
 from heelwork.payloads import Json
 

@@ -10,8 +10,9 @@ from functools import cache
 
 from heelwork.authoring.explorer.domains import Domains
 from heelwork.engine.walk import Walk
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import MEMORY, Field, Flow, Part, Step
+from heelwork.flow.model import MEMORY, Field, Part, Step
 from heelwork.payloads import canonical
 
 Names = frozenset[str]

@@ -11,8 +11,9 @@ from heelwork.authoring.explorer.atoms import Atom, Slot, atoms_of
 from heelwork.authoring.explorer.pools import Pools, distinct
 from heelwork.authoring.explorer.samples import MAX_MEMBERS, finite_values, within
 from heelwork.authoring.explorer.seeds import seeds_of
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED, Values
-from heelwork.flow.model import Field, Flow, Rules
+from heelwork.flow.model import Field, Rules
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
 from heelwork.flow.syntax import parsed, path_of

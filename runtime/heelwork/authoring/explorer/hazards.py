@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from heelwork.engine.walk import Walk
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.faults import Fault, Place
-from heelwork.flow.model import Action, Ask, Edge, Flow, Function, Goto, Http, Part, Showing, Step, Text, Widget
+from heelwork.flow.model import Edge, Part, Step, Text
+from heelwork.flow.step_kinds import Action, Ask, Function, Goto, Http, Showing, Widget
 from heelwork.flow.syntax import parsed
 
 

@@ -24,9 +24,11 @@ from heelwork.engine.step import Report
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import AGREED, DUPLICATE, Action, Field, Flow, Http, Person, Receiving, Rules, Wait, Widget
+from heelwork.flow.model import AGREED, DUPLICATE, Field, Rules
 from heelwork.flow.paths import without
+from heelwork.flow.step_kinds import Action, Http, Person, Receiving, Wait, Widget
 from heelwork.payloads import Json, same
 from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing

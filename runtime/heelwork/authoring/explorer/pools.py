@@ -10,8 +10,9 @@ from heelwork.actions import Refuse
 from heelwork.authoring.explorer.atoms import Atom, slot_of
 from heelwork.authoring.explorer.samples import COMMON_TEXTS, around, ordinary, others, within
 from heelwork.flow.choices import offered
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field, Flow, Part, Rules
+from heelwork.flow.model import Field, Part, Rules
 from heelwork.flow.paths import dig
 from heelwork.flow.scope import TODAY
 from heelwork.flow.syntax import parsed, path_of

@@ -12,8 +12,10 @@ from heelwork.authoring.variants import variants
 from heelwork.engine import list_checks
 from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Fault
-from heelwork.flow.model import Ask, Field, Flow, Person, Receiving, Step
+from heelwork.flow.model import Field, Step
+from heelwork.flow.step_kinds import Ask, Person, Receiving
 from heelwork.payloads import canonical
 
 MAX_WIDTH = 256

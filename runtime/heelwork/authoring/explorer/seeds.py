@@ -6,8 +6,9 @@ from heelwork.authoring.dialogues import Dialogue
 from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.stubs import sequence
 from heelwork.engine.input.updates import Updates
-from heelwork.flow.model import Field, Person, Receiving
+from heelwork.flow.model import Field
 from heelwork.flow.paths import find
+from heelwork.flow.step_kinds import Person, Receiving
 from heelwork.payloads import Json
 
 

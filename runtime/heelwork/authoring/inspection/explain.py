@@ -8,9 +8,11 @@ from heelwork.engine.effects import Refused
 from heelwork.engine.input.updates import split
 from heelwork.engine.turn import Ran
 from heelwork.engine.walk import Walk
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field, Flow, Showing
+from heelwork.flow.model import Field
 from heelwork.flow.paths import dig, nest, of_first_item
+from heelwork.flow.step_kinds import Showing
 from heelwork.payloads import Json
 from heelwork.presentation.causes import Cleared
 from heelwork.presentation.standing import Standing

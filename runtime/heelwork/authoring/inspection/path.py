@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from heelwork.authoring.graph import Graph, graph
 from heelwork.engine.walk import Move, Walk, walk
-from heelwork.flow.model import Edge, Flow, Step
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Edge, Step
 from heelwork.payloads import Json
 from heelwork.presentation.standing import Standing
 

@@ -16,8 +16,8 @@ from heelwork.authoring.stubs import is_computation, stub_of
 from heelwork.authoring.transcript import Exchange, Sending, as_dialogue
 from heelwork.backends import Backends
 from heelwork.errors import CallError
+from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import FlowError
-from heelwork.flow.model import Flow
 from heelwork.payloads import Json, Limits
 from heelwork.presentation.standing import Standing
 

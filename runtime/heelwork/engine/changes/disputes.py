@@ -13,8 +13,9 @@ from heelwork.engine.session import Dispute, Refusal
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field, Flow
+from heelwork.flow.model import Field
 from heelwork.flow.paths import is_within
 
 

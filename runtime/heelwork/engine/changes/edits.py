@@ -12,8 +12,9 @@ from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Edge, Person, Step
+from heelwork.flow.model import Edge, Step
 from heelwork.flow.paths import is_within, without
+from heelwork.flow.step_kinds import Person
 from heelwork.payloads import Json
 
 

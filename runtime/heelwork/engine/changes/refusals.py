@@ -10,8 +10,9 @@ from heelwork.engine.input.edit import MESSAGES
 from heelwork.engine.session import Change, Refusal
 from heelwork.engine.turn import Turn
 from heelwork.errors import CallError
-from heelwork.flow.model import Action, Field, Widget
+from heelwork.flow.model import Field
 from heelwork.flow.paths import without
+from heelwork.flow.step_kinds import Action, Widget
 
 VOID = "This does not count, since something that came with it was refused. Look again before you answer."
 

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from heelwork.engine.facts import Facts
 from heelwork.engine.session import Change, Checkpoint, Session
 from heelwork.engine.walk import Walk
-from heelwork.flow.model import Field, Flow, Person
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Field
 from heelwork.flow.paths import is_within, without
+from heelwork.flow.step_kinds import Person
 
 
 def take_back_new(session: Session, fields: Collection[Field]) -> Session:

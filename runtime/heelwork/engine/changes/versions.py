@@ -10,8 +10,9 @@ from heelwork.engine import digests
 from heelwork.engine.facts import Facts
 from heelwork.engine.session import Change, Checkpoint, Run, Session
 from heelwork.engine.walk import Walk
-from heelwork.flow.model import Action, Flow, Person
+from heelwork.flow.compiled import Flow
 from heelwork.flow.paths import without, without_indexes
+from heelwork.flow.step_kinds import Action, Person
 
 Rename = Callable[[str], str]
 T = TypeVar("T")

@@ -9,7 +9,8 @@ from heelwork.engine.session import Decided
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import AGREED, Person
+from heelwork.flow.model import AGREED
+from heelwork.flow.step_kinds import Person
 from heelwork.payloads import Json, unstated
 
 _MOST_DECISIONS, _LONGEST_REMARK = 20, 1000

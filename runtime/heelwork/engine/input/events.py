@@ -10,7 +10,7 @@ from heelwork.engine.session import Received
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import Wait
+from heelwork.flow.step_kinds import Wait
 from heelwork.payloads import Json, digest
 
 _EVENTS_KEPT = 100

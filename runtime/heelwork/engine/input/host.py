@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from heelwork.engine import days
 from heelwork.engine.session import Session
 from heelwork.errors import CallError
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import Values
-from heelwork.flow.model import Field, Flow
+from heelwork.flow.model import Field
 from heelwork.flow.paths import dig
 from heelwork.payloads import Json, copied, same, unstated
 from heelwork.values.fields import Unreadable, read_result

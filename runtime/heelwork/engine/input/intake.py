@@ -17,8 +17,10 @@ from heelwork.engine.input.lists import ListEdit
 from heelwork.engine.input.updates import Keys, Updates, merged, split
 from heelwork.engine.walk import Walk
 from heelwork.flow.authored import MASK, safe_refusal
+from heelwork.flow.compiled import Flow
 from heelwork.flow.language import Language
-from heelwork.flow.model import LOCALE, Field, Flow, Step, Widget
+from heelwork.flow.model import LOCALE, Field, Step
+from heelwork.flow.step_kinds import Widget
 from heelwork.payloads import Json, Limits, check_size, finite, same, unpacked
 from heelwork.values.fields import Unreadable, as_given, read_answer, read_in_any_case, unread
 from heelwork.values.reading import read_locale

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from heelwork.flow.model import Field, Flow
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Field
 from heelwork.flow.paths import dig, nearest, without_indexes
 from heelwork.payloads import Json, same, unpacked, unstated
 

@@ -2,8 +2,9 @@
 
 from heelwork.engine.rules import State
 from heelwork.engine.turn import Turn
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import Field, Flow
+from heelwork.flow.model import Field
 from heelwork.payloads import Json, same
 
 REMOVED, WITHDRAWN = "removed", "withdrawn"

@@ -8,7 +8,8 @@ from heelwork.engine.session import Ending, Pause
 from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import End, Field, Person, Step, Widget
+from heelwork.flow.model import Field, Step
+from heelwork.flow.step_kinds import End, Person, Widget
 from heelwork.payloads import Json
 
 

@@ -12,8 +12,8 @@ from heelwork.engine.session import Receipt, Refusal, Session
 from heelwork.engine.turn import Ran, Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.model import Widget
 from heelwork.flow.paths import without
+from heelwork.flow.step_kinds import Widget
 
 _RECEIPTS_KEPT = 5
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from heelwork.flow.model import Flow
+from heelwork.flow.compiled import Flow
 from heelwork.flow.schemas import Schema
 from heelwork.formats.tools.schema import input_schema, output_schema
 from heelwork.formats.tools.subsets import for_gemini, for_strict_mode

@@ -4,10 +4,12 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from heelwork.flow.model import Ask, Field, Flow, Group, Rules
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Field, Rules
 from heelwork.flow.paths import Namespace
 from heelwork.flow.routes import reachable
 from heelwork.flow.spec import CaseSpec, FieldSpec
+from heelwork.flow.step_kinds import Ask, Group
 from heelwork.flow.syntax import parsed, path_of, paths_in
 from heelwork.values.hints import how_to_write
 from heelwork.values.text import spelled

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from heelwork.engine import exits
 from heelwork.engine.call import ACTIONS
-from heelwork.flow.model import Field, Flow
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import Field
 from heelwork.flow.paths import Namespace
 from heelwork.flow.schemas import Schema, types_shown, with_parts
 from heelwork.flow.spec import FieldSpec

@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator
 
 from heelwork.engine.session import Decided, PastTurn
 from heelwork.errors import CallError
-from heelwork.flow.model import AGREED, Flow, Person
+from heelwork.flow.compiled import Flow
+from heelwork.flow.model import AGREED
 from heelwork.flow.paths import dig, without_indexes
+from heelwork.flow.step_kinds import Person
 from heelwork.formats.languages import tag, title
 from heelwork.formats.view import Rows, View, input_view
 from heelwork.payloads import Json, Reply
