@@ -48,8 +48,7 @@ class Timers:
     async def _let_others_act(self) -> None:
         if (await self._look()).get("role") == "manager":
             await manager.decide(self.world)
-        if not self.record.events:
-            await self.world.shop.post_event("an event after the user has left")
+        await self.world.shop.post_event("an event after the user has left")
         await self._look()
 
     async def _look(self) -> Data:

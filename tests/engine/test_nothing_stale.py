@@ -8,7 +8,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
@@ -17,7 +17,12 @@ from random_flows import EVENT, HOST, RandomFlow
 from scenario import Scenario, asked, rejected
 
 QUICK = settings(
-    max_examples=60, stateful_step_count=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=60,
+    stateful_step_count=30,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],  # A seed does not shrink, and trying takes minutes.
 )
 PET = {
     "locale": ["en", "sv", "de"],
@@ -52,7 +57,7 @@ randoms = st.integers(0, 2**32).map(random.Random)
 
 def pause(reply):
     """A reply without what belongs to one session or one call."""
-    own = ("sessionId", "pauseId", "rejected", "cleared", "nextStep", "context")
+    own = ("sessionId", "pauseId", "reference", "rejected", "cleared", "nextStep", "context")
     if isinstance(reply, list):
         return list(map(pause, reply))
     return {key: pause(value) if key == "questions" else value for key, value in reply.items() if key not in own}

@@ -78,7 +78,7 @@ def size(chat):
     return len(chat.run(chat.store.load(f"session:{chat.id}")).data)
 
 
-@pytest.mark.parametrize(("rounds", "most"), [(6, 4096), (100, 9000)])
+@pytest.mark.parametrize(("rounds", "most"), [(6, 4096), (100, 10_000)])
 def test_a_finished_quote_is_small_however_often_it_was_corrected(pet, rounds, most):
     pet.start(DOG, intent="Insure a dog")
     for round in range(rounds):

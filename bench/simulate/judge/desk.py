@@ -5,6 +5,7 @@ from math import inf
 from bench.simulate.desk import Desk, Visit
 from bench.simulate.judge.requests import one_key_has_one_body
 from bench.simulate.record import Findings, Request
+from bench.simulate.shop import DECLINED
 from heelwork.engine.effects import Done, Failed
 
 PAID_TWICE = "a unique step took effect twice for the same values"
@@ -32,10 +33,16 @@ def an_outcome_is_true(desk: Desk) -> Findings:
         outcome = visit.reply.get("outcome")
         paid, tickets = (sum(each.took_effect for each in _of(desk, visit, step)) for step in ("pay", "hand_over"))
         expected = {"paid": paid == 1, "cancelled": not paid, "duplicate": not paid, "handed_over": tickets == 1}
-        if outcome not in expected:
-            yield inf, UNENDED
-        elif not expected[outcome]:
-            yield inf, FALSE_OUTCOME
+        if not expected.get(outcome, _is_declined_in_doubt(desk, visit)):
+            yield inf, FALSE_OUTCOME if outcome else UNENDED
+
+
+def _is_declined_in_doubt(desk: Desk, visit: Visit) -> bool:
+    """Nothing says that an earlier try had no effect, so the session can neither go on nor be left."""
+    payments = _of(desk, visit, "pay")
+    if not payments or payments[-1].outcome is not DECLINED:
+        return False
+    return desk.record.had_mishap(inf) or not all(getattr(each.outcome, "definite", False) for each in payments)
 
 
 def an_exit_stands(desk: Desk) -> Findings:
