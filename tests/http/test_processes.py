@@ -13,6 +13,7 @@ import httpx
 import pytest
 
 from heelwork.service.attestations import public_name
+from heelwork.service.indexes import ATTESTATIONS
 from heelwork.service.signing import read_signing_key
 from redis_servers import RedisServer, wait_until
 from servers import Serving, bearer
@@ -44,6 +45,7 @@ def workers(folder, home):
     """One server with two workers, on SQLite."""
     with Serving(folder, "--workers", 2, "--log-level", "debug", "--max-body", 2000, cwd=home) as server:
         server.http.headers["Connection"] = "close"
+        server.http.get("/healthz")  # Uses up the kept connection, which may lead to a worker that a test freezes.
         wait_until(lambda: len(started(server)) == 2, 120)
         yield server
 
@@ -202,7 +204,8 @@ def test_the_keys_for_a_run_and_the_signing_key_are_the_same_on_every_worker(wor
 
     on_each_worker(workers, settle)
     with closing(sqlite3.connect(home / ".heelwork/sessions.db")) as db:
-        signers = [json.loads(line)["signer"] for (line,) in db.execute("SELECT member FROM members")]
+        filed = db.execute("SELECT member FROM members WHERE name = ?", [ATTESTATIONS])
+        signers = [json.loads(line)["signer"] for (line,) in filed]
     assert signers == [public_name(read_signing_key(home / ".heelwork/signing-key.pem").public_key())] * 2
 
 
