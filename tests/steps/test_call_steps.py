@@ -211,6 +211,14 @@ def test_a_function_that_was_given_a_private_value_fails_only_in_its_authors_wor
     assert "9731" not in reply["error"] + caplog.text
 
 
+@pytest.mark.parametrize("once", ["", "once: true, "])
+@pytest.mark.parametrize("reason, told", [("is shut", "is shut."), ("is shut. ", "is shut."), ("is shut!", "is shut!")])
+def test_a_reason_for_being_unavailable_ends_in_one_stop(scenario, once, reason, told):
+    flow = f"steps: [{{{once}call: work, with: {{item: 1, pin: 2}}, retries: 0}}, end: done]"
+    error = acting(scenario, f"raise Unavailable({reason!r})", flow=flow).start()["error"]
+    assert error.partition(" It may have")[0] == f"Step 'work' {told}"
+
+
 def test_a_traceback_keeps_its_frames_and_types_but_no_text_that_may_be_private(scenario, caplog):
     body = "\n try: int(pin.upper())\n except ValueError as error: raise ExceptionGroup(pin, [KeyError(pin)])"
     acting(scenario, body).start(HAT | PIN)

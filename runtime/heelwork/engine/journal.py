@@ -164,7 +164,7 @@ def _fail(turn: Turn, due: Due, outcome: Refused | Failed, now: float) -> Due | 
     elif isinstance(outcome, Refused):
         _take_refusal(turn, step, outcome, now)
     elif not _take_edge(turn, step, outcome.edges, now):
-        failure = _failure(outcome.code, f"Step '{step.id}' {outcome.reason}.", _patience(turn, key, now))
+        failure = _failure(outcome.code, _sentence(step, outcome.reason), _patience(turn, key, now))
         turn.fail(failure, may_pass=outcome.passing)
     return None
 
@@ -211,8 +211,14 @@ def _stay_in_doubt(turn: Turn, due: Due, outcome: Refused | Failed, now: float) 
         outcome = Failed("refused a later attempt")
     reason = "is still running" if _is_still_running(due, outcome) else outcome.reason
     locked = "" if due.run.locks is None else " It may have taken effect, so its answers stay locked."
-    failure = _failure(outcome.code, f"Step '{step.id}' {reason}.{locked}", _patience(turn, turn.walk.key(step), now))
+    failure = _failure(outcome.code, _sentence(step, reason) + locked, _patience(turn, turn.walk.key(step), now))
     turn.fail(failure, may_pass=_may_pass(due, outcome))
+
+
+def _sentence(step: Action, reason: str) -> str:
+    """An author's reason may bring its own full stop."""
+    text = f"Step '{step.id}' {reason}".rstrip()
+    return text if text.endswith((".", "!", "?", "…", "。")) else f"{text}."
 
 
 def _take_refusal(turn: Turn, step: Action, refused: Refused, now: float) -> None:
