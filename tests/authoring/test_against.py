@@ -42,6 +42,33 @@ def test_it_says_what_a_change_does_at_each_pause(author, old, new, told):
     assert told in output and status == ("warning:" in output)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ("type: integer, maximum: 20", "type: integer, maximum: 10", "maximum"),
+        ("type: integer, maximum: 20", "type: integer, maximum: 20, minimum: -5", "minimum"),
+        ("type: number", "type: integer", "type"),
+        ("maxLength: 90", "maxLength: 80", "maxLength"),
+        ("type: string", "pattern: '^[^!]*$'", "pattern"),
+        ("enum: [a, b, c]", "enum: [a, b]", "enum"),
+        ("items: {enum: [a, b, c]}", "items: {enum: [a, b]}", "items"),
+        ("type: integer", "type: integer, check: [{that: x != 13, message: Unlucky.}]", "check"),
+        ("type: integer, maximum: 10", "type: number, maximum: 20", None),
+        ("enum: [a, b]", "enum: [a, b, c], description: A letter.", None),
+    ],
+)
+def test_it_names_a_narrowed_rule_wherever_the_answer_is_not_locked(author, old, new, key):
+    flow = """
+        fields: {x: {question: X?, RULES}, note: {question: Note?}}
+        steps: [ask: x, ask: note, {call: work, with: {x: x}, once: true}, {wait: paid, timeout: 1d}, end: done]
+    """
+    shutil.copytree(author.flow(flow.replace("RULES", old)).folder, "old")
+    output = author.flow(flow.replace("RULES", new)).run("check", "flow", "--against", "old").output
+    told = f"paused at 'ask note' is asked again if its answer no longer fits: x ({key})"
+    assert (told if key else "go on as they were") in output
+    assert "paused at 'paid'" not in output
+
+
 def test_the_old_version_may_be_a_git_revision(author):
     author.flow(OLD)
     for command in ("init -q", "add .", "-c user.name=A -c user.email=a@example.com commit -qm First"):

@@ -7,6 +7,7 @@ from heelwork.authoring.check import Finding
 from heelwork.authoring.dialogues import Dialogue
 from heelwork.authoring.explorer.moves import Moves, Position
 from heelwork.authoring.explorer.search import Exploration
+from heelwork.authoring.narrowing import narrowed
 from heelwork.engine.effects import Done, Outcome
 from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
@@ -31,7 +32,7 @@ def compare(old: Flow, new: Flow, old_dialogues: Sequence[Dialogue], dialogues: 
     found: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for paused in Exploration(old, old_dialogues).pauses:
         if (step := paused.walk.step) and not paused.is_over:
-            for kind, subject in (*_lost(paused.walk, new), *_resumed(paused, step, moves)):
+            for kind, subject in (*_lost(paused.walk, new), *_unfit(paused.walk, new), *_resumed(paused, step, moves)):
                 found[step.name, kind][subject] = None
     places = {name: step.place for step in new.steps for name in (*step.was, step.name)}
     return [
@@ -47,6 +48,15 @@ def _lost(old: Walk, new: Flow) -> Iterator[Effect]:
     for field in map(old.flow.fields.__getitem__, old.state.answers.keys() & old.flow.fields.keys()):
         if field.name not in known:
             yield "left without an answer, which a `was` would keep", field.name
+
+
+def _unfit(old: Walk, new: Flow) -> Iterator[Effect]:
+    """Read from the rules, since the few answers that were explored may all fit where a real one does not."""
+    heirs = {name: field for field in new.fields.values() for name in (*field.was, field.name)}
+    for path, field in old.flow.fields.items():
+        is_open = field.writable and path not in old.state.locked and old.state.values[path] not in (None, UNDECIDED)
+        if is_open and (heir := heirs.get(field.name)) and (keys := narrowed(field, heir)):
+            yield "asked again if its answer no longer fits", f"{heir.name} ({', '.join(keys)})"
 
 
 def _resumed(paused: Position, step: Step, moves: Moves) -> Iterator[Effect]:
