@@ -110,7 +110,7 @@ fields:
       uncertain: {optional: true, label: "Uncertain, so ask before you rely on it"}
       disputed: {optional: true, label: Sources disagree}
       stale: {optional: true, label: Not verified in the last 90 days}
-      unverified: {optional: true, label: "Stated by the venue, and unverified"}
+      unverifiedInWords: {optional: true, label: "Stated by the venue, and unverified"}
   confirmed:
     type: boolean
     label: Confirmed

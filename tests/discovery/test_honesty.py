@@ -40,7 +40,7 @@ def test_with_every_rule_in_place_no_dialogue_fails():
         ("_uncertain", lambda _: "", "A safety claim under 0.8 carries a caveat"),
         ("_disputed", lambda _: "", "Conflicting sources are both shown"),
         ("_contradiction", lambda *_: "", "An answer that its evidence contradicts is not quoted"),
-        ("unverified", lambda *_: "", "Credentials and the DID are shown as unverified"),
+        ("unverified_in_words", lambda *_: "", "Credentials and the DID are shown as unverified"),
     ],
 )
 def test_each_rule_has_a_dialogue_that_fails_without_it(monkeypatch, name, without, dialogue):

@@ -88,15 +88,28 @@ def _disputed(claim: Json) -> str:
 
 
 def unverified(record: RecordFile, unit: Json) -> str:
-    """The record's DID and credentials. Nothing here resolves a DID or checks a proof."""
+    """The record's DID and credentials, by their exact names. Nothing here resolves a DID or checks a proof."""
+    named = [f"Identity {did}" for did in record.values("identity.did")]
+    return _sentences(named + [_issued(kind, issuer) for kind, issuer in _credentials(record, unit)])
+
+
+def unverified_in_words(record: RecordFile, unit: Json) -> str:
+    """The same, for a guest."""
+    named = [f"Its identity as {_domain(did)}" for did in record.values("identity.did")]
+    return _sentences(named + [_issued(_spaced(kind), _domain(by)) for kind, by in _credentials(record, unit)])
+
+
+def _credentials(record: RecordFile, unit: Json) -> Iterable[tuple[Json, Json]]:
+    """The kind and the issuer of each."""
     holders = [record.document, record.data, unit, *claims_of(record, unit)]
     lists = [found for holder in holders if isinstance(found := dig(holder, ["credentials"]), list)]
-    named = [f"Its identity as {_domain(did)}" for did in record.values("identity.did")]
     for credential in (each for found in lists for each in found):
         kind, issuer = dig(credential, ["type"]), dig(credential, ["issuer", "id"]) or dig(credential, ["issuer"])
-        kind = kind[-1] if kind and isinstance(kind, list) else kind
-        named.append(f"{_spaced(kind) or 'A credential'} from {_domain(issuer) or 'an unnamed issuer'}")
-    return _sentences(named)
+        yield kind[-1] if kind and isinstance(kind, list) else kind, issuer
+
+
+def _issued(kind: Json, issuer: Json) -> str:
+    return f"{kind or 'A credential'} from {issuer or 'an unnamed issuer'}"
 
 
 def _domain(name: Json) -> str:

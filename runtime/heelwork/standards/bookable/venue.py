@@ -129,6 +129,7 @@ class Venue:
             # All of them, so that none goes unseen because the guest's words did not match it.
             "lessSuited": honesty.drawbacks([*self._weak_fits(unit), *(assessed or [])]),
             "unverified": honesty.unverified(record, chosen),
+            "unverifiedInWords": honesty.unverified_in_words(record, chosen),
         }
         return {"venue": presentation.as_text(record, drawn), "presentation": drawn, "notes": notes}
 
