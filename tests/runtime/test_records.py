@@ -103,7 +103,14 @@ def test_a_worker_whose_copy_is_out_of_date_sends_no_request_from_it(scenario):
 def test_the_worker_that_served_the_last_turn_only_writes(pet, monkeypatch, corrections):
     pet.start(DOG)
     for round in range(corrections):
-        pet.reset({"petName": f"Bo the {round}th of a long and noble line"})
+        pet.reset(
+            {
+                "petName": f"Bo {round}",
+                "breed": ["Beagle", "Boxer"][round % 2],
+                "municipality": f"Upper Uppsala {round}",
+            }
+        )
+    assert size(pet) > 85 * corrections
     monkeypatch.setattr(pet.store, "load", None)
     pet.say({"confirmed": True}, pauseId=pet.reply["pauseId"])
     assert shown(pet.say({"pricingAction": "adjust", "copay": 0.15}, pauseId=pet.reply["pauseId"])) == "pricingAction"
