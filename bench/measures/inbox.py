@@ -2,13 +2,12 @@
 
 import asyncio
 import os
-import tempfile
 import time
 from statistics import median
 
 from bench.dialogue import WrongResultError
 from bench.lineup import Run
-from bench.redis_server import redis_server
+from bench.store_pairs import on_each_store
 from bench.table import Row, Table
 from heelwork import Runtime, load_flows
 from heelwork.formats import inbox_view
@@ -21,10 +20,7 @@ PAGE, AT_ONCE, VISITS = 25, 100, 5
 
 
 async def measure(run: Run) -> Table:
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = await _compare("SQLite", [f"sqlite:///{scratch}/{size}.db" for size in SIZES], run.rounds)
-    with redis_server() as few, redis_server() as many:
-        rows += await _compare("Redis", [few, many], run.rounds)
+    rows = await on_each_store(_compare, run.rounds)
     return Table(f"Median ms for the inbox page's {PAGE} cases, and to find one by its reference", rows)
 
 

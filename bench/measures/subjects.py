@@ -2,14 +2,13 @@
 
 import asyncio
 import os
-import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from statistics import median
 
 from bench.dialogue import FLOW, START, WrongResultError
 from bench.lineup import Run
-from bench.redis_server import redis_server
+from bench.store_pairs import on_each_store
 from bench.table import Row, Table
 from heelwork import Runtime, load_flows
 from heelwork.payloads import Reply
@@ -19,10 +18,7 @@ OWN, AT_ONCE, VISITS = 5, 100, 100
 
 
 async def measure(run: Run) -> Table:
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = await _compare("SQLite", [f"sqlite:///{scratch}/{size}.db" for size in SIZES], run.rounds)
-    with redis_server() as few, redis_server() as many:
-        rows += await _compare("Redis", [few, many], run.rounds)
+    rows = await on_each_store(_compare, run.rounds)
     return Table(f"Median µs to list a subject's {OWN} sessions, and to continue without a sessionId", rows)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from heelwork.assistant.matching import Found
 from heelwork.assistant.reading import Reading
 from heelwork.assistant.slots import MAX_LISTED, asked_of
+from heelwork.flow.authored import MASK
 from heelwork.flow.compiled import Flow
 from heelwork.flow.language import Language
 from heelwork.payloads import Json, Reply
@@ -13,7 +14,6 @@ from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing
 from heelwork.values.context import Unreadable
 from heelwork.values.fields import read_answer
-from heelwork.values.wording import MASK
 
 _MAX_DOUBTS = 3
 

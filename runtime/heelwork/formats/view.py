@@ -7,6 +7,7 @@ even if the session has moved on since the reply, a button answers what was draw
 import re
 
 from heelwork.errors import CallError
+from heelwork.flow.authored import MASK
 from heelwork.flow.model import Field, Part, Selection
 from heelwork.flow.step_kinds import End, Widget
 from heelwork.formats.languages import menu, tag, title, words
@@ -19,7 +20,6 @@ from heelwork.presentation.standing import Standing
 from heelwork.service.identity import Identity
 from heelwork.service.runtime import Runtime
 from heelwork.stores import StoreUnavailable
-from heelwork.values.wording import MASK
 
 View = dict[str, Json]
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from heelwork.engine.walk import Walk
+from heelwork.flow.authored import MASK
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field
 from heelwork.payloads import Json
 from heelwork.presentation.controls import Control, control
 from heelwork.values.options import Option
-from heelwork.values.wording import MASK
 
 _BOUNDS = (
     "minimum",

@@ -6,6 +6,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from heelwork.flow.authored import MASK
 from heelwork.flow.choices import offered
 from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED, Expression, Values
@@ -19,8 +20,6 @@ from heelwork.values.kinds import write_single
 from heelwork.values.money import is_currency, write_money
 from heelwork.values.options import Option, Options
 from heelwork.values.text import one_line, spelled
-
-MASK = "•••"
 
 _INDEX = re.compile(r"\.([0-9]{1,3})(?=\.|$)")
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|[._]")

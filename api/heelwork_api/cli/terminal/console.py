@@ -11,9 +11,9 @@ from typing import Any
 import typer
 
 from heelwork.flow import bundled
+from heelwork.flow.authored import MASK
 from heelwork.flow.catalogues import read_catalogue
 from heelwork.flow.language import Language
-from heelwork.values.wording import MASK
 
 # Control characters but the line feed, and those that reorder text.
 _STEERING = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

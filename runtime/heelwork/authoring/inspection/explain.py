@@ -8,6 +8,7 @@ from heelwork.engine.effects import Refused
 from heelwork.engine.input.updates import split
 from heelwork.engine.turn import Ran
 from heelwork.engine.walk import Walk
+from heelwork.flow.authored import MASK
 from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field
@@ -17,7 +18,6 @@ from heelwork.payloads import Json
 from heelwork.presentation.causes import Cleared
 from heelwork.presentation.standing import Standing
 from heelwork.values.fields import as_given
-from heelwork.values.wording import MASK
 
 _ORIGINS = {"widget": "widget", "person": "decision", "wait": "event"}
 _NEW_VERSION = "Since the last turn: the flow as it was saved, or a new day, no longer allows it"

@@ -1,6 +1,5 @@
 """A session under another version of its flow: facts and runs move to the names that this version gives them."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -14,7 +13,6 @@ from heelwork.flow.compiled import Flow
 from heelwork.flow.paths import without, without_indexes
 from heelwork.flow.step_kinds import Action, Person
 
-Rename = Callable[[str], str]
 T = TypeVar("T")
 _STEP = "step "
 

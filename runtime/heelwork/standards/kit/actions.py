@@ -19,7 +19,7 @@ def no_personal_data(value: Json) -> Json:
     return value
 
 
-def as_text(value: Json) -> Json:
+def as_text(value: Json) -> str:
     """For `parse`. A pack gives its slots no schema, so anything is taken, and kept as text."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 

@@ -1,11 +1,11 @@
 """The only ways in which a pack's text enters a flow. Conditions and code never come from a pack."""
 
-import json
 import re
 import textwrap
 
 from heelwork.flow.language import without_placeholders
 from heelwork.payloads import Json
+from heelwork.standards.kit.actions import as_text
 
 _JOINERS = "\u200c\u200d"  # Invisible, but part of the spelling in Persian, Hindi and emoji.
 
@@ -33,9 +33,5 @@ def for_models(*paragraphs: object) -> str:
 def statements(value: Json) -> list[str]:
     """A text, a list or an object of a pack, as lines to be read. A table's rows keep their cells apart."""
     if isinstance(value, dict):
-        return [f"{key}: {_written(item)}" for key, item in value.items()]
-    return [_written(item) for item in (value if isinstance(value, list) else [value]) if item]
-
-
-def _written(value: Json) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return [f"{key}: {as_text(item)}" for key, item in value.items()]
+    return [as_text(item) for item in (value if isinstance(value, list) else [value]) if item]
