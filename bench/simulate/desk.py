@@ -1,9 +1,7 @@
 """Several sessions at once, at a desk that compensates each trip once. Its customers sign in, agree, or leave."""
 
 import asyncio
-import random
 import tempfile
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -90,15 +88,8 @@ class Desk(World):
             Visit(self.rng.choice(["ann", "bo"]), self.rng.choice(["T1", "T1", "T2"])) for _ in range(VISITS)
         ]
 
-    def play(self) -> "Desk":
-        async def all_visits() -> None:
-            await asyncio.gather(*map(self._visit, self.visits))
-            await self.workers.close()
-
-        random.seed(self.seed)
-        with closing(self._loop):
-            self._loop.run_until_complete(all_visits())
-        return self
+    async def _story(self) -> None:
+        await asyncio.gather(*map(self._visit, self.visits))
 
     async def _visit(self, visit: Visit) -> None:
         await asyncio.sleep(self.rng.choice([0, 0, 0.2, 60]))

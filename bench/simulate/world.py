@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable
 from contextlib import closing
 from math import inf
+from unittest.mock import patch
 
 from bench.simulate.clock import VirtualLoop
 from bench.simulate.flows import generate
@@ -61,17 +62,20 @@ class World:
         self.timers.tick_soon()
 
     def play(self) -> "World":
-        # The runtime's back-off draws on the global generator.
+        # The runtime draws its back-off and its ids. An id orders the entries of an index that are due at once.
         random.seed(self.seed)
-        with closing(self._loop):
-            self._loop.run_until_complete(User(self).talk())
-            self._loop.run_until_complete(self.timers.finish())
-            if self.record.left < inf:
-                self._loop.run_until_complete(self.timers.go_on_alone())
-            if self.subjects:
-                self._loop.run_until_complete(self.subjects.erase_user())
+        with closing(self._loop), patch("secrets.token_bytes", random.Random(self.seed).randbytes):
+            self._loop.run_until_complete(self._story())
             self._loop.run_until_complete(self.workers.close())
         return self
+
+    async def _story(self) -> None:
+        await User(self).talk()
+        await self.timers.finish()
+        if self.record.left < inf:
+            await self.timers.go_on_alone()
+        if self.subjects:
+            await self.subjects.erase_user()
 
     def __str__(self) -> str:
         versions = dict.fromkeys([self.first_version, self.version])

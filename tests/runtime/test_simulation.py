@@ -87,12 +87,14 @@ def test_a_refused_correction_brings_back_no_older_decision_that_did_not_rest_on
     assert len(world.record.decisions) > 1 and not breaches(world), str(world)
 
 
-def test_a_seed_always_plays_the_same():
+@pytest.mark.parametrize("kind", [World, Desk])
+def test_a_seed_always_plays_the_same_down_to_its_keys(kind):
     def story(seed):
-        record = World(seed).play().record
-        return [(each.moment, each.time, each.step, each.body) for each in record.requests], record.situations
+        record = kind(seed).play().record
+        return [(each.moment, each.time, each.step, each.key, each.body) for each in record.requests], record.situations
 
-    assert all(story(seed) == story(seed) for seed in range(10))
+    for seed in range(10):
+        assert story(seed) == story(seed)
 
 
 def test_the_simulation_fails_without_the_compare_and_set():
