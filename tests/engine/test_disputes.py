@@ -87,6 +87,13 @@ def test_a_user_who_was_told_and_goes_on_is_not_asked_again(scenario):
     assert talk.say({"name": "Ada"})["outcome"] == "hired"
 
 
+def test_a_reason_that_only_the_copy_of_a_call_heard_is_told_again(scenario):
+    talk = hiring(scenario, reserve=[{}, Failed.of_status(400), Refused("bikes", "We have too few."), {}])
+    assert talk.reset({"bikes": 3})["status"] == "error"
+    talk.reset({"bikes": 3})  # The caller has had its reply, and does not read this one.
+    assert (rejected(talk.say({"name": "Ada"})), talk.inputs("hire")) == ({"bikes": "invalid"}, [])
+
+
 def test_a_decision_is_no_answer_from_the_user(scenario):
     talk = hiring(scenario, APPROVED)
     talk.reset({"bikes": 4})

@@ -310,6 +310,16 @@ def test_the_way_to_a_sent_once_step_is_never_judged_again(chat, version, new):
 
 
 @pytest.mark.parametrize("outcome", [PAID, Failed.of_status(503)], ids=["done", "in doubt"])
+def test_a_step_that_becomes_once_locks_what_it_was_sent_with(chat, version, outcome):
+    chat.stubs["pay"] = [outcome, PAID]
+    chat.deploy(version(edited("once: true", "once: false")))
+    chat.say({"ok": True})
+    chat.deploy(version(OLD))
+    assert rejected(chat.reset({"buyer": {"name": "Bo"}})) == {"buyer.name": "locked"}
+    assert len(set(chat.keys("pay"))) == 1
+
+
+@pytest.mark.parametrize("outcome", [PAID, Failed.of_status(503)], ids=["done", "in doubt"])
 @pytest.mark.parametrize("new", [edited("id: pay", "id: charge"), without("id: pay")], ids=["renamed", "removed"])
 def test_a_sent_once_step_that_cannot_be_matched_fails_and_sends_no_other(chat, version, new, outcome):
     old, chat.stubs["pay"] = chat.flow, [outcome, PAID]

@@ -123,12 +123,15 @@ def _holds_up(walked: Walk, field: Field, dispute: Dispute) -> bool:
 
 
 def tell(turn: Turn) -> None:
-    """Adds to the caller's reply each reason that no reply has brought yet."""
+    """Adds to the caller's reply each reason that no reply has brought yet.
+
+    The reply to a copy of a call may go unread, since the caller has had one. So it does not count as told.
+    """
     session = turn.session
     untold = {key: dispute for key, dispute in session.disputes.items() if not dispute.is_told}
     known = {refusal.message for refusal in turn.refused}
     for path, dispute in session.facts.by_path(untold).items():
         if dispute.message not in known:
             turn.refused += (Refusal(path, "invalid", dispute.message),)
-    if untold:
+    if untold and turn.receipt is None:
         turn.update(disputes=session.disputes | {key: replace(each, is_told=True) for key, each in untold.items()})

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from heelwork.engine import digests
 from heelwork.engine.facts import Facts
 from heelwork.engine.session import Change, Checkpoint, Run, Session
-from heelwork.engine.walk import Walk
+from heelwork.engine.walk import Walk, sized, walk
 from heelwork.flow.compiled import Flow
 from heelwork.flow.paths import without, without_indexes
 from heelwork.flow.step_kinds import Action, Person
@@ -33,14 +33,22 @@ def adopt(flow: Flow, session: Session) -> Session:
     hosted = tuple(name for name in session.hosted if name not in flow.fields or flow.fields[name].origin == "host")
     unusable = {field.path for field in flow.hosted}.difference(hosted) | _reshaped(flow, session.facts)
     facts = replace(session.facts, answers=without(session.facts.answers, unusable))
-    return replace(
-        session,
-        version=flow.version,
-        aliases=aliases,
-        hosted=hosted,
-        facts=facts,
-        new_effects=_new_effects(flow, session),
+    new_effects = _new_effects(flow, session)
+    session = replace(
+        session, version=flow.version, aliases=aliases, hosted=hosted, facts=facts, new_effects=new_effects
     )
+    return _with_locks(flow, session)
+
+
+def _with_locks(flow: Flow, session: Session) -> Session:
+    """A step that this version has made `once` locks the values that it was sent with."""
+    for step in sized(flow, session).actions:
+        run = session.runs.get(key := session.facts.step_key(step))
+        if step.once and run and run.serial and run.locks is None:
+            walked = walk(flow, replace(session, runs=without(session.runs, {key})))
+            if walked.step is step and walked.digest == run.inputs:
+                session = replace(session, runs=session.runs | {key: replace(run, locks=walked.locks())})
+    return session
 
 
 def _aliases(flow: Flow, session: Session) -> dict[str, str]:
