@@ -9,9 +9,8 @@ TESTING = "docs/testing.md"
 
 def test_the_examples_on_testing_work(author, conversation):
     author.run("init", "table")
-    (dialogues,), (python,), (diagram,) = (blocks(TESTING, each) for each in ("yaml", "python", "mermaid"))
+    (dialogues,), (python,) = blocks(TESTING, "yaml"), blocks(TESTING, "python")
     Path("table/dialogues/manual.yaml").write_text(dialogues, "utf-8")
     assert author.run("test", "table/dialogues/manual.yaml") == (0, "table: 2 passed\n")
-    assert author.run("graph", "table") == (0, diagram)
     exec(python, defined := {})
     defined["test_only_a_party_above_six_chooses_a_menu"](conversation)

@@ -23,30 +23,34 @@ DOCKERFILE = (ROOT / "docker/Dockerfile").read_text()
 SERVICES = YAML(typ="safe").load(ROOT / "docker/compose.yaml")["services"]
 
 
+def section(heading):
+    return (ROOT / PAGE).read_text("utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+
+
 def rows(heading):
-    """The cells of the table under a heading."""
-    section = (ROOT / PAGE).read_text("utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    return [[cell.strip(" `") for cell in row.split("|")] for row in re.findall(r"^\|( `.*)\|$", section, re.MULTILINE)]
+    """The cells of the table under a heading, without its head."""
+    found = re.findall(r"^\|( .*)\|$", section(heading), re.MULTILINE)[1:]
+    return [[cell.strip(" `") for cell in row.split("|")] for row in found]
 
 
 DEFAULTS = {f"--{name.replace('_', '-')}": str(f.default or "") for name, f in Settings.model_fields.items()}
 
 
 def test_the_table_has_the_real_defaults():
-    stated = {option: default for option, default, _ in rows("Settings")}
+    stated = {option: default for _, default, option in rows("Limits")}
     assert stated and stated.items() <= DEFAULTS.items()
 
 
-def test_the_help_has_every_setting_and_any_default_that_the_table_lacks():
+def test_the_help_has_every_setting_with_its_default():
     text = heelwork("serve", "--help").stdout
     helps = dict(re.findall(r"^  (--[\w-]+)(.*(?:\n {3,}.*)*)", text, re.MULTILINE))
     assert helps.keys() - {"--help"} == DEFAULTS.keys() - {"--paths"}
-    for option in helps.keys() - {"--help"} - {row[0] for row in rows("Settings")}:
+    for option in helps.keys() - {"--help"}:
         assert DEFAULTS[option] in helps[option], option
 
 
-def test_the_table_has_a_connections_limits():
-    stated = re.findall(r"\| (\d+) (?:bytes|s) \| 4\d\d \|", (ROOT / PAGE).read_text("utf-8"))
+def test_the_page_has_a_connections_limits():
+    stated = re.findall(r"(\d+) (?:bytes|s)\b", section("Limits"))
     assert list(map(int, stated)) == [connections.MAX_HEADERS, connections.HEADERS_TIMEOUT, connections.BODY_TIMEOUT]
 
 
@@ -60,12 +64,13 @@ async def test_the_table_has_every_metric_with_its_labels(serve):
 
 
 def test_the_first_example_prints_and_logs_what_the_page_says(tmp_path):
-    add, serve, _, calls = blocks(PAGE, "sh")
-    key = bash(f"{add}declare -p key scraper", tmp_path)
+    add, serve, calls = blocks(PAGE, "sh")
+    key = bash(f"{add}declare -p key", tmp_path)
     with Serving(*shlex.split(serve)[2:], cwd=tmp_path) as server:
-        assert bash(f"{key}url={server.url}\n{calls}", tmp_path).splitlines() == quoted_output(calls)
+        printed = bash(key + calls.replace("http://127.0.0.1:8000", server.url), tmp_path)
         logged = json.loads(server.wait_for(r'\{.*"POST".*\}')[0])
-    assert logged.keys() == json.loads(blocks(PAGE, "json")[0]).keys()
+    assert printed.splitlines() == quoted_output(calls)
+    assert logged.keys() - {"time", "level", "logger", "pid", "message"} == set(re.findall(r"`(\w+)`", section("Logs")))
 
 
 def test_a_short_soak_breaks_no_promise():

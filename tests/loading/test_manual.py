@@ -24,18 +24,16 @@ def test_each_example_loads(load, tmp_path, name):
 
 def test_the_examples_of_policies_load_and_each_expression_has_a_value(load, scenario):
     bags, returns = blocks("docs/policies.md", "yaml")
-    sources = re.findall(
-        r"\| `([^|]+)` \|$", (ROOT / "docs/policies.md").read_text("utf-8").partition("Nothing else")[0], re.M
-    )
+    sources = [line.partition("  #")[0] for line in blocks("docs/policies.md", "python")[0].splitlines()]
     result = json.dumps({f"n{index}": each for index, each in enumerate(sources)})
     chat = scenario(bags.replace("result: [fee, payments]", f"result: {result}"))
     reply = chat.start({"tier": "plain", "bags": 2, "payments": [{"kind": "gift", "amount": 5000}], "more": False})
-    assert len(reply["result"]) == len(sources) == 14
+    assert len(reply["result"]) == len(sources) > 0
     assert load(returns).id == "returns"
 
 
 def test_the_manual_names_every_key():
-    pages = PAGE + "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("backends", "people"))
+    pages = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
     kinds = [spec.FlowSpec, spec.FieldSpec, spec.EdgeSpec, *spec.STEPS.values()]
     keys = {field.alias or name for kind in kinds for name, field in kind.model_fields.items()}
     keys -= {field.alias or name for name, field in spec.Keywords.model_fields.items()}

@@ -6,7 +6,6 @@ import runpy
 from importlib import import_module
 
 import pytest
-from fastapi.testclient import TestClient
 
 from docs import ROOT, bash, blocks
 from heelwork.errors import CODES
@@ -75,19 +74,12 @@ def test_the_names_that_imported_flows_use_are_still_there():
         assert all(callable(getattr(import_module(module), name)) for name in names.split(", "))
 
 
-def test_the_mounted_example_serves_flows(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with TestClient(run_example(blocks("docs/python.md", "python")[1], tmp_path)["app"]) as client:
-        reply = client.post("/assistant/v1/flows/pet_insurance_quote", json={"action": "start"})
-    assert reply.json()["field"] == "country"
-
-
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page

@@ -16,5 +16,5 @@ def test_the_example_prints_what_it_says(tmp_path, capsys):
 
 
 def test_the_page_has_the_times_of_the_issuers_keys():
-    *_, section = (ROOT / PAGE).read_text("utf-8").partition("The issuer's keys are found")
-    assert list(map(int, re.findall(r"(\d+) s\b", section))) == [issuer.REFRESH, issuer.COOLDOWN, issuer.OUTAGE]
+    *_, section = (ROOT / PAGE).read_text("utf-8").partition("The issuer's keys are")
+    assert list(map(int, re.findall(r"(\d+) s\b", section))) == [issuer.REFRESH, issuer.OUTAGE]

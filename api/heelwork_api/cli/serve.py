@@ -23,7 +23,7 @@ def serve(
     host: Annotated[str | None, _option("host", "HOST", "Where to listen. Default: 127.0.0.1.")] = None,
     port: Annotated[str | None, _option("port", "N", "Default: 8000. With 0, any free port.")] = None,
     store: Annotated[
-        str | None, _option("store", "URL", "sqlite:///FILE, redis://... or memory://. Default: a file in .heelwork/.")
+        str | None, _option("store", "URL", "SQLite, Redis or memory://. Default: sqlite:///.heelwork/sessions.db.")
     ] = None,
     keys: Annotated[str | None, _option("keys", "FILE", "Require the keys of this file: see heelwork keys.")] = None,
     workers: Annotated[str | None, _option("workers", "N", "Processes. Default: 1.")] = None,
