@@ -86,6 +86,7 @@ steps:
     with: {amount: amount, currency: currency, reference: sessionId}
     sets: {refundId: id}
     once: true
+    needs: {approval: amount > 10000}
     on: {409: already_refunded}
   - wait: refund_settled
     text: Refund {refundId} is with our payment provider, who usually answers within a day.

@@ -84,3 +84,30 @@ def test_a_decision_covers_which_items_a_list_has(scenario, bills, change):
     talk.start({"bills": bills})
     talk.decide("done", "boss")
     assert (talk.reset(iban="X", **change)["status"], talk.sent) == ("waiting", [])
+
+
+LARGE = """
+    fields: {amount: {type: integer}, abroad: {type: boolean}, iban: {}, agreed: {}}
+    steps:
+      - ask: [amount, abroad, iban]
+      - {when: abroad, steps: [{person: ok, role: boss, when: amount > 100}]}
+      - confirm: agreed
+      - {id: pay, http: "POST ${URL}", with: [amount, iban], once: true, needs: NEEDS}
+      - end: paid
+"""
+
+
+def test_an_approval_above_an_amount_is_needed_only_there_and_covers_what_is_sent(scenario):
+    talk = scenario(LARGE.replace("NEEDS", "{ok: amount>100 and abroad}"), pay={})
+    talk.start({"amount": 100, "abroad": True, "iban": "X"})
+    assert talk.say({"agreed": True})["outcome"] == "paid"
+    talk.start({"amount": 101, "abroad": True, "iban": "X"})
+    talk.decide("done", "boss")
+    assert talk.reset({"amount": 5000})["status"] == "waiting"
+    assert talk.inputs("pay") == [{"amount": 100, "iban": "X"}]
+
+
+@pytest.mark.parametrize("needs", ["ok", "{ok: abroad}", "{ok: abroad and amount > 50}"])
+def test_a_need_that_is_wider_than_the_approval_does_not_load_and_is_told_the_fix(scenario, needs):
+    with pytest.raises(FlowError, match=r'write `needs: {ok: "abroad and amount > 100"}`'):
+        scenario(LARGE.replace("NEEDS", needs))

@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from heelwork.engine.effects import Refused
 from scenario import asked, rejected, shown, write_flow
 
 PAYMENTS = """
@@ -322,3 +323,41 @@ def test_random_edits_leave_nested_lists_as_they_leave_plain_ones(trips):
         if trips.reply["status"] == "interrupt":
             trips.say(dict.fromkeys(asked(trips.reply), False))
         assert trips.reply["data"] == {"routes": routes, "costs": [len("".join(legs)) for legs in routes]}, turn
+
+
+STOCK = "      - {id: stock, http: POST https://shop.test/stock, with: [order, lines], pure: true}\n      - {confirm"
+
+
+def in_stock(order, lines):
+    return {} if order == "A" else Refused("order", "That order is closed.")
+
+
+@pytest.mark.parametrize(
+    ("removed", "calls"),
+    [
+        ([], [{"order": "C", "lines.0.keep": True}]),
+        ([], [{"order": "C"}, {"lines.0.keep": True}]),
+        ([], [{"order": "B"}, {"lines.1.keep": True}, {"lines.2": {"name": "Sock", "keep": True}}]),
+        (["lines.0"], [{"order": "C"}, {"lines.0.keep": True}]),
+        (["lines.0"], [{"order": "B"}, {"lines.0.keep": True}, {"lines.1": {"name": "Sock", "keep": True}}]),
+    ],
+)
+def test_what_new_rows_cleared_comes_back_if_their_correction_is_refused(scenario, removed, calls):
+    flow = LINES.replace("      - {confirm", STOCK)
+    chat = scenario(flow, read=lambda order: {"rows": ORDERS[order]}, stock=in_stock, send={})
+    chat.start({"order": "A"})
+    chat.say({"lines": [{"keep": False}, {"name": "Shawl", "keep": False}, {"name": "Pin", "keep": True}]})
+    before = chat.reset({"more": False}, forget=removed)["data"]
+    reply = [chat.reset(updates) for updates in calls][-1]
+    assert rejected(reply)["order"] == "invalid" and "stale" in rejected(reply).values()
+    assert reply["data"] == before
+    chat.say({"agreed": True})
+    assert chat.inputs("send") == [before]
+
+
+def test_an_answer_beside_new_rows_does_not_land_on_another_item_after_a_removal(scenario):
+    chat = scenario(LINES, read=lambda order: {"rows": ORDERS["D"][:3] if order == "D" else ORDERS[order]})
+    chat.start({"order": "A"})
+    chat.reset(forget=["lines.0"])
+    chat.reset({"order": "D", "lines.0.keep": False})
+    assert not any("keep" in line for line in chat.state["lines"])

@@ -194,3 +194,44 @@ def test_waiting_does_not_move_a_value_by_which_an_answer_was_judged(scenario):
     chat.start({"at": "2026-05-28T22:00:00Z"})
     chat.now += HOUR
     assert chat.say({"name": "Bo"})["status"] == "complete"
+
+
+QUOTE = """
+    fields:
+      budget: {type: integer}
+      price: {type: integer, check: {that: total <= budget, message: That is over the budget.}}
+      rebate: {type: integer, default: 0}
+      fee: {type: integer}
+      total: {value: price + fee - rebate}
+      agreed: {}
+    steps: [%s, {confirm: agreed, show: [total]}, {id: pay, http: "POST ${URL}", with: [total]}, end: paid]
+"""
+PRICE = '{id: quote, http: "GET ${URL}", sets: [%s], pure: true}'
+BOTH = PRICE % "price, rebate, fee"
+
+
+@pytest.mark.parametrize("quotes", [BOTH, f"{PRICE % 'price'}, {PRICE.replace('quote', 'fees') % 'rebate, fee'}"])
+@pytest.mark.parametrize(("budget", "status"), [(105, "widget"), (104, "error")])
+def test_a_check_on_a_result_reads_named_values_and_later_results(scenario, quotes, budget, status):
+    chat = scenario(QUOTE % f"ask: budget, {quotes}", quote={"price": 100, "fee": 5}, fees={"fee": 5})
+    assert chat.start({"budget": budget})["status"] == status
+
+
+def test_a_check_on_a_result_refuses_a_later_answer_that_breaks_it(scenario):
+    chat = scenario(QUOTE % f"{BOTH}, ask: budget", quote={"price": 100, "fee": 5})
+    chat.start()
+    assert chat.say({"budget": 104})["rejected"][0]["message"] == "That is over the budget."
+    chat.say({"budget": 105})
+    assert rejected(chat.reset({"budget": 50})) == {"budget": "invalid"} and chat.state["budget"] == 105
+
+
+def test_a_check_on_a_hosts_value_holds(scenario):
+    chat = scenario("""
+        fields:
+          limit: {from: host, type: integer, check: {that: 0 < limit and amount <= limit, message: Too much.}}
+          amount: {type: integer}
+        steps: [ask: amount, end: done]
+    """)
+    assert chat.start(host={"limit": 0})["code"] == "flow_failed"
+    assert rejected(chat.start({"amount": 6}, host={"limit": 5})) == {"amount": "invalid"}
+    assert chat.say({"amount": 5})["outcome"] == "done"

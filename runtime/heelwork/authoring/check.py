@@ -165,6 +165,7 @@ def _undemonstrated(flow: Flow, dialogues: Sequence[Dialogue]) -> Iterator[Findi
 def _proved(flow: Flow) -> Iterator[Finding]:
     """Loading has searched the graph for these, whatever the conditions."""
     for step in flow.steps:
-        if needed := ", ".join(f"'{without_item(id)}'" for id in step.needs):
-            proof = f"proved: no path reaches '{step.name}' unless a person has agreed at {needed}"
+        for needed, when in step.needs.items():
+            path = f"path on which `{when.source}` holds" if when else "path"
+            proof = f"proved: no {path} reaches '{step.name}' unless a person has agreed at '{without_item(needed)}'"
             yield Finding(step.spec.at("needs"), proof, False)

@@ -1,5 +1,7 @@
 """Reads what a back end, an event or a person hands in for a step's fields."""
 
+from collections.abc import Iterable
+
 from heelwork.engine.rules import State
 from heelwork.flow.choices import has_nameless_row
 from heelwork.flow.expressions import Values
@@ -45,14 +47,39 @@ def checked(found: dict[Field, Json], state: State, beside: Values) -> dict[str,
         if isinstance(reading, Unreadable):
             raise UnfitResult(f"'{field.name}' does not fit. {reading.message}")
     for field in found:
-        if field.path in results:
-            _check(field, state, values)
+        _check_choices(field, values)
+    if state.flow.checked_inputs:
+        _check(found, {**beside, **results}, state)
     return results
 
 
-def _check(field: Field, state: State, values: Values) -> None:
-    if check := state.rules.get(field.path, field.rules).broken_by(values):
-        raise UnfitResult(f"'{field.name}' does not fit. {state.wording.say(check.message)}")
+def _check_choices(field: Field, values: Values) -> None:
     for chosen in field.affects:
         if any(rules.choices and has_nameless_row(rules.choices.evaluate(values)) for rules in chosen.choosing):
             raise UnfitResult(f"'{field.name}' has a choice for '{chosen.name}' with neither a `value` nor an `id`.")
+
+
+def _check(found: Iterable[Field], results: Values, state: State) -> None:
+    """The checks see the results in force, with the named values and defaults that follow from them."""
+    after = state.copy(state.session)
+    for path, value in results.items():
+        after.produce(state.flow.fields[path], value)
+    for field in found:
+        after.close(field)
+    for field in state.flow.checked_inputs:
+        if field.path in results:
+            check = after.rules.get(field.path, field.rules).broken_by({**after.values, **results})
+        else:
+            check = None if state.broken_check(field) else after.broken_check(field)
+        if check:
+            raise UnfitResult(f"'{field.name}' does not fit. {state.wording.say(check.message)}")
+
+
+def host_fault(state: State) -> str:
+    """Why the flow cannot go on with the host's values. Nobody can correct them."""
+    if missing := state.flow.lacks(state.locked.union(state.answers)):
+        return f"The flow now needs '{missing}' from the host: send it with the next call."
+    for field in state.flow.hosted:
+        if (field.path in state.unfit and not field.needs) or state.broken_check(field):
+            return f"The host's value for '{field.name}' does not fit that field."
+    return ""

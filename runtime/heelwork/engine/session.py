@@ -67,6 +67,8 @@ class Checkpoint(Stored, frozen=True):
     facts: Facts
     serial: int
     """A run with a later serial may have taken the changed value."""
+    rows: dict[str, tuple[str, ...]] = {}
+    """Those that the facts' items were filled from."""
 
 
 class Change(Stored, frozen=True):

@@ -14,12 +14,12 @@ from typing import ClassVar
 from heelwork.engine import days, digests
 from heelwork.engine.facts import Consent
 from heelwork.engine.lookahead import ahead
-from heelwork.engine.results import UnfitResult, checked
+from heelwork.engine.results import UnfitResult, checked, host_fault
 from heelwork.engine.rules import Findings, State
 from heelwork.engine.session import Attempted, Received, Refusal, Run, Session, TakenExit
 from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
-from heelwork.flow.model import AGREED, LOCALE, Edge, Field, Step
+from heelwork.flow.model import AGREED, LOCALE, Check, Edge, Field, Step
 from heelwork.flow.paths import without
 from heelwork.flow.step_kinds import Action, Ask, Person, Wait, Widget
 from heelwork.payloads import Json, digest, unstated
@@ -88,8 +88,8 @@ class Walk:
         flow = self.flow
         if (self.sent or self.session.exit) and (fault := self._find_start()):
             return fault
-        if flow.hosted and (missing := flow.lacks(self.state.locked.union(self.state.answers))):
-            return f"The flow now needs '{missing}' from the host: send it with the next call."
+        if flow.hosted and (fault := host_fault(self.state)):
+            return fault
         for step in flow.steps[: self.start]:
             if step.after <= self.start:
                 self._pass_over(step.index, step.index + 1)
@@ -153,8 +153,10 @@ class Walk:
         return step.guard.evaluate(values | dict.fromkeys(unset))
 
     def _may_begin(self, step: Step) -> bool:
-        for needed in step.needs:
-            if self.state.values[self.flow.step[needed].sets[0].path] not in AGREED:
+        values = self.state.values
+        for needed, when in step.needs.items():
+            is_waived = when and when.evaluate(values) is False
+            if not is_waived and values[self.flow.step[needed].sets[0].path] not in AGREED:
                 self.fault = f"Step '{step.id}' needs a person to agree at '{needed}', and nobody has."
         return not self.fault
 
@@ -289,14 +291,23 @@ class Walk:
         state, known = self.state, self.state.findings
         if early := (state.skipped & self.flow.read_early) - known.skipped:
             return known._replace(skipped=known.skipped | early)
-        broken = [(field, check.message) for field in self.flow.checked if (check := state.broken_check(field))]
+        broken = [(field, check) for field in self.flow.checked if (check := state.broken_check(field))]
         answers = [
-            Refusal(field.path, "invalid", state.wording.say(text)) for field, text in broken if state.is_answer(field)
+            Refusal(path, "invalid", state.wording.say(check.message))
+            for field, check in broken
+            for path in self._answerable(field, check)
         ]
         if answers:
             return known._replace(failed_checks={**known.failed_checks, **self._blamed(answers)})
         defaults = [field.path for field, _ in broken if field.origin == "answer"]
         return known._replace(failed_defaults=known.failed_defaults | {defaults[0]}) if defaults else None
+
+    def _answerable(self, field: Field, check: Check) -> list[str]:
+        """A result or a host's value cannot give way, so its check refuses a new answer that it reads."""
+        if field.writable:
+            return [field.path] if self.state.is_answer(field) else []
+        read = sorted(self.flow.with_sources(check.that.reads).intersection(self.state.given))
+        return [path for path in read if self.flow.fields[path].origin == "answer" and path not in self.state.unfit]
 
     def _blamed(self, failed: list[Refusal]) -> dict[str, Refusal]:
         """Only one of those that could be breaking each other's checks, and a new answer before an earlier one."""

@@ -70,6 +70,11 @@ class Flow:
         return tuple(each for each in single if any(rules.checks for rules in (each.rules, *each.cases)))
 
     @cached_property
+    def checked_inputs(self) -> tuple[Field, ...]:
+        """Those of them that come from the host or a step."""
+        return tuple(each for each in self.checked if not each.writable)
+
+    @cached_property
     def hosted(self) -> tuple[Field, ...]:
         return tuple(each for each in self.fields.values() if each.origin == "host")
 

@@ -252,7 +252,8 @@ class Step:
     when: Expression | None
     guard: Expression | None
     """What must hold for the step to be taken: its `when`, and for an `each` that of its list too."""
-    needs: tuple[str, ...]
+    needs: dict[str, Expression | None]
+    """The ids of the person steps that must have agreed: always, or where a condition holds."""
     asks: tuple[Field, ...] = ()
     sets: tuple[Field, ...] = ()
     uses: Selection = field(default_factory=Selection)

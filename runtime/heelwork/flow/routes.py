@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 from itertools import product
 
 from heelwork.flow.compiled import Flow
-from heelwork.flow.expressions import UNDECIDED, Expression
+from heelwork.flow.expressions import UNDECIDED, Expression, all_of
 from heelwork.flow.faults import Faults
 from heelwork.flow.model import LOCALE, Edge, Field, Step
 from heelwork.flow.scope import NOW, SESSION_ID, TODAY
 from heelwork.flow.spec import SubflowSpec
 from heelwork.flow.step_kinds import Group, Person, Return, Subflow
+from heelwork.flow.syntax import conjuncts, parsed
 from heelwork.payloads import Json
 
 _MOST_COMBINATIONS = 1000
@@ -55,25 +56,39 @@ def _check_returning(flow: Flow, caller: Subflow, faults: Faults) -> None:
 
 
 def _check_needs(flow: Flow, step: Step, faults: Faults) -> None:
-    for needed in filter(None, step.needs):
-        if not flow.step[needed].role:
+    for needed, when in step.needs.items():
+        person = flow.step[needed]
+        if not person.role:
             faults.add(step.spec.at("needs"), f"'{needed}' is not a `person` step")
-        elif _is_reached_without(flow, step, flow.step[needed]):
-            fix = "put it first, under the same `when`, and let no jump or exit pass it"
-            faults.add(step.spec.at("needs"), f"a path reaches this step without '{needed}' agreeing: {fix}")
+        elif _is_reached_without(flow, step, person, [when] if when else []):
+            problem = f"a path reaches this step without '{needed}' agreeing"
+            faults.add(step.spec.at("needs"), f"{problem}: {_way_to_need(flow, step, person)}")
 
 
-def _is_reached_without(flow: Flow, goal: Step, person: Step) -> bool:
-    """A condition that the goal stands under cannot be false on the way to it, unless a jump enters its group."""
+def _way_to_need(flow: Flow, step: Step, person: Step) -> str:
+    conditions = [each.when for each in _around(flow, person) if each.when and each.after <= step.index]
+    if (when := all_of(conditions)) and not _is_reached_without(flow, step, person, conditions):
+        name = person.namespace.own_step(person.name)
+        return f'to need it only where it is asked, write `needs: {{{name}: "{when.source}"}}`'
+    return "put it first, under the same `when`, and let no jump or exit pass it"
+
+
+def _is_reached_without(flow: Flow, goal: Step, person: Step, given: list[Expression]) -> bool:
+    """What is `given` holds on the way, as do the goal's own conditions, unless a jump enters its group."""
     guards = [goal] if any(_enters_group(flow, step, goal) for step in flow.steps) else _around(flow, goal)
-    holding = {step.when.source for step in guards if step.when}
+    holding = {part for when in (*given, *(step.when for step in guards)) if when for part in _conjuncts(when)}
 
     def following(step: Step) -> list[int]:
-        skipping = [step.after] if step.when and step.when.source not in holding else []
+        skipping = [step.after] if step.when and not _conjuncts(step.when) <= holding else []
         return _jumps(step) + skipping + ([step.index + 1] if step.falls_through and step is not person else [])
 
     entries = [0, *(exit.target for exit in flow.exits.values())]
     return any(goal.index in _reached(flow, entry, following) for entry in entries)
+
+
+def _conjuncts(condition: Expression) -> set[str]:
+    """One that is at fault has no source."""
+    return set(conjuncts(parsed(condition.source))) if condition.source else set()
 
 
 def _enters_group(flow: Flow, step: Step, goal: Step) -> bool:

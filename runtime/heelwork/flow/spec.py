@@ -169,8 +169,8 @@ class StepSpec(Spec):
     """The step is skipped unless this holds."""
     was: Names = []
     """Earlier ids of this step, to carry sessions over a rename."""
-    needs: Names = []
-    """Person steps that must have agreed before this step."""
+    needs: Picks = []
+    """Person steps that must have agreed before this step, or each mapped to the condition under which it must."""
 
 
 class BranchingSpec(StepSpec):

@@ -97,7 +97,7 @@ class StepCompiler:
             "after": index + 1,
             "when": when,
             "guard": when,
-            "needs": (),
+            "needs": {},
         }
 
     def _add(self, step: Step, scope: Scope) -> None:
@@ -289,7 +289,9 @@ class StepCompiler:
 
     def _link(self, step: Step, scope: Scope) -> None:
         spec = step.spec
-        step.needs = tuple(self._find(name, spec.at("needs"), scope) or "" for name in spec.needs)
+        for name, when in (spec.needs if isinstance(spec.needs, dict) else dict.fromkeys(spec.needs)).items():
+            if needed := self._find(name, spec.at("needs"), scope):
+                step.needs[needed] = scope.condition(when, spec.at("needs", name))
         if isinstance(spec, specs.GotoSpec):
             self._edge(step, "goto", spec, spec.at("goto"), scope)
         elif isinstance(spec, specs.BranchingSpec) and not isinstance(spec, specs.SubflowSpec):

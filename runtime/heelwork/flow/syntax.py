@@ -28,6 +28,13 @@ def depth(tree: ast.AST) -> int:
     return levels
 
 
+def conjuncts(node: ast.expr) -> list[str]:
+    """The parts that `and` joins, each in one spelling."""
+    if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
+        return [part for operand in node.values for part in conjuncts(operand)]
+    return [ast.unparse(node)]
+
+
 def path_of(node: ast.expr) -> str | None:
     if isinstance(node, ast.Name):
         return None if node.id in _CONSTANTS else node.id

@@ -31,7 +31,7 @@ def apply(turn: Turn, edit: Edit) -> None:
         forgotten = set(map(old.key, edit.forgotten))
         turn.update(checkpoints=without(session.checkpoints, forgotten))
         turn.update_facts(answers=without(old.answers, forgotten))
-    change = session.change or Change(Checkpoint(old, session.serial))
+    change = session.change or Change(Checkpoint(old, session.serial, session.rows))
     consents = {key: each for key, each in (old.consents | edit.consents).items() if each}
     turn.reopened = session.ending
     turn.update(

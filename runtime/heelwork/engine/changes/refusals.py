@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from heelwork.engine.changes import disputes, undo
 from heelwork.engine.effects import Refused
 from heelwork.engine.input.edit import MESSAGES
-from heelwork.engine.session import Change, Refusal
+from heelwork.engine.session import Change, Refusal, Session
 from heelwork.engine.turn import Turn
 from heelwork.errors import CallError
 from heelwork.flow.model import Field
-from heelwork.flow.paths import without
+from heelwork.flow.paths import is_within, without
 from heelwork.flow.step_kinds import Action, Widget
 
 VOID = "This does not count, since something that came with it was refused. Look again before you answer."
@@ -55,7 +55,7 @@ def refuse_unfit(turn: Turn) -> bool:
     if not (answers or consents):
         return False
     turn.unfit = turn.unfit | {state.unfit[path]: state.answers[path] for path in answers}
-    turn.session = undo.take_back_new(turn.session, [state.flow.fields[path] for path in answers])
+    turn.session = undo.take_back_new(turn.session, state.flow, [state.flow.fields[path] for path in answers])
     earlier = {key: each for key, each in change.before.facts.consents.items() if key in consents}
     turn.update_facts(consents=without(facts.consents, consents) | earlier)
     turn.update(change=_without_consents(turn.session.change, consents))
@@ -134,7 +134,7 @@ def _take_back_new(turn: Turn, refused: Refused, fields: dict[str, Field], lists
     ):
         return False
     _drop_passed_consents(turn)
-    turn.session = undo.take_back_new(turn.session, new)
+    _go_back(turn, undo.take_back_new(turn.session, turn.walk.flow, new), new)
     _reconsider(turn, new)
     refuse(turn, _named(turn, refused, lists if set(lists) & set(new) else new), change.before.serial)
     return True
@@ -169,17 +169,22 @@ def _reconsider(turn: Turn, withdrawn: list[Field]) -> None:
 
 
 def _take_back_corrections(turn: Turn, refused: Refused, fields: list[Field]) -> None:
-    """What this call answered for a refused value cannot count."""
-    flow, state, key = turn.walk.flow, turn.walk.state, turn.session.facts.key
+    flow, key = turn.walk.flow, turn.session.facts.key
     _drop_passed_consents(turn)
     for field in fields:
         if checkpoints := turn.session.checkpoints.get(key(field.path)):
-            stale = sorted(undo.resting_on(flow, field).intersection(state.given))
-            turn.refused += tuple(
-                Refusal(path, "stale", state.wording.language.say(MESSAGES["stale"])) for path in stale
-            )
-            turn.session = undo.take_back_correction(turn.session, flow, field)
+            _go_back(turn, undo.take_back_correction(turn.session, flow, field), [])
             refuse(turn, _named(turn, refused, [field]), checkpoints[-1].serial)
+
+
+def _go_back(turn: Turn, undone: Session, refused: list[Field]) -> None:
+    """What this call answered for a refused value cannot count. It is told so, unless that is refused itself."""
+    had, has = (each.change.answers if each.change else () for each in (turn.session, undone))
+    message = turn.walk.state.wording.language.say(MESSAGES["stale"])
+    for path in sorted(turn.session.facts.by_path(without(dict.fromkeys(had), has))):
+        if not any(is_within(path, field.path) for field in refused):
+            turn.refused += (Refusal(path, "stale", message),)
+    turn.session = undone
 
 
 def _forget(turn: Turn, refused: Refused, named: list[Field]) -> bool:

@@ -1,17 +1,25 @@
 """A list with `default_from` has an item for each row, whose id is that row's place.
 
 What the user said of an item, and its removal, rest on its row: they are cleared when another row takes that place.
+They come back with their row if the correction that brought the other is refused.
 """
+
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from heelwork.engine.session import Session
+from heelwork.engine.facts import Facts
+from heelwork.engine.session import Checkpoint, Session
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
+from heelwork.flow.compiled import Flow
 from heelwork.flow.fields import MAX_ITEMS
 from heelwork.flow.model import Field
 from heelwork.flow.paths import is_within
 from heelwork.payloads import digest
+
+T = TypeVar("T")
 
 
 def with_new_rows(walked: Walk) -> Session | None:
@@ -38,34 +46,63 @@ def _kept(session: Session, key: str, rows: int) -> int:
 
 def _refilled(session: Session, field: Field, key: str, seen: tuple[str, ...]) -> Session:
     """The first rows are no change: what was said before they came is merged with them."""
-    if (earlier := session.rows.get(key, seen)) != seen:
-        session = _cleared(session, key, [id for id, row in enumerate(seen) if earlier[id : id + 1] == (row,)], seen)
+    if session.rows.get(key, seen) != seen:
+        session = _exchanged(session, key, Checkpoint(_said_beside(session, key, len(seen)), 0, {key: seen}))
     length = max(session.facts.answers.get(key, 0), _kept(session, key, len(seen)), field.rules.default)
     facts = replace(session.facts, answers=session.facts.answers | {key: length})
     return replace(session, facts=facts, rows=session.rows | {key: seen})
 
 
-def _cleared(session: Session, key: str, same: list[int], seen: tuple[str, ...]) -> Session:
-    """As with `resets_with`, what the call says beside the change is meant for the new rows."""
-    facts, given = session.facts, session.change.answers if session.change else ()
+def _said_beside(session: Session, key: str, rows: int) -> Facts:
+    """As with `resets_with`, what the call says is meant for the new rows. After a removal, its places would be off."""
+    answers = session.facts.answers
+    given = session.change.answers if session.change and key not in session.facts.removed else ()
+    return Facts({name: answers[name] for name in given if name in answers and _id(name, key) in range(rows)})
 
-    def stays(name: str) -> bool:
-        if not is_within(name, key) or name == key:
-            return name != key
-        id = int(name[len(key) + 1 :].partition(".")[0])
-        return id in same or (name in given and id < len(seen))
 
-    removed = {name: ids for name, ids in facts.removed.items() if stays(name)}
-    if gone := tuple(id for id in facts.removed.get(key, ()) if id in same):
-        removed[key] = gone
+def filled_by(flow: Flow, field: Field, facts: Facts) -> list[str]:
+    """The keys of the lists whose rows depend on the field."""
+    return [facts.key(each.path) for each in flow.lists if each.has_rows and each.path in flow.reach(field)]
+
+
+def with_earlier_rows(session: Session, back: Checkpoint, lists: Iterable[str]) -> Session:
+    """Brings back what was said of these lists' rows, where others have taken their place since."""
+    for key in lists:
+        if key in back.rows and session.rows.get(key) != back.rows[key]:
+            session = _exchanged(session, key, back)
+    return session
+
+
+def _exchanged(session: Session, key: str, other: Checkpoint) -> Session:
+    """The list as the checkpoint has it, but for the items whose row is the same there."""
+    facts, theirs = session.facts, other.facts
+    pairs = zip(session.rows.get(key, ()), other.rows[key], strict=False)
+    same = {id for id, (old, new) in enumerate(pairs) if old == new}
+
+    def gives_way(name: str) -> bool:
+        return is_within(name, key) and _id(name, key) not in same
+
+    def mixed(ours: Mapping[str, T], others: Mapping[str, T]) -> dict[str, T]:
+        kept = {name: each for name, each in ours.items() if not gives_way(name)}
+        return kept | {name: each for name, each in others.items() if gives_way(name)}
+
+    answers, removed = mixed(facts.answers, theirs.answers), mixed(facts.removed, theirs.removed)
+    earlier = removed.pop(key, ())
+    if gone := same.intersection(facts.removed.get(key, ())) | (set(earlier) - same):
+        removed[key] = tuple(sorted(gone))
+    if key in answers:
+        answers[key] += len(earlier) - len(gone)
     return replace(
         session,
-        facts=replace(
-            facts, answers={name: each for name, each in facts.answers.items() if stays(name)}, removed=removed
-        ),
-        rows={name: each for name, each in session.rows.items() if stays(name)},
-        disputes={name: each for name, each in session.disputes.items() if stays(name)},
+        facts=replace(facts, answers=answers, removed=removed),
+        rows=mixed(session.rows, other.rows),
+        disputes=mixed(session.disputes, {}),
         # An index in an answer to the last pause may now mean another row.
         renumberings=session.renumberings + 1,
         pause=None,
     )
+
+
+def _id(name: str, key: str) -> int | None:
+    """Of the list's item that a key lies in."""
+    return int(name[len(key) + 1 :].partition(".")[0]) if name.startswith(f"{key}.") else None

@@ -4,10 +4,11 @@ The open change has one checkpoint. When it is made final, each correction keeps
 that has yet to see the new value could refuse it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Container, Iterable
 
 from msgspec.structs import replace
 
+from heelwork.engine.changes import rows
 from heelwork.engine.facts import Facts
 from heelwork.engine.session import Change, Checkpoint, Session
 from heelwork.engine.walk import Walk
@@ -15,10 +16,11 @@ from heelwork.flow.compiled import Flow
 from heelwork.flow.model import Field
 from heelwork.flow.paths import is_within, without
 from heelwork.flow.step_kinds import Person
+from heelwork.payloads import same
 
 
-def take_back_new(session: Session, fields: Collection[Field]) -> Session:
-    """Takes answers out of the open change. They have erased nothing yet, so only their own values come back."""
+def take_back_new(session: Session, flow: Flow, fields: Collection[Field]) -> Session:
+    """Takes answers out of the open change. They have erased nothing yet, but for what new rows have."""
     change, facts = session.change, session.facts
     assert change
     keys = {facts.key(field.path) for field in fields}
@@ -26,7 +28,8 @@ def take_back_new(session: Session, fields: Collection[Field]) -> Session:
     items = {key for key in (*facts.answers, *change.before.facts.answers) for each in lists if is_within(key, each)}
     returning = keys.intersection(change.corrections) | items
     answers = {key: value for key, value in change.before.facts.answers.items() if key in returning}
-    return _restored(session, Facts(answers, removed=change.before.facts.removed), keys | items)
+    session = _restored(session, Facts(answers, removed=change.before.facts.removed), keys | items)
+    return _with_rows(session, flow, fields, change.before)
 
 
 def take_back_correction(session: Session, flow: Flow, field: Field) -> Session:
@@ -34,11 +37,28 @@ def take_back_correction(session: Session, flow: Flow, field: Field) -> Session:
     key = session.facts.key(field.path)
     *earlier, last = session.checkpoints[key]
     resting = set(map(session.facts.key, resting_on(flow, field)))
-    session = _restored(session, last.facts, resting)
+    session = _restored(_with_rows(session, flow, [field], last), last.facts, resting)
     return replace(
         session,
         facts=replace(session.facts, triggers=without(session.facts.triggers, resting)),
         checkpoints=without(session.checkpoints, resting) | ({key: tuple(earlier)} if earlier else {}),
+    )
+
+
+def _with_rows(session: Session, flow: Flow, fields: Iterable[Field], back: Checkpoint) -> Session:
+    """What the open change has said of rows that go is no part of it any more."""
+    lists = [key for field in fields for key in rows.filled_by(flow, field, session.facts)]
+    answers, session = session.facts.answers, rows.with_earlier_rows(session, back, lists)
+    gone = {key for key, value in answers.items() if not same(value, session.facts.answers.get(key))}
+    return replace(session, change=session.change and _without(session.change, gone))
+
+
+def _without(change: Change, answers: Container[str], consents: Container[str] = ()) -> Change:
+    return Change(
+        change.before,
+        tuple(key for key in change.answers if key not in answers),
+        tuple(key for key in change.corrections if key not in answers),
+        tuple(key for key in change.consents if key not in consents),
     )
 
 
@@ -47,13 +67,7 @@ def _restored(session: Session, back: Facts, dropped: set[str]) -> Session:
     removed = without(facts.removed, dropped) | {key: ids for key, ids in back.removed.items() if key in dropped}
     if removed != facts.removed:
         session = replace(session, renumberings=session.renumberings + 1, pause=None)
-    if change:
-        change = Change(
-            change.before,
-            tuple(key for key in change.answers if key not in dropped),
-            tuple(key for key in change.corrections if key not in dropped),
-            tuple(key for key in change.consents if key not in back.consents),
-        )
+    change = change and _without(change, dropped, back.consents)
     answers = back.answers | without(facts.answers, dropped)
     return replace(
         session, facts=Facts(answers, facts.consents | back.consents, facts.triggers, removed), change=change
@@ -102,11 +116,17 @@ def _refusable(session: Session, walked: Walk, keys: set[str]) -> dict[str, Fiel
 
 def _part(change: Change, flow: Flow, field: Field, now: Facts) -> Checkpoint:
     """What one correction displaced. A widget that was answered since has nothing to come back to."""
-    before, own = change.before.facts, now.key(field.path)
+    before, lists = change.before.facts, rows.filled_by(flow, field, now)
     reach = set(map(now.key, flow.reach(field)))
-    answers = {key: value for key, value in before.answers.items() if key in reach or is_within(key, own)}
+
+    def is_held(key: str) -> bool:
+        return any(is_within(key, holder) for holder in (now.key(field.path), *lists))
+
+    answers = {key: value for key, value in before.answers.items() if key in reach or is_held(key)}
     # A decision that does not rest on it may have been made anew by the time that this comes back.
     people = (step for step in flow.consent_steps if isinstance(step, Person))
     apart = [now.step_key(step) for step in people if flow.reach(field).isdisjoint(step.uses.reads | step.covers)]
     facts = Facts(answers, without(before.consents, {*change.consents, *apart}), removed=before.removed)
-    return Checkpoint(facts, change.before.serial)
+    return Checkpoint(
+        facts, change.before.serial, {key: each for key, each in change.before.rows.items() if is_held(key)}
+    )

@@ -175,7 +175,7 @@ class _Renaming:
         return Facts(self.fields(facts.answers), consents, self.fields(facts.triggers), self.fields(facts.removed))
 
     def checkpoint(self, checkpoint: Checkpoint) -> Checkpoint:
-        return replace(checkpoint, facts=self.facts(checkpoint.facts))
+        return replace(checkpoint, facts=self.facts(checkpoint.facts), rows=self.fields(checkpoint.rows))
 
     def change(self, change: Change) -> Change:
         answers, corrections = (tuple(map(self.field, keys)) for keys in (change.answers, change.corrections))
