@@ -3,10 +3,12 @@
 import asyncio
 import time
 from functools import cache
+from hashlib import sha1
 from typing import Any, NamedTuple
 
 from redis import exceptions
 from redis.asyncio import Redis
+from redis.asyncio.connection import AbstractConnection
 
 from heelwork.stores.base import StoreUnfit
 from heelwork.stores.redis_scripts import CHANGED
@@ -48,7 +50,7 @@ class Answer(NamedTuple):
 
 class Master:
     def __init__(self, address: Address, client: Redis, *, durable: bool, in_cluster: bool) -> None:
-        self.address, self.client = address, client
+        self.address, self.client, self._pool = address, client, client.connection_pool
         self.is_trusted = False
         """Whether its last call worked. If not, another server may have taken its place."""
         self._durable, self._in_cluster = durable, in_cluster
@@ -56,58 +58,46 @@ class Master:
         self._judge_at = 0.0
         self._judging = asyncio.Lock()
         self._turn = asyncio.Semaphore(CONNECTIONS)
-        self._idle: list[Redis] = []
-        """Clients of one connection each, since WAIT and ASKING hold only for the connection that sends them."""
-        self._registered = cache(client.register_script)
+        self._idle: list[AbstractConnection] = []
 
     async def run(self, command: Command, *, asking: bool = False) -> Answer:
         async with self._turn:
-            client = self._idle.pop() if self._idle else self.client.client()
+            connection = self._idle.pop() if self._idle else self._pool.make_connection()
             try:
-                answer = await self._run_as_judged(client, command, asking)
+                answer = await self._run_as_judged(connection, command, asking)
             except BaseException as error:
                 self.is_trusted, self._judge_at = False, 0.0
                 if isinstance(error, exceptions.ReadOnlyError):
-                    await self._reconnect(client)  # The host's name may lead to the new master by now.
+                    await disconnect([connection, *self._idle])  # The host's name may lead to the new master by now.
                 raise
             finally:
-                self._idle.append(client)
+                self._idle.append(connection)
         self.is_trusted = True
         return answer
 
     async def close(self) -> None:
-        while self._idle:
-            await self._idle.pop().aclose()
+        for connection in self._idle.copy():
+            await connection.disconnect()
         await self.client.aclose()
 
-    async def _run_as_judged(self, client: Redis, command: Command, asking: bool) -> Answer:
-        if client.connection:
-            await client.connection_pool.ensure_connection(client.connection)
+    async def _run_as_judged(self, connection: AbstractConnection, command: Command, asking: bool) -> Answer:
+        await self._pool.ensure_connection(connection)
         while True:
             if time.monotonic() >= self._judge_at:
                 async with self._judging:
                     if time.monotonic() >= self._judge_at:
-                        await self._judge(client)
+                        await self._judge(connection)
             try:
-                return await self._send(client, command, self._state, asking)
+                return await send(connection, command, self._state, asking)
             except exceptions.ResponseError as error:
                 if not str(error).startswith(CHANGED):
                     raise
                 self._judge_at = 0.0
 
-    async def _send(self, client: Redis, command: Command, state: Replication | None, asking: bool) -> Answer:
-        replicas = state.replicas if state and command.confirm else 0
-        arguments = (f"{state.history} {state.replicas}" if state else "", int(replicas > 0), *command.arguments)
-        if asking:  # It holds for one command, so the script cannot be loaded in between.
-            await client.execute_command("ASKING")  # type: ignore[no-untyped-call]
-            value = await client.eval(command.script, 1, command.key, *arguments)
-        else:
-            value = await self._registered(command.script)([command.key], arguments, client)
-        return Answer(value, state, await copies(client, replicas) if replicas else 0)
-
-    async def _judge(self, client: Redis) -> None:
+    async def _judge(self, connection: AbstractConnection) -> None:
         try:
-            info = await client.info()
+            await connection.send_command("INFO")
+            info = await self.client.parse_response(connection, "INFO")
         except exceptions.ResponseError:
             if self._durable:
                 raise
@@ -116,18 +106,44 @@ class Master:
         self._state = durable_state(info) if self._durable else None
         self._judge_at = time.monotonic() + JUDGE_EVERY
 
-    async def _reconnect(self, client: Redis) -> None:
-        for each in [client, *self._idle]:
-            if each.connection:
-                await each.connection.disconnect(nowait=True)
+
+async def send(connection: AbstractConnection, command: Command, state: Replication | None, asking: bool) -> Answer:
+    replicas = state.replicas if state and command.confirm else 0
+    judged = f"{state.history} {state.replicas}" if state else ""
+    arguments = (1, command.key, judged, int(replicas > 0), *command.arguments)
+    if asking:  # It holds for one command, so there can be no second try for a script that is not loaded.
+        await ask(connection, "ASKING")
+        value = await ask(connection, "EVAL", command.script, *arguments)
+    else:
+        try:
+            value = await ask(connection, "EVALSHA", name_of(command.script), *arguments)
+        except exceptions.NoScriptError:
+            value = await ask(connection, "EVAL", command.script, *arguments)
+    return Answer(value, state, await copies(connection, replicas) if replicas else 0)
 
 
-async def copies(client: Redis, replicas: int) -> int:
+async def ask(connection: AbstractConnection, *words: Argument) -> Any:
+    """Not through a client, which picks any connection: WAIT and ASKING hold only for the one that sends them."""
+    await connection.send_command(*words)
+    return await connection.read_response()
+
+
+@cache
+def name_of(script: str) -> str:
+    return sha1(script.encode(), usedforsecurity=False).hexdigest()
+
+
+async def copies(connection: AbstractConnection, replicas: int) -> int:
     """How many replicas have all that this connection wrote. One is enough, and the others get a moment."""
-    confirmed = await client.wait(1, FIRST_REPLICA_MS)
+    confirmed: int = await ask(connection, "WAIT", 1, FIRST_REPLICA_MS)
     if not confirmed:
         raise Unconfirmed(f"no replica confirmed the write in {FIRST_REPLICA_MS} ms")
-    return confirmed if confirmed >= replicas else await client.wait(replicas, OTHER_REPLICAS_MS)
+    return confirmed if confirmed >= replicas else await ask(connection, "WAIT", replicas, OTHER_REPLICAS_MS)
+
+
+async def disconnect(connections: list[AbstractConnection]) -> None:
+    for connection in connections:
+        await connection.disconnect(nowait=True)
 
 
 def check_kind(info: dict[str, Any], in_cluster: bool) -> None:

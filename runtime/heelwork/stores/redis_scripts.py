@@ -3,7 +3,7 @@
 from heelwork.stores.base import REVISION_LENGTH
 
 GRANTS = (
-    "+del +eval +evalsha +get +getrange +incr +info +persist +pexpire +pttl +scan '+script|load' +select +set +wait "
+    "+del +eval +evalsha +get +getrange +incr +info +persist +pexpire +pttl +scan +select +set +wait "
     "+zadd +zcard +zcount +zrange +zrem"
 )
 CLUSTER_GRANTS = "+asking '+cluster|slots' +command +exists"
