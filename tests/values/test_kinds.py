@@ -55,6 +55,15 @@ def table(text):
     en | IDR | IDR 1500 | 150000
     en | JPY | ¥1,500 | 1500
     en | KWD | 1.250 | 1250
+    fr | EUR | 12€50 | 1250
+    de | EUR | 1.200 Euro 05 | 120005
+    en | EUR | 12€50 EUR | 1250
+    sv | SEK | 49:90 kr | 4990
+    fr | EUR | 12€5 | -
+    fr | EUR | 12$50 | -
+    fr | EUR | 12-50 | -
+    fr | EUR | 12,5€50 | -
+    en | JPY | 12¥00 | -
     en | EUR | 5,000 | -
     de | EUR | 5.000 | -
     en | EUR | 5.000 | -
@@ -104,6 +113,12 @@ def test_an_amount_is_written_by_its_iso_4217_digits(currency, text):
     de | um 14 Uhr 30 | 14:30:00
     de | halb acht abends | 19:30:00
     ja | 午後2時30分 | 14:30:00
+    en | 7 pm in the evening | 19:00:00
+    en | 11 tonight | 23:00:00
+    en | 7 am in the evening | -
+    en | 2:30 tonight | -
+    en | 12 tonight | -
+    en | 14:30:60 | -
     en | 7:30 | -
     en | 14 | -
     de | halb acht | -
@@ -117,6 +132,19 @@ def test_an_amount_is_written_by_its_iso_4217_digits(currency, text):
 )
 def test_a_time_is_read_if_it_is_one_of_the_twenty_four_hours(code, text, time):
     assert reading(text, {"format": "time"}, code) == time
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "time"),
+    table("""
+    en | 9:30 | 09:30:00
+    en | 3:15 | 15:15:00
+    sv | halv tre | 14:30:00
+    en | 8:30 | -
+    """),
+)
+def test_a_time_without_its_half_of_the_day_is_read_if_the_rules_allow_just_one(code, text, time):
+    assert reading(text, {"format": "time"}, code, allows=lambda each: "08:00" <= each <= "21:00") == time
 
 
 @pytest.mark.parametrize(
@@ -173,6 +201,13 @@ def test_a_day_is_read_from_today_in_the_one_direction_that_is_allowed(code, rul
     en | 7 pm on Friday | 2026-05-29T19:00:00+02:00
     fr | le 3 juin 2027 à 9h | 2027-06-03T09:00:00+02:00
     en | 2027-10-31T02:30+01:00 | 2027-10-31T02:30:00+01:00
+    en | tonight at 8 | 2026-05-28T20:00:00+02:00
+    en | 8 pm tonight | 2026-05-28T20:00:00+02:00
+    en | tomorrow at 00:00 | 2026-05-29T00:00:00+02:00
+    en | tonight at 1 am | -
+    en | tomorrow at midnight | -
+    fr | demain à minuit | -
+    en | tomorrow at 9:30 | -
     en | 2027-10-31T02:30 | -
     en | 2027-03-28T02:30 | -
     en | 2027-02-30T10:00 | -
@@ -196,6 +231,8 @@ def test_a_date_time_without_an_offset_is_in_the_flows_zone(code, text, instant)
     fr | 1h30 | PT1H30M
     sv | två timmar | PT2H
     de | 2,5 Std. | PT2H30M
+    en | two and a half hours | PT2H30M
+    sv | en och en halv timme | PT1H30M
     en | 90 | -
     en | 1:30 | -
     en | 2-3 hours | -
@@ -212,6 +249,14 @@ def test_a_duration_keeps_its_units(code, text, duration):
     ("code", "text", "number"),
     [
         ("en", "٤٢", 42),
+        ("en", "two point five", 2.5),
+        ("en", "minus zero point zero five", -0.05),
+        ("fr", "trois virgule vingt-cinq", 3.25),
+        ("de", "zweieinhalb", 2.5),
+        ("sv", "två och ett halvt", 2.5),
+        ("en", "two point five million", None),
+        ("en", "a million and a half", None),
+        ("en", "two point", None),
         ("en", "１２．５", 12.5),
         ("ar", "١٬٢٣٤٫٥", 1234.5),
         ("en_IN", "12,34,567", 1234567),

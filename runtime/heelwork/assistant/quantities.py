@@ -12,7 +12,7 @@ from heelwork.values.context import Context, Unreadable
 from heelwork.values.dates import read_date
 from heelwork.values.money import in_major_units, read_money
 from heelwork.values.number_words import read_number_words
-from heelwork.values.times import read_time
+from heelwork.values.times import times_in
 
 _LONGEST = 8
 """Words in one value."""
@@ -71,7 +71,8 @@ class _Finder:
         return frozenset(word.key for word in neighbours if not word.roles) | self.within_numbers()
 
     def within_numbers(self) -> frozenset[str]:
-        return frozenset(word.key for word in self.message.words if word.roles & {"and", "article"} or word.key == "%")
+        joining = (word.key for word in self.message.words if word.roles & {"and", "article"})
+        return self.known.fractions.union(joining, "%")
 
     def find(self, keys: frozenset[str], read: Callable[[list[Word]], Readings | None]) -> Iterator[Mention]:
         """In each run of figures and of words with these keys, the longest spans that are a value."""
@@ -186,7 +187,7 @@ class _Finder:
         return [word.text for word in nearby if word.is_free and word.key in self.known.periods]
 
     def _times(self, texts: list[str]) -> list[Json]:
-        return [time for text in texts if not isinstance(time := read_time(text, self.context), Unreadable)]
+        return [times[0] for text in texts if len(times := times_in(text, self.context)) == 1]
 
     def amount(self, span: list[Word]) -> Readings | None:
         """One with its currency. A figure alone is a `number`."""

@@ -15,7 +15,7 @@ from heelwork.presentation.inputs import Input
 from heelwork.presentation.standing import Standing
 from heelwork.values.context import Context, Unreadable
 from heelwork.values.fields import answer_context, read_answer
-from heelwork.values.kinds import kind_of
+from heelwork.values.kinds import is_long_text, kind_of
 from heelwork.values.money import in_major_units
 from heelwork.values.options import Option
 from heelwork.values.text import spelled
@@ -26,7 +26,6 @@ STARTED_BY_MESSAGE = "heelwork.assistant"
 """The `context` of a session whose questions the assistant puts, and no screen."""
 MAX_LISTED = 10
 """Options that a question names."""
-_ONE_LINE = 200
 
 
 class Terms(NamedTuple):
@@ -143,8 +142,7 @@ class Slot:
     @property
     def is_prose(self) -> bool:
         """Whether it is answered in whole sentences."""
-        is_long = self.schema.get("maxLength", 0) > _ONE_LINE
-        return self.kind == "text" and (is_long or "prose" in self.label.roles | self.question.roles)
+        return self.kind == "text" and (is_long_text(self.schema) or "prose" in self.label.roles | self.question.roles)
 
     @property
     def has_value(self) -> bool:

@@ -20,6 +20,7 @@ class ValueWords(NamedTuple):
     periods: frozenset[str]
     times: frozenset[str]
     durations: frozenset[str]
+    fractions: frozenset[str]
 
 
 @cache
@@ -47,4 +48,5 @@ def value_words(lexicon: Lexicon) -> ValueWords:
         periods,
         (periods - own.days.keys()) | keys(own.time_fillers, own.times, own.minutes),
         keys(units, own.durations, own.articles, own.conjunctions),
+        keys(own.point, own.half),
     )

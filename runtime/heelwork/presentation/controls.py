@@ -2,14 +2,13 @@
 
 from heelwork.flow.model import Field, Rules
 from heelwork.payloads import Json
-from heelwork.values.kinds import kind_of
+from heelwork.values.kinds import is_long_text, kind_of
 from heelwork.values.money import minor_digits
 from heelwork.values.wording import Wording
 
 Control = dict[str, Json]
 
 _LIMITS = ("minimum", "maximum", "maxLength", "maxItems")
-_ONE_LINE = 200
 
 
 def control(wording: Wording, field: Field, rules: Rules) -> Control:
@@ -51,7 +50,7 @@ def _from_schema(wording: Wording, schema: Json, currency: str | None = None) ->
     name = kind_of(schema).name
     if name == "date-time":
         return {"kind": name, "zone": str(wording.flow.zone)}
-    return {"kind": "lines" if name == "text" and schema.get("maxLength", 0) > _ONE_LINE else name, **limits}
+    return {"kind": "lines" if is_long_text(schema) else name, **limits}
 
 
 def _few_values(schema: dict[str, Json]) -> list[Json] | None:

@@ -8,7 +8,8 @@ from heelwork.flow.temporal import instant
 from heelwork.values.context import Context, Unreadable
 from heelwork.values.dates import MAX_LENGTH, read_date, write_date
 from heelwork.values.text import fold
-from heelwork.values.times import read_time, write_time
+from heelwork.values.times import times_in, write_time
+from heelwork.values.vocabulary import understood
 
 _ISO = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[t ]([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)?(z|[-+][0-9:]{2,5})?")
 
@@ -17,6 +18,8 @@ def read_date_time(text: str, context: Context) -> str | Unreadable:
     if instant(text):
         return text
     readings = set(_readings(fold(text), context)) if len(text) <= 2 * MAX_LENGTH else set()
+    if len({each.partition("T")[2] for each in readings}) > 1:
+        return context.refuse("Say whether that is before or after noon.")
     if len(readings) != 1:
         return context.refuse("Give a date and a time of day.")
     zoned = _zoned(readings.pop(), context.zone)
@@ -25,13 +28,23 @@ def read_date_time(text: str, context: Context) -> str | Unreadable:
 
 def _readings(text: str, context: Context) -> Iterator[str]:
     for day_text, time_text in _halves(text):
-        if isinstance(clock := read_time(time_text.strip(",، "), context), str):
+        day_text, time_text = day_text.strip(",، "), time_text.strip(",، ")
+        for clock in _times_on(day_text, time_text, context):
 
             def allows(day: str, clock: str = clock) -> bool:
                 return context.allows(_zoned(f"{day}T{clock}", context.zone))
 
-            if isinstance(day := read_date(day_text.strip(",، "), context._replace(allows=allows)), str):
+            if isinstance(day := read_date(day_text, context._replace(allows=allows)), str):
                 yield f"{day}T{clock}"
+
+
+def _times_on(day_text: str, time_text: str, context: Context) -> list[str]:
+    if any(day_text in words.periods for words in understood(context.language.locale)):
+        time_text = f"{time_text} {day_text}"  # "Tonight" is a day, and a part of it too.
+    clocks = times_in(time_text, context)
+    # "Friday at midnight" is Friday's end as often as its beginning.
+    is_midnight = any(each.startswith("00:00") for each in clocks) and not re.match(r"\D*[0-9]", time_text)
+    return [] if is_midnight else clocks
 
 
 def _halves(text: str) -> Iterator[tuple[str, str]]:

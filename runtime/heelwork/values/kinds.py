@@ -44,6 +44,7 @@ def _some_instants(context: Context) -> list[Json]:
 
 
 _NUMBER = (int, float)
+_ONE_LINE = 200
 
 TEXT = Kind("text", (str,), read_text, _write_text)
 BOOLEAN = Kind("boolean", (bool,), read_boolean, write_boolean)
@@ -83,6 +84,11 @@ def kind_of(schema: dict[str, Json], *, is_money: bool = False) -> Kind:
     if name == "number" and schema.get("maximum") == 100:
         return _UP_TO_100
     return _BY_TYPE.get(name, TEXT) if isinstance(name, str) else TEXT
+
+
+def is_long_text(schema: dict[str, Json]) -> bool:
+    """Whether its author has made room for more than a line."""
+    return kind_of(schema).name == "text" and schema.get("maxLength", 0) > _ONE_LINE
 
 
 def write_single(value: Json, schema: dict[str, Json], context: Context) -> str:

@@ -16,6 +16,7 @@ _MINOR_UNITS = re.compile(r"[-+]?[0-9]+")
 _WHOLE = re.compile(r"(?<=[0-9])[:,.]--?$")
 # Either mark may stand before one or two decimals: a phone's number pad has only that of the phone's language.
 _COMMA_DECIMALS = re.compile(r"([-+]?[0-9 ]+),([0-9]{1,2})")
+_PRICE_TAG = re.compile(r"(.*[0-9]) ?([^0-9 ]+) ?([0-9]{2})([^0-9]*)")
 
 
 @cache
@@ -62,6 +63,7 @@ def in_major_units(typed: str, currency: str) -> str:
 
 
 def _read_major(text: str, currency: str, context: Context) -> int | None:
+    text = _with_point(text, context.language.code, currency)
     figure = _WHOLE.sub("", _without_signs(text, context.language.code, currency))
     has_sign = figure.replace(" ", "") != text.replace(" ", "")
     if decimals := _COMMA_DECIMALS.fullmatch(figure):
@@ -73,6 +75,14 @@ def _read_major(text: str, currency: str, context: Context) -> int | None:
     # Three decimals, in a currency that has fewer, are another language's thousands.
     is_clear = (has_sign or places > 0) and (places != 3 or digits >= 3)
     return int(minor) if is_clear and minor == int(minor) else None
+
+
+def _with_point(text: str, code: str, currency: str) -> str:
+    """A price tag may have its sign, or a colon, in the place of the point: 12€50, 12 euros 50, 49:90."""
+    tag = _PRICE_TAG.fullmatch(text)
+    if tag and minor_digits(currency) == 2 and _without_signs(tag[2], code, currency) in ("", ":"):
+        return f"{tag[1]}{notation(code).point}{tag[3]}{tag[4]}"
+    return text
 
 
 def _without_signs(text: str, code: str, currency: str) -> str:

@@ -1,7 +1,8 @@
-"""Whole numbers in words. CLDR names those below a hundred, and a language's scales join them."""
+"""Numbers in words. CLDR names those below a hundred, and a language's scales join them."""
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import cache
 
 from unicode_rbnf import FormatPurpose, RbnfEngine
@@ -14,13 +15,36 @@ _SCALES = (1_000_000, 1000, 100)
 _HUNDREDS = frozenset(range(1, 20)) - {10}
 
 
-def read_number_words(text: str, code: str) -> int | None:
+def read_number_words(text: str, code: str) -> Decimal | None:
     """`text` is folded, and `code` is a language such as `sv`."""
     words = vocabulary(code)
     first, _, rest = text.partition(" ")
-    is_negative = first in words.minus
-    number = _number(_joined(rest if is_negative else text, words), code, _SCALES)
-    return -number if number and is_negative else number
+    sign = "-" * (first in words.minus)
+    whole, decimals = _cut(rest if sign else text, code)
+    number = _number(_joined(whole, words), code, _SCALES)
+    return None if number is None or decimals is None else Decimal(f"{sign}{number}.{decimals}")
+
+
+def _cut(text: str, code: str) -> tuple[str, str | None]:
+    """The words of the whole number, and the digits of its decimals. None for decimals that cannot be read."""
+    words = vocabulary(code)
+    for half in filter(text.endswith, words.half):
+        whole = text.removesuffix(half).strip()
+        # In "a million and a half", the half is of a million.
+        return whole, None if whole.endswith(tuple(words.scales)) else "5"
+    for point in words.point:
+        whole, found, rest = text.partition(f" {point} ")
+        if found:
+            return whole, _decimals(rest, code)
+    return text, ""
+
+
+def _decimals(text: str, code: str) -> str | None:
+    """They are said as one number below a hundred, or digit by digit."""
+    if (number := _small(code).get(_joined(text, vocabulary(code)))) is not None:
+        return str(number)
+    digits = [_small(code).get(word, 10) for word in text.split()]
+    return "".join(map(str, digits)) if all(digit < 10 for digit in digits) else None
 
 
 def cardinals(code: str, below: int) -> Iterator[tuple[str, int]]:

@@ -65,8 +65,7 @@ def read_decimal(text: str, context: Context) -> Decimal | None:
     """A folded text, in digits or in words."""
     if (number := read_digits(text, context)) is not None or len(text) > MAX_LENGTH:
         return number
-    in_words = read_number_words(text, context.language.locale.language)
-    return None if in_words is None else Decimal(in_words)
+    return read_number_words(text, context.language.locale.language)
 
 
 def shifted(number: Decimal, places: int) -> Decimal:

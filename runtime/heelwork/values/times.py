@@ -33,13 +33,23 @@ _LEEWAY = 3
 
 
 def read_time(text: str, context: Context) -> str | Unreadable:
-    if is_time(text):
-        return text
-    if len(text) <= _MAX_LENGTH:
-        text, offset = _split_offset(fold(text))
-        if clock := _named(text, context.language.locale) or _clock(text, context.language.code):
-            return clock + offset
-    return context.refuse("Give a time of day.")
+    """A time that lacks its half of the day is read if the field's rules allow just one of the two."""
+    readings = times_in(text, context)
+    if len(readings) < 2:
+        return readings[0] if readings else context.refuse("Give a time of day.")
+    allowed = list(filter(context.allows, readings))
+    return allowed[0] if len(allowed) == 1 else context.refuse("Say whether that is before or after noon.")
+
+
+def times_in(text: str, context: Context) -> list[str]:
+    """Every time that a text can mean."""
+    if is_time(text) and text[6:8] != "60":
+        return [text]
+    if len(text) > _MAX_LENGTH:
+        return []
+    text, offset = _split_offset(fold(text))
+    named = _named(text, context.language.locale)
+    return [clock + offset for clock in ([named] if named else _clocks(text, context.language.code))]
 
 
 def _split_offset(text: str) -> tuple[str, str]:
@@ -57,28 +67,34 @@ def _named(text: str, locale: Locale) -> str | None:
     return None
 
 
-def _clock(text: str, code: str) -> str | None:
+def _clocks(text: str, code: str) -> list[str]:
     # A space alone does not make two numbers one time, and a number alone is none.
     pieces = None if re.search("[0-9] [0-9]|^[0-9]+$", text) else _lexicon(code).scan(text)
     roles: dict[str, list[set[Token]]] = defaultdict(list)
     for piece in pieces or ():
         roles[min(piece).role].append(piece)
     figures, shifts = list(map(min, roles["number"])), list(map(min, roles["shift"]))
-    hours = _hours(figures, shifts, roles["period"], code) if _is_clock(figures, shifts) else set()
-    if len(hours) != 1:
-        return None
+    if not _is_clock(figures, shifts):
+        return []
     minute, second = [*(figure.number for figure in figures[1:]), 0, 0][:2]
-    minutes = (60 * hours.pop() + minute + sum(shift.number for shift in shifts)) % (24 * 60)
-    return time(*divmod(minutes, 60), second).isoformat()
+    minute += sum(shift.number for shift in shifts)
+    hours = _hours(figures, shifts, roles["period"], code)
+    return [time(*divmod((60 * hour + minute) % (24 * 60), 60), second).isoformat() for hour in hours]
 
 
 def _hours(figures: list[Token], shifts: list[Token], periods: list[set[Token]], code: str) -> set[int]:
     """Which of the twenty-four hours the first figure can be."""
     hour = figures[0].number
-    if not periods:
-        return {hour} if not shifts and _is_24_hour(figures, code) else set()
+    if periods:
+        return set.intersection(*(_hours_by_word(hour, shifts, word, code) for word in periods))
+    if not shifts and _is_24_hour(figures, code):
+        return {hour}
+    return {hour % 12, hour % 12 + 12} if 1 <= hour <= 12 else set()
+
+
+def _hours_by_word(hour: int, shifts: list[Token], word: set[Token], code: str) -> set[int]:
     # A word that names both a half of the day and a shorter period is the half.
-    meant = (periods[0] & _HALVES or periods[0]) if len(periods) == 1 else set()
+    meant = word & _HALVES or word
     if hour == 12 and shifts and shifts[0].number < 0 and meant.isdisjoint(_HALVES):
         # A quarter to twelve in the morning lies in the morning, though twelve does not.
         return {each + 1 for period in meant for each in _hours_in(_PERIODS[period.number], 11, code)}

@@ -22,6 +22,8 @@ class Vocabulary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     conjunctions: list[str] = []
     articles: list[str] = []
     minus: list[str] = []
+    point: list[str] = []
+    half: list[str] = []
     numbers: dict[str, int] = {}
     scales: dict[str, int] = {}
     days: dict[str, int] = {}
