@@ -118,6 +118,15 @@ async def test_whoever_is_not_signed_in_reaches_nothing(serve):
         assert (await http.get(path)).status_code == 401
 
 
+async def test_a_sign_in_cannot_take_the_body_from_the_call(serve):
+    async def by_body(request):
+        return {"subject": (await request.json())["action"]}
+
+    http = await serve(identify=by_body)
+    for path in ("/v1/flows/booking", "/mcp"):
+        assert (await http.post(path, json=START)).status_code == 500
+
+
 async def test_the_hosts_own_code_finds_the_sessions_and_values_of_its_users(serve, runtime):
     id = (await call(await serve(identify=identify), "flows", START, cookie("ann")))["sessionId"]
     assert (await runtime.session(id, subject="ann"))["state"] == {"customer": "C-1"}

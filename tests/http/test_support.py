@@ -216,7 +216,8 @@ async def test_a_turn_and_each_step_have_a_span_without_answers(serve, shop, mon
     assert not any(secret in each.to_json() for each in spans for secret in ("4111", id))
 
 
-def test_an_operator_does_the_same_by_command(shop, tmp_path):
+def test_an_operator_does_the_same_by_command(shop, tmp_path, monkeypatch):
+    monkeypatch.setattr("secrets.token_urlsafe", lambda _: "-an-id-that-looks-like-an-option")
     folder, store = write_flow(tmp_path / "flow", FLOW.replace("URL", shop.url)), f"sqlite:///{tmp_path}/sessions.db"
 
     def run(*arguments):
@@ -229,8 +230,8 @@ def test_an_operator_does_the_same_by_command(shop, tmp_path):
     assert "there is no store here" in run("report").output
     id = asyncio.run(start())
     assert run("sessions", "stuck", folder).stdout.split("\t")[::2] == [id, "ship", "Step 'ship' answered 403.\n"]
-    assert json.loads(run("sessions", "history", "--", id, folder).stdout)["taken"] == ["card"]
-    assert run("sessions", "retry", "--", id, folder).exit_code == 1
+    assert json.loads(run("sessions", "history", id, folder).stdout)["taken"] == ["card"]
+    assert run("sessions", "retry", id, folder).exit_code == 1
     shop.answer = mended
-    assert run("sessions", "retry", "--", id, folder).stdout == "complete shipped\n"
+    assert run("sessions", "retry", id, folder).stdout == "complete shipped\n"
     assert " ".join(run("report").stdout.split()[3:]) == "1 began 1 completed (100%) 1 as shipped 0 abandoned (0%)"

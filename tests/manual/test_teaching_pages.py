@@ -181,7 +181,7 @@ def test_a_stuck_order_is_found_explained_and_sent_on(monkeypatch):
         monkeypatch.setenv("SHOP_URL", shop.url)
         id = asyncio.run(order_a_lamp())
         for block in blocks("docs/how-to/find-out-what-happened.md", "console"):
-            run(block.replace(f" {SHOWN_ID}", f" -- {id}").replace(SHOWN_ID, id))  # An id may begin with a dash.
+            run(block.replace(SHOWN_ID, id))
     assert shop.targets == ["/charges", "/parcels", "/parcels"]
 
 

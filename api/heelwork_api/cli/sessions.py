@@ -26,7 +26,9 @@ Paths = Annotated[
     list[Path] | None, typer.Argument(metavar="[PATH]...", envvar="HEELWORK_PATHS", help="The flows, as for serve.")
 ]
 Store = Annotated[str | None, typer.Option(metavar="URL", envvar="HEELWORK_STORE", help="The store, as for serve.")]
-SessionId = Annotated[str, typer.Argument(metavar="ID", help="Write -- before one that begins with a dash.")]
+SessionId = Annotated[str, typer.Argument(metavar="ID")]
+# One session id in 64 begins with a dash, and is no option.
+_TAKES_AN_ID = {"ignore_unknown_options": True}
 
 
 @sessions.command()
@@ -71,14 +73,14 @@ def stuck(paths: Paths = None, store: Store = None) -> None:
         typer.echo(f"No session is stuck in {', '.join(flow.id for flow in flows)}.", err=True)
 
 
-@sessions.command()
+@sessions.command(context_settings=_TAKES_AN_ID)
 def history(id: SessionId, paths: Paths = None, store: Store = None) -> None:
     """Print a session's turns as JSON lines, the oldest first."""
     for turn in _ask(_flows(paths), store, lambda runtime: runtime.history(id, caller=None))["turns"]:
         typer.echo(json.dumps({key: value for key, value in turn.items() if value}))
 
 
-@sessions.command()
+@sessions.command(context_settings=_TAKES_AN_ID)
 def retry(id: SessionId, paths: Paths = None, store: Store = None) -> None:
     """Send a session's failed step again, from this process. It needs the server's environment."""
     reply = _ask(_flows(paths), store, lambda runtime: runtime.retry(id))

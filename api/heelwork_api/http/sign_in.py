@@ -27,7 +27,8 @@ class User(BaseModel):
 
 async def signed_in(identify: Identify, request: Request) -> User | None:
     """Raises CallError."""
-    answer = await identify(request)
+    # Without the body: reading it here would pass the size limit, and leave MCP waiting for it.
+    answer = await identify(Request(request.scope))
     try:
         return None if answer is None else User.model_validate(answer)
     except ValidationError as error:
