@@ -31,54 +31,50 @@ bookings = {
     "LARK02": _booking("Brenna to Corva", 200),
     "LARK03": _booking("Corva to Arvik", 900, status="flown", delay=200),
 }
-answers: dict[str, Response] = {}
-"""By idempotency key, so that a request that comes again gets its first answer."""
+fees: dict[str, int] = {}
+"""By reference, so that a change which is sent again is paid for once."""
 
 
 async def airline(request: Request) -> Response:
-    path = request.url.path.split("/")[1:]
-    if request.method == "GET":
-        return _read(path)
-    key = request.headers["Idempotency-Key"]
-    if key not in answers:
-        answers[key] = _write(path, json.loads(request.content or "{}"), sha256(key.encode()).hexdigest()[:6].upper())
-    return Response(answers[key].status_code, json=answers[key].json())
-
-
-def _read(path: list[str]) -> Response:
-    match path:
-        case ["members", member, "bookings"]:
-            own = [{"reference": id} | each for id, each in bookings.items() if each["member"] == member]
-            return Response(200, json={"bookings": own})
-        case ["flights", start, end, day]:
-            flights = [
-                {
-                    "id": f"{number}-{start}-{end}-{day}",
-                    "name": f"{number} from {start} to {end}, {day} {leaves}–{lands}",
-                    "leaves": f"{day}T{leaves}:00Z",
-                    "lands": f"{day}T{lands}:00Z",
-                    "fare": fare,
-                }
-                for number, leaves, lands, fare in TIMETABLE
-            ]
-            return Response(200, json={"flights": flights})
-    return Response(404, json={})
-
-
-def _write(path: list[str], body: dict[str, Any], reference: str) -> Response:
-    match path:
+    # It follows from the idempotency key, so a request that is sent again makes nothing new.
+    reference = sha256(request.headers["Idempotency-Key"].encode()).hexdigest()[:6].upper()
+    body = json.loads(request.content or "{}")
+    match request.url.path.split("/")[1:]:
         case ["sign-ins"]:
             tier = TIERS.get(body["member"]) if body["pin"] == PIN else None
             return Response(200, json={"tier": tier}) if tier else Response(401, json={})
+        case ["members", member, "bookings"]:
+            return Response(200, json={"bookings": _bookings_of(member)})
+        case ["flights", start, end, day]:
+            return Response(200, json={"flights": _flights(start, end, day)})
         case ["bookings"]:
             kept = {key: body[key] for key in ("member", "cabin", "passengers", "paid")}
-            bookings[reference] = _booking(", ".join(body["flights"]), 0, **kept)
+            bookings.setdefault(reference, _booking(", ".join(body["flights"]), 0, **kept))
         case ["bookings", id, "passengers"] if id in bookings:
-            bookings[id] |= {"passengers": body["passengers"], "paid": bookings[id]["paid"] + body["fee"]}
+            bookings[id]["paid"] += 0 if reference in fees else body["fee"]
+            bookings[id]["passengers"], fees[reference] = body["passengers"], body["fee"]
         case ["bookings", id, "cancellation"] if id in bookings:
-            del bookings[id]
+            bookings[id]["status"] = "cancelled"
         case ["tickets"] | ["vouchers"]:
             pass
         case _:
             return Response(404, json={})
     return Response(200, json={"reference": reference})
+
+
+def _bookings_of(member: str) -> list[dict[str, Any]]:
+    own = ({"reference": id} | each for id, each in bookings.items() if each["member"] == member)
+    return [each for each in own if each["status"] != "cancelled"]
+
+
+def _flights(start: str, end: str, day: str) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": f"{number}-{start}-{end}-{day}",
+            "name": f"{number} from {start} to {end}, {day} {leaves}–{lands}",
+            "leaves": f"{day}T{leaves}:00Z",
+            "lands": f"{day}T{lands}:00Z",
+            "fare": fare,
+        }
+        for number, leaves, lands, fare in TIMETABLE
+    ]

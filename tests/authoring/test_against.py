@@ -69,6 +69,36 @@ def test_it_names_a_narrowed_rule_wherever_the_answer_is_not_locked(author, old,
     assert "paused at 'paid'" not in output
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("maxLength: 9", "maxLength: 8", "warning: a session paused at 'sent' is stranded if its host's value no"),
+        ("maximum: 70", "maximum: 60", "is left with a result that may no longer fit: cost (maximum)"),
+        ("value: 50", "value: 40", "is asked again if its answer no longer fits: count (check)"),
+        (
+            "[air, sea]",
+            "[air]",
+            "warning: a session paused at 'sent' is stranded if its event no longer fits: by (enum)",
+        ),
+        ("sets: [by]", "sets: [by, eta]", "stranded if its event no longer fits: eta (new)"),
+        ("maximum: 70", "maximum: 80", "go on as they were"),
+    ],
+)
+def test_it_names_the_narrowed_rules_of_what_others_give(author, old, new, told):
+    flow = """
+        fields:
+          user: {from: host, maxLength: 9}
+          most: {value: 50}
+          count: {type: integer, question: How many?, check: {that: count <= most, message: Too many.}}
+          cost: {type: integer, maximum: 70}
+          by: {enum: [air, sea]}
+          eta: {}
+        steps: [ask: count, {call: work, sets: [cost]}, {wait: sent, sets: [by], timeout: 1d}, end: done]
+    """
+    shutil.copytree(author.flow(flow).folder, "old")
+    assert told in author.flow(flow.replace(old, new)).run("check", "flow", "--against", "old").output
+
+
 def test_the_old_version_may_be_a_git_revision(author):
     author.flow(OLD)
     for command in ("init -q", "add .", "-c user.name=A -c user.email=a@example.com commit -qm First"):

@@ -306,3 +306,86 @@ class TestRemember:
 
     def test_check_sees_through_it(self, talk):
         assert check(talk.flow).warnings == []
+
+
+SEAT = """
+    flow: seat
+    exits: {cancel: release, skip: {goto: release, label: Any seat}}
+    fields: {row: {type: integer, question: "Which row?"}, hold: {}, right: {}}
+    steps:
+      - ask: row
+      - {id: reserve, http: "POST ${URL}", with: [row], sets: [hold]}
+      - confirm: right
+      - {end: seated, result: [hold]}
+      - {id: release, when: hold, http: "POST ${URL}", with: [hold]}
+      - end: unseated
+"""
+TRIP = """
+    fields:
+      fare: {type: integer, question: "Which fare?"}
+      agreed: {}
+      legs: {type: array, minItems: 1, fields: {town: {question: "Where to?"}, held: {optional: true}}}
+      more: {question: "More?"}
+    steps:
+      - ask: fare
+      - {confirm: agreed, show: [fare]}
+      - each: legs
+        another: more
+        steps:
+          - ask: legs.town
+          - {flow: seat, sets: {legs.held: hold}, on: {unseated: onward}}
+          - {id: onward, ask: legs.town}
+      - {id: pay, http: "POST ${URL}", with: [fare, legs], once: true}
+      - end: booked
+"""
+
+
+class TestExits:
+    @pytest.fixture
+    def seated(self, scenario, project):
+        def start(flow=TRIP):
+            stubs = {"seat.reserve": lambda row: {"hold": f"h{row}"}, "seat.release": {}, "pay": {}}
+            talk = scenario(project(flow, seat=SEAT), **stubs)
+            talk.start({"fare": 5, "legs": [{"town": "Ely"}]})
+            assert talk.say(exit="skip")["code"] == "conflict"
+            assert shown(talk.say({"agreed": True, "legs.0.seat.row": 1})) == "legs.0.seat.right"
+            return talk
+
+        return start
+
+    def test_a_sub_flows_exit_applies_within_each_use_of_it_and_takes_its_edge(self, seated):
+        talk = seated()
+        assert asked(talk.say(exit="skip")) == ["more"]
+        talk.say({"legs.1": {"town": "Rye", "seat.row": 2}})
+        assert talk.run(talk.runtime.standing(talk.id, "")).exits == {"cancel": "Cancel", "skip": "Any seat"}
+        talk.say(exit="skip")
+        talk.say({"legs.2": {"town": "Wem", "seat.row": 3}})
+        assert talk.say({"legs.2.seat.right": True, "more": False})["outcome"] == "booked"
+        assert talk.inputs("seat.release") == [{"hold": "h1"}, {"hold": "h2"}]
+        assert talk.inputs("pay")[0]["legs"] == [{"town": "Ely"}, {"town": "Rye"}, {"town": "Wem", "held": "h3"}]
+
+    def test_it_does_not_carry_a_correction_past_its_confirmation(self, seated):
+        talk = seated()
+        assert talk.reset({"fare": 900, "more": False}, exit="skip")["code"] == "conflict"
+        assert (talk.state["fare"], talk.inputs("pay")) == (5, [])
+
+    def test_its_cancel_releases_what_it_holds_and_the_plain_one_returns_after_it(self, seated):
+        talk = seated()
+        talk.say(exit="cancel")
+        assert talk.inputs("seat.release") == [{"hold": "h1"}]
+        assert talk.say(exit="cancel", pauseId=talk.reply["pauseId"])["outcome"] == "cancelled"
+        assert "a cancel would leave the side effect of 'seat.reserve' behind" in str(check(talk.flow))
+
+    def test_the_outer_flows_exit_of_that_name_comes_first(self, seated):
+        talk = seated(TRIP + "      - end: left\n    exits: {cancel: left}")
+        assert talk.say(exit="cancel")["outcome"] == "left"
+
+    def test_a_renamed_step_keeps_the_exit_that_was_taken(self, seated, project):
+        talk = seated()
+        talk.say(exit="skip")
+        talk.deploy(project(TRIP.replace("{flow: seat,", "{flow: seat, id: chair, was: seat,"), seat=SEAT))
+        assert talk.say({"more": False})["outcome"] == "booked" and len(talk.inputs("seat.release")) == 1
+
+    def test_a_flow_that_would_go_on_after_it_unawares_does_not_load(self, project):
+        with pytest.raises(FlowError, match=r"left by its exit 'cancel': add `on: {unseated: STEP}`"):
+            load_flows(project(TRIP.replace(", on: {unseated: onward}", ""), seat=SEAT))

@@ -26,7 +26,8 @@ def _leaving(reading: Reading, flow: Flow) -> Arguments:
     if reading.wish == "stop":
         return {"exit": "cancel"}
     words = lexicons()["en"].exits_to_people
-    return next(({"exit": name} for name in flow.exits if not words.isdisjoint(name.lower().split("_"))), {})
+    names = (exit.name for exit in flow.exits.values())
+    return next(({"exit": name} for name in names if not words.isdisjoint(name.lower().split("_"))), {})
 
 
 def _answering(reading: Reading, scene: Scene) -> Arguments:

@@ -33,7 +33,7 @@ class Described(NamedTuple):
 
 def branches(flow: Flow, *, boundaries: bool = False) -> dict[Branch, Described]:
     """Generated dialogues also try `boundaries`, and the success of a step whose edge leads to the same place."""
-    # Only a sub-flow's own exits, which do not apply here, may lead to some of its steps.
+    # Some of a sub-flow's steps may lie behind an exit that this flow has replaced with its own.
     reached = reachable(flow)
     steps = [step for step in flow.steps if not step.is_implied and (step.index in reached or not step.namespace.flow)]
     found = {branch: each for step in steps for branch, each in (*_of_step(step), *_in_parts(flow, step, boundaries))}

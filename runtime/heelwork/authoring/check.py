@@ -12,7 +12,7 @@ from heelwork.authoring.explorer.search import Exploration
 from heelwork.authoring.transcript import as_dialogue
 from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Place
-from heelwork.flow.model import CANCEL, Step
+from heelwork.flow.model import Step
 from heelwork.flow.paths import without_item
 
 
@@ -149,7 +149,7 @@ def _left_open(explored: Exploration) -> Iterator[Finding]:
 
 def _left_behind(explored: Exploration) -> Iterator[Finding]:
     """A note, since a saved draft or a text message needs no undoing, and only the author knows which this is."""
-    for name, step in explored.cancellable_after.items() if CANCEL not in explored.flow.exits else ():
+    for name, step in explored.cancellable_after.items():
         fix = "if it must be undone, lead `exits: {cancel: STEP}` to a step that does"
         yield Finding(step.place, f"a cancel would leave the side effect of '{name}' behind: {fix}", False)
 

@@ -19,6 +19,8 @@ from heelwork.flow.step_kinds import Wait
 
 _MOST_MOVES = 100
 _HARMFUL = ("stranded", "sent again")
+_UNFIT = {"host": "stranded if its host's value no longer fits", "result": "left with a result that may no longer fit"}
+_UNFIT_EVENT = "stranded if its event no longer fits"
 
 Effect = tuple[str, str]
 """What happens, and to what."""
@@ -32,12 +34,15 @@ def compare(old: Flow, new: Flow, old_dialogues: Sequence[Dialogue], dialogues: 
     found: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for paused in Exploration(old, old_dialogues).pauses:
         if (step := paused.walk.step) and not paused.is_over:
-            for kind, subject in (*_lost(paused.walk, new), *_unfit(paused.walk, new), *_resumed(paused, step, moves)):
+            by_rules = (effect for rule in (_lost, _unfit, _awaited) for effect in rule(paused.walk, new))
+            for kind, subject in (*by_rules, *_resumed(paused, step, moves)):
                 found[step.name, kind][subject] = None
     places = {name: step.place for step in new.steps for name in (*step.was, step.name)}
     return [
         Finding(
-            places.get(at, new.spec.at()), f"a session paused at '{at}' is {kind}: {', '.join(each)}", kind in _HARMFUL
+            places.get(at, new.spec.at()),
+            f"a session paused at '{at}' is {kind}: {', '.join(each)}",
+            kind.startswith(_HARMFUL),
         )
         for (at, kind), each in found.items()
     ]
@@ -52,11 +57,24 @@ def _lost(old: Walk, new: Flow) -> Iterator[Effect]:
 
 def _unfit(old: Walk, new: Flow) -> Iterator[Effect]:
     """Read from the rules, since the few answers that were explored may all fit where a real one does not."""
-    heirs = {name: field for field in new.fields.values() for name in (*field.was, field.name)}
+    heirs = {name: field for field in new.fields.values() for name in (*field.was, field.name) if not field.value}
     for path, field in old.flow.fields.items():
-        is_open = field.writable and path not in old.state.locked and old.state.values[path] not in (None, UNDECIDED)
-        if is_open and (heir := heirs.get(field.name)) and (keys := narrowed(field, heir)):
-            yield "asked again if its answer no longer fits", f"{heir.name} ({', '.join(keys)})"
+        is_open = path not in old.state.locked and old.state.values[path] not in (None, UNDECIDED)
+        if is_open and (heir := heirs.get(field.name)) and (keys := narrowed(field, heir, old.flow, new)):
+            yield (
+                _UNFIT.get(heir.origin, "asked again if its answer no longer fits"),
+                f"{heir.name} ({', '.join(keys)})",
+            )
+
+
+def _awaited(old: Walk, new: Flow) -> Iterator[Effect]:
+    """The other system does not know of the new version, so it sends its event as before."""
+    heirs = (wait for wait in new.waits if isinstance(old.step, Wait) and wait.event == old.step.event)
+    known = {field.name: field for field in old.step.sets} if old.step else {}
+    for heir in (field for wait in heirs for field in wait.sets):
+        field = next((known[name] for name in (heir.name, *heir.was) if name in known), None)
+        if keys := narrowed(field, heir, old.flow, new) if field else ["new"] * heir.is_required:
+            yield _UNFIT_EVENT, f"{heir.name} ({', '.join(keys)})"
 
 
 def _resumed(paused: Position, step: Step, moves: Moves) -> Iterator[Effect]:

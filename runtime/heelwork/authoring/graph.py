@@ -54,8 +54,10 @@ def graph(flow: Flow) -> Graph:
             nodes.append(Node(f"check_{name}", "when", label, step.name, *_place(flow, checks[0].message.place)))
             edges.append(Link(f"check_{name}", _entry(flow, step.after, step), "yes"))
             edges.append(Link(f"check_{name}", name, "no: what to change?", "jump"))
-    for number, (name, exit) in enumerate(flow.exits.items()):
-        nodes.append(Node(f"exit{number}", "start", f"exit {name}", "", *_place(flow, exit.place)))
+    for number, exit in enumerate(flow.exits.values()):
+        nodes.append(
+            Node(f"exit{number}", "start", f"exit {exit.namespace.steps}{exit.name}", "", *_place(flow, exit.place))
+        )
         edges.append(Link(f"exit{number}", _entry(flow, exit.target, None), kind="jump"))
     return Graph(nodes, [edge for edge in edges if edge.target])
 

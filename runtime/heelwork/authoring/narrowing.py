@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import Expression
 from heelwork.flow.model import Field, Rules
 from heelwork.payloads import Json
@@ -11,12 +12,19 @@ _CEILINGS = {"maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxPropert
 _ANNOTATIONS = {"title", "description", "examples", "default", "deprecated", "$comment"}
 
 
-def narrowed(old: Field, new: Field) -> list[str]:
-    """The keys by which the new field may refuse an answer that the old one took."""
+def narrowed(old: Field, new: Field, old_flow: Flow, new_flow: Flow) -> list[str]:
+    """The keys by which the new field may refuse a value that the old one took."""
     pairs = [(before, after) for before in old.variants for after in new.variants]
     if [_source(each.when) for each in old.variants] == [_source(each.when) for each in new.variants]:
         pairs = list(zip(old.variants, new.variants, strict=True))
-    return sorted({key for before, after in pairs for key in _of_rules(before, after)})
+    keys = {key for before, after in pairs for key in _of_rules(before, after)}
+    return sorted(keys | ({"check"} if _named_values(new, new_flow) - _named_values(old, old_flow) else set()))
+
+
+def _named_values(field: Field, flow: Flow) -> set[str]:
+    """The expressions that the field's checks read by name. A limit is often one of them."""
+    read = flow.with_sources(path for rules in field.variants for check in rules.checks for path in check.that.reads)
+    return {value.source for path in read if (value := flow.fields[path].value)}
 
 
 def _source(expression: Expression | None) -> str | None:

@@ -15,15 +15,23 @@ from heelwork.flow.expressions import Values
 from heelwork.flow.faults import Place
 from heelwork.flow.language import Language
 from heelwork.flow.model import Field, Selection, Step
+from heelwork.flow.paths import Namespace
 from heelwork.flow.spec import FlowSpec
 from heelwork.flow.step_kinds import Action, Group, Http, Person, Wait, Widget
 from heelwork.payloads import Json
 
 
 class Exit(NamedTuple):
+    name: str
     target: int
     label: str
     place: Place
+    namespace: Namespace
+    caller: Step | None
+    """If it is a sub-flow's: the step that runs that flow."""
+
+    def applies_at(self, step: Step | None) -> bool:
+        return self.caller is None or (step is not None and self.caller.index < step.index < self.caller.after)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -42,6 +50,7 @@ class Flow:
     """The leaf paths under each nested field, list and item."""
     steps: list[Step]
     exits: dict[str, Exit]
+    """The flow's own by name, then its sub-flows' by STEP>NAME."""
     another: dict[str, str]
     """The list that each "another?" field adds to."""
     everything: Selection

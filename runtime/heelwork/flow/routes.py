@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from itertools import product
 
-from heelwork.flow.compiled import Flow
+from heelwork.flow.compiled import Exit, Flow
 from heelwork.flow.expressions import UNDECIDED, Expression, all_of
 from heelwork.flow.faults import Faults
 from heelwork.flow.model import LOCALE, Edge, Field, Step
@@ -28,6 +28,8 @@ def check_routes(flow: Flow, faults: Faults) -> None:
             _check_loops(flow, step, faults)
         elif isinstance(step, Subflow):
             _check_returning(flow, step, faults)
+    for exit in flow.exits.values():
+        _check_leaving(flow, exit, faults)
 
 
 def reachable(flow: Flow) -> set[int]:
@@ -43,6 +45,24 @@ def reachable(flow: Flow) -> set[int]:
 def _check_returning(flow: Flow, caller: Subflow, faults: Faults) -> None:
     """To run past a sub-flow's last step would look like its success."""
     assert isinstance(caller.spec, SubflowSpec)
+    starts = [caller.index + 1, *(exit.target for exit in flow.exits.values() if exit.caller is caller)]
+    if any(caller.after - bool(caller.spec.remember) in _until_returning(flow, caller, start) for start in starts):
+        fix = "close it with an `end` that has no `when`"
+        faults.add(caller.spec.at("flow"), f"'{caller.spec.flow}' could run past its last step: {fix}")
+
+
+def _check_leaving(flow: Flow, exit: Exit, faults: Faults) -> None:
+    """Without an edge, the flow would go on below a sub-flow that the user has asked to leave."""
+    if not (caller := exit.caller):
+        return
+    for step in (flow.steps[index] for index in sorted(_until_returning(flow, caller, exit.target))):
+        if isinstance(step, Return) and step.namespace is exit.namespace and step.outcome not in step.edges:
+            problem = f"this flow would go on after '{exit.namespace.flow}' is left by its exit '{exit.name}'"
+            fix = f"add `on: {{{step.outcome}: STEP}}`, or give this flow an exit '{exit.name}' of its own"
+            faults.add(caller.spec.at("flow"), f"{problem}: {fix}")
+
+
+def _until_returning(flow: Flow, caller: Step, start: int) -> set[int]:
     inner = flow.steps[caller.index + 1].namespace if caller.after > caller.index + 1 else None
 
     def following(step: Step) -> list[int]:
@@ -50,9 +70,7 @@ def _check_returning(flow: Flow, caller: Subflow, faults: Faults) -> None:
             return [step.after] if step.guard else []
         return _following(step)
 
-    if caller.after - bool(caller.spec.remember) in _reached(flow, caller.index + 1, following):
-        fix = "close it with an `end` that has no `when`"
-        faults.add(caller.spec.at("flow"), f"'{caller.spec.flow}' could run past its last step: {fix}")
+    return _reached(flow, start, following)
 
 
 def _check_needs(flow: Flow, step: Step, faults: Faults) -> None:
@@ -80,9 +98,10 @@ def _is_reached_without(flow: Flow, goal: Step, person: Step, given: list[Expres
 
     def following(step: Step) -> list[int]:
         skipping = [step.after] if step.when and not _conjuncts(step.when) <= holding else []
+        skipping += [exit.target for exit in flow.exits.values() if exit.caller is step]
         return _jumps(step) + skipping + ([step.index + 1] if step.falls_through and step is not person else [])
 
-    entries = [0, *(exit.target for exit in flow.exits.values())]
+    entries = [0, *(exit.target for exit in flow.exits.values() if not exit.caller)]
     return any(goal.index in _reached(flow, entry, following) for entry in entries)
 
 

@@ -62,7 +62,8 @@ class StepCompiler:
             if not re.fullmatch(r"[\w-]+", name) or (name != name.lower() and name.lower() in (CANCEL, *flow.exits)):
                 self.faults.add(place, f"'{name}' cannot name an exit: write one word, in small letters")
             elif target := self._find(spec.goto, place, scope):
-                exits[name] = Exit(self._index[target], spec.label or name.replace("_", " ").capitalize(), place)
+                label, caller = spec.label or name.replace("_", " ").capitalize(), scope.caller and scope.caller[0]
+                exits[name] = Exit(name, self._index[target], label, place, scope.namespace, caller)
         return exits
 
     def _name_steps(self, top: list[specs.StepSpec]) -> dict[int, str]:

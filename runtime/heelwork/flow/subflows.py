@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from heelwork.flow import spec as specs
+from heelwork.flow.compiled import Exit
 from heelwork.flow.faults import Faults, unknown
 from heelwork.flow.model import LOCALE, MEMORY, Edge, Field, Selection, Step
 from heelwork.flow.passing import Memory, gathered, passed
+from heelwork.flow.paths import without
 from heelwork.flow.scope import Scope
 from heelwork.flow.step_kinds import Ask, End, Group, Remembering, Return, Subflow
 from heelwork.flow.steps import StepCompiler
@@ -13,6 +15,16 @@ from heelwork.payloads import Json
 
 
 class InliningCompiler(StepCompiler):
+    def exits(self, flow: specs.FlowSpec, scope: Scope) -> dict[str, Exit]:
+        """With those of its sub-flows, unless a flow around them has one of the same name."""
+        exits = super().exits(flow, scope)
+        for step, at in zip(self.steps, self._scopes, strict=True):
+            if isinstance(step, Subflow) and (linked := _use_of(step)[1]).flow.exits:
+                outer = {each.name for each in exits.values() if each.applies_at(step)}
+                own = super().exits(linked.flow, at.entering(linked.namespace, step))
+                exits |= {f"{step.id}>{name}": each for name, each in without(own, outer).items()}
+        return exits
+
     def _step(self, spec: specs.StepSpec, scope: Scope, base: dict[str, Json]) -> Step:
         if isinstance(spec, specs.SubflowSpec):
             # Without a link, it stands in an `each` that is at fault itself.

@@ -142,8 +142,11 @@ class Standing:
     @property
     def exits(self) -> dict[str, str]:
         """The label of each exit that the session could take now, by its name."""
-        own, say = self.flow.exits, self.wording.language.say
-        return {name: say(own[name].label) if name in own else say("Cancel") for name in exits.open_to(self._walk)}
+        language = self.wording.language
+        return {
+            name: language.of(exit.namespace.flow).say(exit.label) if exit else language.say("Cancel")
+            for name, exit in exits.open_to(self._walk).items()
+        }
 
     def settles(self, answer: Json) -> bool:
         """Whether this answer to the widget would let the flow go on."""

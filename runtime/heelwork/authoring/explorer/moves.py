@@ -15,6 +15,7 @@ from heelwork.authoring.explorer.domains import Domains
 from heelwork.authoring.explorer.pools import verdict
 from heelwork.authoring.stubs import outcome_of
 from heelwork.authoring.transcript import Exchange, Sending
+from heelwork.engine import exits
 from heelwork.engine import step as engine
 from heelwork.engine.commands import Command, Decision, Event, Request
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
@@ -252,7 +253,8 @@ class Moves:
 
 
 def _exits(walked: Walk) -> Iterator[dict[str, Json]]:
-    return ({"continue": {}, "exit": name} for name in walked.flow.exits if not walked.session.exit)
+    declared = (name for name, exit in exits.open_to(walked).items() if exit and not walked.session.exit)
+    return ({"continue": {}, "exit": name} for name in declared)
 
 
 def _wrong_answers(walked: Walk, field: Field) -> Iterator[dict[str, Json]]:

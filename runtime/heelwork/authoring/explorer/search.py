@@ -9,12 +9,12 @@ from heelwork.authoring.explorer.cones import Names
 from heelwork.authoring.explorer.hazards import endless_loop, hazards
 from heelwork.authoring.explorer.moves import Moves, Position
 from heelwork.authoring.variants import variants
-from heelwork.engine import list_checks
+from heelwork.engine import exits, list_checks
 from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
-from heelwork.flow.compiled import Flow
+from heelwork.flow.compiled import Exit, Flow
 from heelwork.flow.faults import Fault
-from heelwork.flow.model import Field, Step
+from heelwork.flow.model import CANCEL, Field, Step
 from heelwork.flow.step_kinds import Ask, Person, Receiving
 from heelwork.payloads import canonical
 
@@ -37,7 +37,7 @@ class Exploration:
         self.stuck: dict[str, Step] = {}
         """Steps that no sample got past, though another value might."""
         self.cancellable_after: dict[str, Step] = {}
-        """Side effects that can have been sent at a pause where a plain cancel would still be taken."""
+        """Side effects that can have been sent at a pause where a cancel would be taken that knows nothing of them."""
         self.states = self._work = 0
         self._seen: dict[Hashable, list[set[Hashable]]] = {}
         self._endings: set[str] = set()
@@ -143,9 +143,9 @@ class Exploration:
 
     def _note_cancellable(self, state: Position) -> None:
         walked = state.walk
-        if walked.session.pause and not isinstance(state.moved, Due) and not walked.sent:
+        if walked.session.pause and not isinstance(state.moved, Due) and CANCEL in (ways := exits.open_to(walked)):
             sent = (step for step in walked.flow.actions if step.has_effect and walked.key(step) in walked.session.runs)
-            self.cancellable_after |= {step.name: step for step in sent}
+            self.cancellable_after |= {step.name: step for step in sent if not _may_undo(ways[CANCEL], step)}
 
     def _place(self, state: Position) -> Hashable:
         return self.cones.place(state.walk), state.jumps
@@ -207,6 +207,11 @@ class Exploration:
         cones = [self.cones.of_field(self.domains.fields[field.name]) for field in step.asks + step.sets]
         is_made_up = isinstance(step, Receiving | Person) or any(field.choosing for field in step.asks + step.sets)
         return is_made_up or any(cone & self.domains.inexact for cone in cones)
+
+
+def _may_undo(cancel: Exit | None, step: Step) -> bool:
+    """A flow's own cancel may undo all that lies within that flow."""
+    return cancel is not None and cancel.applies_at(step)
 
 
 def _waits_for_a_correction(walked: Walk) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from heelwork.engine import digests
 from heelwork.engine.facts import Facts
-from heelwork.engine.session import Change, Checkpoint, Run, Session
+from heelwork.engine.session import Change, Checkpoint, Run, Session, TakenExit
 from heelwork.engine.walk import Walk, sized, walk
 from heelwork.flow.compiled import Flow
 from heelwork.flow.paths import without, without_indexes
@@ -174,6 +174,11 @@ class _Renaming:
         consents = self.steps(facts.consents, "values", "covers")
         return Facts(self.fields(facts.answers), consents, self.fields(facts.triggers), self.fields(facts.removed))
 
+    def exit(self, taken: TakenExit) -> TakenExit:
+        """A sub-flow's is named STEP>NAME."""
+        step, arrow, name = taken.name.rpartition(">")
+        return replace(taken, name=self.step(step) + arrow + name, locks=self.fields(taken.locks))
+
     def checkpoint(self, checkpoint: Checkpoint) -> Checkpoint:
         return replace(checkpoint, facts=self.facts(checkpoint.facts), rows=self.fields(checkpoint.rows))
 
@@ -192,7 +197,7 @@ class _Renaming:
                 key: tuple(map(self.checkpoint, each)) for key, each in self.fields(session.checkpoints).items()
             },
             disputes=self.fields(session.disputes),
-            exit=session.exit and self._within(session.exit, ("locks",)),
+            exit=session.exit and self.exit(session.exit),
             runs=self.steps(session.runs, "result", "locks"),
             failures=self.steps(session.failures),
             events=self.steps(session.events, "result", "covers"),

@@ -81,7 +81,7 @@ class Prose:
         return how_to_write(Wording(self.flow, {}, self.flow.language(None)), field, field.rules)
 
     def exits(self) -> str:
-        labels = {name: exit.label for name, exit in self.flow.exits.items()}
+        labels = {exit.name: exit.label for exit in self.flow.exits.values()}
         return _sentences("Only if the user asks to", _meanings(labels))
 
     def _is_told(self, source: str, namespace: Namespace) -> bool:
