@@ -149,6 +149,7 @@ def test_the_same_rules_hold_in_each_language(talk, said, values):
     €99.50 | budget: 9950
     fifty euros | budget: 5000
     my budget is two point five | budget: 250
+    two and a half adults |
     50 dollars |
     we don't smoke | smoking: false
     smoking is fine | smoking: true

@@ -12,6 +12,7 @@ from heelwork.values.context import Context, Unreadable
 from heelwork.values.dates import read_date
 from heelwork.values.money import in_major_units, read_money
 from heelwork.values.number_words import read_number_words
+from heelwork.values.text import fold
 from heelwork.values.times import times_in
 
 _LONGEST = 8
@@ -192,6 +193,8 @@ class _Finder:
     def amount(self, span: list[Word]) -> Readings | None:
         """One with its currency. A figure alone is a `number`."""
         if self.figures.issuperset(span) and all(word.key[0].isalnum() and word.key[-1].isdecimal() for word in span):
+            return None
+        if read_number_words(fold(self.message.quote(span)), self.lexicon.code) is not None:
             return None
         slang = self.lexicon.currencies.get(span[-1].key)
         text = f"{self.message.quote(span[:-1])} {slang}" if slang and len(span) > 1 else self.message.quote(span)
