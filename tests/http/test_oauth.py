@@ -122,6 +122,7 @@ async def test_a_token_counts_only_if_it_is_the_issuers_for_this_server_and_in_t
         assert await status(http, issuer.token(audience)) == 401
     faults = [{"iss": "https://other.example"}, {"iss": issuer.name[:-1]}, {"iss": None}, {"exp": now - 60}]
     faults += [{"exp": None}, {"nbf": now + 60}, {"sub": None}, {"sub": ""}, {"sub": 7}, {"exp": [1]}]
+    faults += [{"cnf": {"jkt": "a-key"}}, {"cnf": {"x5t#S256": "a-certificate"}}]
     for fault in faults:
         assert await status(http, issuer.token(RESOURCE, **fault)) == 401, fault
 

@@ -57,6 +57,13 @@ def test_a_server_that_cannot_work_says_why_in_one_line(refusal, keys, words, me
     assert "hunter2" not in line
 
 
+@pytest.mark.parametrize(
+    "words", ["--webhook https://hooks.example", "--oauth-issuer https://id.example --public-url https://flows.example"]
+)
+def test_a_proxy_that_cannot_work_stops_a_server_that_would_need_it(refusal, words):
+    assert refusal(*words.split(), https_proxy="ftp://ada:hunter2@proxy").startswith("HTTPS_PROXY")
+
+
 def test_a_busy_port_is_named(tmp_path, folder):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -129,6 +129,23 @@ async def test_a_webhook_waits_as_long_as_its_receiver_asks_up_to_an_hour(
     assert attempts == [1, 1, 2]
 
 
+async def test_a_receiver_that_is_gone_is_left_alone_for_a_day_and_loses_nothing(serve, runtime, now, monkeypatch):
+    monkeypatch.setenv("HEELWORK_WEBHOOK_SECRET", SECRET)
+    statuses, attempts = iter([410, 204, 204]), []
+    with Loopback(lambda _: httpx.Response(next(statuses))) as receiver:
+        http = await serve(webhook=receiver.url)
+        ids = []
+        for _ in range(2):
+            ids.append((await http.call("test", "start", CARD))["sessionId"])
+            await runtime.tick()
+        for hours in (23, 2):
+            now[0] += hours * 3600
+            await runtime.tick()
+            attempts.append(len(receiver.requests))
+    assert attempts == [1, 3]
+    assert {json.loads(each.content)["data"]["sessionId"] for each in receiver.requests[1:]} == set(ids)
+
+
 async def test_each_event_has_the_whole_time_limit(runtime, shop, monkeypatch):
     loop, heard = asyncio.get_running_loop(), []
 

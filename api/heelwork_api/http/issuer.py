@@ -29,7 +29,8 @@ log = logging.getLogger("heelwork")
 
 class Issuer:
     def __init__(self, url: str) -> None:
-        self.url = url
+        """Raises BadSetting."""
+        self.url, self._network = url, Network()
         self._keys: list[PyJWK] = []
         self._fetched = self._tried = -inf
         self._fetching = asyncio.Lock()
@@ -63,7 +64,7 @@ class Issuer:
             self._fetched = self._tried = monotonic()
 
     async def _fetch(self) -> list[PyJWK]:
-        published = (await _get(await self._keys_url())).get("keys")
+        published = (await _get(await self._keys_url(), self._network)).get("keys")
         keys = PyJWKSet(list(_for_each_algorithm(published if isinstance(published, list) else [])))
         # A shared secret that is published lets anyone sign.
         return [key for key in keys.keys if key.key_type != "oct" and key.public_key_use in (None, "sig")]
@@ -72,7 +73,7 @@ class Issuer:
         """From the first metadata that has it: OAuth's may leave it to OpenID Connect's."""
         fault = "it serves neither OAuth's metadata nor OpenID Connect's"
         for address in build_oauth_authorization_server_metadata_discovery_urls(self.url, self.url):
-            match await _get(address):
+            match await _get(address, self._network):
                 case {"issuer": name} if name != self.url:
                     fault = f"it calls itself {name}, and --oauth-issuer must be exactly that"
                 case {"issuer": _, "jwks_uri": str(url)} if is_secure(url):
@@ -92,9 +93,8 @@ def _for_each_algorithm(keys: list[Json]) -> Iterator[dict[str, Json]]:
                 yield key
 
 
-async def _get(url: str) -> dict[str, Json]:
+async def _get(url: str, network: Network) -> dict[str, Json]:
     """Empty unless the address has a JSON object."""
-    network = Network()
     transport = httpx.AsyncHTTPTransport(network.certificates, proxy=network.proxy_for(httpx.URL(url)))
     async with httpx.AsyncClient(transport=transport) as http:
         response = await http.get(url, headers={"Accept": "application/json"})

@@ -33,6 +33,10 @@ class ResourceServer:
             claims = await self._claims(token)
         except jwt.PyJWTError as error:
             raise self.challenge("unauthorized", f"This token is refused: {_why(error)}.", "invalid_token") from None
+        if "cnf" in claims:
+            # It counts only with a proof of its holder's key (RFC 9449, RFC 8705), and this server checks none.
+            message = "This token is bound to a key, as by DPoP. Ask the issuer for a bearer token."
+            raise self.challenge("unauthorized", message, "invalid_token")
         if missing := set(self._scopes) - _scopes(claims):
             message = f"This token lacks the scope {' '.join(sorted(missing))}."
             raise self.challenge("forbidden", message, "insufficient_scope")

@@ -15,7 +15,7 @@ import httpx
 _HOST_AND_PORT = re.compile(r"(\[.*\]|[^:]*):([0-9]+)")
 
 
-class BadSetting(Exception):
+class BadSetting(ValueError):
     """Its message names the variable and never the value, which may hold a password."""
 
 

@@ -225,7 +225,7 @@ class Runtime:
         """Raises ValueError if either cannot be used."""
         from heelwork.service.webhook import Webhook  # httpx is slow to import.
 
-        self.listen(Webhook(url, secret))
+        self.listen(Webhook(url, secret, self._executor.clock))
 
     async def drop_off(self) -> dict[tuple[str, str], counts.DropOff]:
         """The store's counts, by flow and version."""

@@ -1,6 +1,7 @@
 """Sends events as Standard Webhooks."""
 
 import base64
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 import httpx
@@ -13,15 +14,20 @@ from heelwork.payloads import Json, encode
 from heelwork.service.delivery import Undelivered
 
 _SHORTEST_SECRET = 24
+_GONE_FOR = 86400
+"""Seconds for which a receiver that answers 410 is sent nothing. Its events are kept, in case it comes back."""
 
 
 class Webhook:
-    def __init__(self, url: str, secrets: str) -> None:
+    def __init__(self, url: str, secrets: str, clock: Callable[[], float]) -> None:
         """Each of the secrets, which spaces divide, signs. Raises ValueError, whose message quotes no argument."""
-        self._url, self._client = _address(url), Client()
+        self._url, self._client, self._clock = _address(url), Client(), clock
         self._signers = [Signer(_key(secret)) for secret in secrets.split() or [""]]
+        self._gone_until = 0.0
 
     async def __call__(self, event: dict[str, Json]) -> None:
+        if self._clock() < self._gone_until:
+            raise Undelivered("the webhook has answered 410, and is left alone for a day")
         # The receiver holds the time against its own clock, so it is the real one, and that of this attempt.
         body, now = encode(event), datetime.now(UTC)
         headers = {
@@ -36,6 +42,8 @@ class Webhook:
                 pass  # Its body is left unread, so the connection is not kept.
         except Failure:
             raise Undelivered("the webhook gave no answer") from None
+        if response.status_code == 410:
+            self._gone_until = self._clock() + _GONE_FOR
         if not response.is_success:
             raise Undelivered(f"the webhook answered {response.status_code}", failure_of(response).retry_after)
 
