@@ -7,6 +7,7 @@ import pytest
 
 from heelwork import Runtime, load_flows
 from heelwork.engine.effects import Done, Failed
+from heelwork.engine.step import MAX_CALL_KEYS
 from heelwork.flow.faults import FlowError
 from heelwork.service import alarms, counts
 from heelwork.stores import Record, StoreUnavailable
@@ -210,12 +211,38 @@ def test_a_failed_look_up_leaves_the_case_in_the_inbox_as_it_was(watched):
     assert (talk.inbox("clerk"), len(talk.keys("price"))) == (before, 2)
 
 
-def test_a_corrected_case_comes_back_to_the_inbox_when_its_look_up_does(watched):
-    talk = watched(CLAIM, price=[{"fee": 5}, DOWN, {"fee": 6}])
-    talk.start({"amount": 1})
+@pytest.mark.parametrize("failure", [DOWN, BROKEN])
+@pytest.mark.parametrize("flow", [CLAIM, CLAIM.replace("pure: true, ", "")], ids=["look-up", "side effect"])
+def test_a_corrected_case_stays_in_the_inbox_but_cannot_be_decided_while_its_step_fails(watched, flow, failure):
+    talk = watched(flow, price=[{"fee": 5}, failure])
+    shown = talk.start({"amount": 1})["pauseId"]
     talk.reset({"amount": 2})
-    talk.later(60)
-    assert [item["data"] for item in talk.inbox("clerk")] == [{"amount": 2, "fee": 6}]
+    talk.later(DAY, 4)
+    [item] = talk.inbox("clerk")
+    assert (item["data"], item["outcomes"], "unfinished step" in item["text"]) == ({"amount": 2}, [], True)
+    assert item["pauseId"] != shown
+    for pause in (shown, item["pauseId"]):
+        assert "unfinished step" in talk.decide("done", "clerk", pause)["error"]
+    talk.stubs["price"] = {"fee": 6}
+    talk.run(talk.runtime.retry(talk.id))
+    [item] = talk.inbox("clerk")
+    assert item["data"] == {"amount": 2, "fee": 6}
+    assert talk.decide("done", "clerk", item["pauseId"])["outcome"] == "paid"
+
+
+def test_an_idempotency_key_is_applied_once_for_as_long_as_its_session_lives(watched):
+    talk = watched(SEAT)
+    talk.start()
+    for number in range(MAX_CALL_KEYS + 2):
+        talk.say({"seat": f"{number}A"}, key=f"key {number}")
+    for _ in range(10):
+        talk.later(DAY - 1)
+        talk.say()
+    for number in (0, 1, MAX_CALL_KEYS):
+        talk.say({"seat": f"{number}A"}, key=f"key {number}")
+        assert talk.state == {"seat": f"{MAX_CALL_KEYS + 1}A"}
+    talk.say({"seat": "0A"}, key="a new key")
+    assert talk.state == {"seat": "0A"}
 
 
 def test_a_new_versions_shorter_time_out_holds_for_sessions_that_wait_already(watched, tmp_path):
@@ -394,6 +421,14 @@ def test_the_host_is_told_of_owed_work_that_an_exit_leaves_in_doubt(watched, iss
     talk.say(exit="human")
     talk.later(HOUR)
     assert talk.heard() == heard and len(talk.inputs("issue")) == 1
+
+
+@pytest.mark.parametrize("issue", [DOWN, BUSY, BROKEN])
+def test_the_host_is_told_of_a_paid_order_that_a_plain_cancel_leaves_unfinished(watched, issue):
+    talk = paid(watched, SEAT.replace("once: true, ", ""), issue=issue)
+    assert talk.say(exit="cancel")["outcome"] == "cancelled"
+    talk.later(HOUR)
+    assert (talk.heard(), talk.events[0]["data"]["step"]) == (["stuck", "completed"], "issue")
 
 
 def test_a_subject_that_asks_for_news_hears_the_outcome_and_is_not_told_to_start_again(watched):

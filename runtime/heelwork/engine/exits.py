@@ -83,7 +83,8 @@ def take(turn: Turn, name: str) -> None:
         message = f"These values lead back to before the step that offers '{name}'."
         raise CallError("conflict", message, nextStep="Send either the values or the exit.")
     edits.commit(turn)
-    _report_doubt(turn)
+    if exit is None or any(run.result is None for run in turn.session.runs.values()):
+        _report_owed_work(turn)
     if exit is None:
         endings.end(turn, Ending("", CANCELLED, is_closed=True))
         return
@@ -92,10 +93,10 @@ def take(turn: Turn, name: str) -> None:
     turn.update(exit=TakenExit(key, turn.session.serial, _known(turn, exit)), pause=None, checkpoints={})
 
 
-def _report_doubt(turn: Turn) -> None:
-    """An exit ends the retries of owed work. If that may have taken effect, only the host can still find out."""
-    owed, runs = turn.session.unfinished, turn.session.runs.values()
-    if owed and owed.is_owed and not owed.stuck_at and any(run.result is None for run in runs):
+def _report_owed_work(turn: Turn) -> None:
+    """An exit ends its retries. A plain cancel has no steps to make up for it, and no step can settle a doubt."""
+    owed = turn.session.unfinished
+    if owed and owed.is_owed and not owed.stuck_at:
         turn.session = outbox.announce(turn.session, outbox.STUCK, turn.now, owed.step)
 
 

@@ -78,7 +78,7 @@ def _item(case: Case, now: float) -> Reply:
         "main": _main([row for row in rows if row is not figure and row["text"]]),
         "rows": [row for row in rows if row is not figure],
         **_record(case),
-        "outcomes": [{"outcome": name, "label": language.say(label)} for name, label in case.step.offers.items()],
+        "outcomes": [{"outcome": name, "label": language.say(label)} for name, label in case.offers.items()],
         "history": list(_history(case))[-_MOST_EVENTS:],
     }
     return described(case, now) | {"view": view}

@@ -1,11 +1,12 @@
 """A session that waits for a person, as that person is shown it. It is not for the session's caller."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Self
 
-from heelwork.engine.input.decisions import waiting_person
+from heelwork.engine.input.decisions import stalled_person, waiting_person
 from heelwork.engine.session import Decided
 from heelwork.flow.step_kinds import Person
 from heelwork.payloads import Json
@@ -35,14 +36,26 @@ def moment(seconds: float) -> str:
 
 
 class Case:
-    def __init__(self, standing: Standing, step: Person, since: int) -> None:
+    def __init__(self, standing: Standing, step: Person, since: int, *, is_stalled: bool = False) -> None:
         self.standing, self.step, self.since = standing, step, since
+        self.is_stalled = is_stalled
+        """It has changed, and cannot be decided until a step above the person's has run."""
 
     @classmethod
     def of(cls, standing: Standing) -> Self | None:
         """None unless the session waits for a person."""
-        step, pause = waiting_person(standing.result.walk), standing.result.session.pause
-        return cls(standing, step, pause.since) if step and pause else None
+        walked, pause = standing.result.walk, standing.result.session.pause
+        step = waiting_person(walked) or stalled_person(walked)
+        return cls(standing, step, pause.since, is_stalled=not walked.is_shown()) if step and pause else None
+
+    @property
+    def pause_id(self) -> str:
+        """A stalled case has one that no decision fits, since it is no longer what its pause showed."""
+        return self.standing.pause_id + "-stalled" * self.is_stalled
+
+    @property
+    def offers(self) -> Mapping[str, str]:
+        return {} if self.is_stalled else self.step.offers
 
     @property
     def deadline(self) -> float | None:
@@ -81,12 +94,12 @@ class Case:
 
     @property
     def sheets(self) -> dict[str, Sheet]:
-        return sheets(self.standing.flow, self.step.show, self.data)
+        return {} if self.is_stalled else sheets(self.standing.flow, self.step.show, self.data)
 
     @property
     def inputs(self) -> list[Input]:
         """The record, if the step takes one."""
-        return list(map(self.standing.input, self.step.sets[1:]))
+        return [] if self.is_stalled else list(map(self.standing.input, self.step.sets[1:]))
 
     @property
     def changed(self) -> list[str]:
@@ -95,7 +108,9 @@ class Case:
 
     @property
     def notice(self) -> str:
-        """The same, as a line for the person."""
+        """A line for the person: why the case is stalled, or what has changed."""
         wording, fields = self.standing.wording, self.standing.flow.fields
+        if self.is_stalled:
+            return wording.language.say("This case has changed. It can be decided once an unfinished step has run.")
         names = ", ".join(wording.label(path, fields[path]) or path for path in self.changed)
         return names and wording.language.say("Changed since the last decision: {names}", names=names)

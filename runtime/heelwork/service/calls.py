@@ -89,6 +89,8 @@ class Calls:
         if call.has_updates and timers.is_late(flow, loaded.session, executor.clock()):
             # The time-out came first. A correction or an exit must not get ahead of the steps that it leads to.
             loaded = await executor.up_to_date(flow, loaded)
+        if key and not is_applied:
+            is_applied = await executor.sessions.has_applied(loaded.session, key)
         request = Request(call, loaded.session.pause_id, who.host, key, is_applied, self._limits)
         return reply_to(Standing(await executor.execute(flow, loaded, request)))
 

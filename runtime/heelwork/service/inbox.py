@@ -71,12 +71,12 @@ def described(case: Case, now: float) -> Reply:
         "flow": found.flow.id,
         "step": step.id,
         "role": step.role,
-        "pauseId": found.pause_id,
+        "pauseId": case.pause_id,
         "data": case.data,
         "text": "\n".join(filter(None, (case.text, *lines(found.wording, step.show), case.notice))),
         "since": moment(case.since),
         "overdue": case.is_overdue(now),
-        "outcomes": list(step.offers),
+        "outcomes": list(case.offers),
         "sheets": list(case.sheets),
     }
     item |= {"deadline": moment(case.deadline)} if case.deadline else {}

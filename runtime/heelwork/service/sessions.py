@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from heelwork.engine import outbox, timers
 from heelwork.engine.session import FORMAT, Session
+from heelwork.engine.step import MAX_CALL_KEYS
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError, unknown_session
 from heelwork.flow.compiled import Flow
@@ -17,7 +18,7 @@ from heelwork.payloads import encode
 from heelwork.service import alarms, counts
 from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, stuck_index, subject_index, waiting_since
 from heelwork.service.upgrade import from_format_1
-from heelwork.stores import REVISION_LENGTH, Record, Store, members
+from heelwork.stores import REVISION_LENGTH, Member, Record, Store, members
 
 _NO_DEADLINE = 36_500 * timers.DAY
 _OUTLIVES = 7 * timers.DAY
@@ -106,7 +107,7 @@ class Sessions:
             await self.store.add(*alarms.entry(new, new.alarm), new.alarm.at, ttl)
         if new.subject:
             await self.store.add(*_subject_entry(new), -new.started, ttl + 60)
-        if old.call_keys and old.call_keys[0] != new.call_keys[0]:
+        if len(old.call_keys) >= MAX_CALL_KEYS:  # With every write, so that the index lasts as long as the session.
             await self.store.add(_older_calls(new), old.call_keys[0], 0, ttl)
 
     async def _follow_up(self, old: Loaded, new: Session, began: float) -> None:
@@ -126,6 +127,12 @@ class Sessions:
         session = loaded.session
         alarm = alarms.for_time(session.alarm, timers.next_due(self.flow_of(session), session), self._clock())
         return loaded if alarm == session.alarm else await self.save(loaded, session)
+
+    async def has_applied(self, session: Session, key: str) -> bool:
+        """Whether the session has taken the call with this idempotency key, however long ago."""
+        if key in session.call_keys or len(session.call_keys) < MAX_CALL_KEYS:
+            return key in session.call_keys
+        return Member(0, key) in await self.store.page(_older_calls(session), Member(0, key[:-1]), limit=1)
 
     async def erase(self, session: Session) -> None:
         await self.file_attestations(session)
@@ -186,7 +193,7 @@ def _key(id: str) -> str:
 
 
 def _older_calls(session: Session) -> str:
-    """The index of the idempotency records that the session no longer lists itself, so that erasing finds them."""
+    """The index of the idempotency records that the session no longer lists itself."""
     return f"calls:{session.id}"
 
 

@@ -43,7 +43,7 @@ class InboxItem(Shape):
     overdue: bool
     """The step's deadline has passed. It can still be decided."""
     outcomes: list[str]
-    """Those that the step offers."""
+    """Those that the step offers. None while a step above it has yet to run for a change."""
     hold: Hold | None = None
     changed: list[str] = Field(default_factory=list)
     """Present if the case has come back: the fields that have changed since the last decision."""

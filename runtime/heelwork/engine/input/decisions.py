@@ -22,6 +22,13 @@ def waiting_person(walked: Walk) -> Person | None:
     return step if isinstance(step, Person) and walked.is_shown() and walked.key(step) not in walked.consents else None
 
 
+def stalled_person(walked: Walk) -> Person | None:
+    """The person's step that the session waited at, if a step above it has yet to run for a change."""
+    pause = walked.session.pause
+    step = walked.flow.step.get(pause.step) if pause and walked.session.unfinished else None
+    return step if isinstance(step, Person) else None
+
+
 def decide(turn: Turn, decision: Decision) -> None:
     walked, session = turn.before, turn.session
     step = _step_to_decide(walked, decision)
@@ -52,6 +59,8 @@ def _conflict(walked: Walk, decision: Decision) -> CallError:
     for each in walked.session.decisions:
         if each.pause_id == decision.pause_id and each.outcome != "held" and each.role in decision.roles:
             return CallError("conflict", f"{each.person} has already decided this: {each.outcome}.")
+    if stalled_person(walked):
+        return CallError("conflict", "This case has changed. It can be decided once an unfinished step has run.")
     return CallError("conflict", "This is no longer what waits for a decision. Read the inbox again.")
 
 
