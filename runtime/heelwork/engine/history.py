@@ -8,7 +8,6 @@ from heelwork.engine.commands import Decision, Event, Request, Retry
 from heelwork.engine.effects import Done, Refused
 from heelwork.engine.session import PastTurn, Session
 from heelwork.engine.turn import Ran, Turn
-from heelwork.flow.step_kinds import Widget
 from heelwork.payloads import Json, encode
 from heelwork.values.fields import as_given
 
@@ -32,7 +31,7 @@ def note(turn: Turn, cleared: Iterable[str], *, is_running: bool = False) -> Non
         tuple(map(_run, turn.runs[-_MOST_ITEMS:])),
     )
     past = tuple(each for each in session.history if each != turn.noted) if turn.noted else session.history
-    if not is_running and len(past) > 1 and _is_same_retry(past[-2], past[-1], entry):
+    if entry.by == _TIMER and len(past) > 1 and _is_same_retry(past[-2], past[-1], entry):
         past = past[:-1]
     turn.noted = entry
     turn.update(history=(*past[1 - MOST_TURNS :], entry))
@@ -56,14 +55,14 @@ def _maker(turn: Turn) -> tuple[str, str]:
 
 
 def _status(turn: Turn) -> str:
-    pause = turn.session.pause
+    pause, step = turn.session.pause, turn.walk.step
     if turn.failure:
         return turn.failure.code
     if pause is None:
         return "complete" if turn.session.ending else "running"
     if pause.since:
         return "waiting"
-    return "widget" if isinstance(turn.walk.step, Widget) and not pause.field else "interrupt"
+    return "widget" if step and step.status == "widget" and not pause.field else "interrupt"
 
 
 def _taken(turn: Turn) -> dict[str, Json]:

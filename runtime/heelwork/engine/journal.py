@@ -99,7 +99,7 @@ def _body(walked: Walk, step: Action) -> Body:
 
 def _is_private(walked: Walk, step: Action) -> bool:
     given = (path for path in step.uses.reads & walked.flow.private if walked.state.values[path] is not None)
-    return any(given) or any(SESSION_ID in part.expression.source for part in step.uses)
+    return any(given) or SESSION_ID in step.uses.source
 
 
 def _unique(walked: Walk, step: Action) -> str:

@@ -179,8 +179,7 @@ def _is_owed(turn: Turn) -> bool:
     session = turn.session
     if _was_owed(turn) or session.events or session.exit:
         return True
-    people = (step for step in turn.walk.flow.consent_steps if step.role)
-    is_decided = any(turn.walk.key(step) in session.facts.consents for step in people)
+    is_decided = any(turn.walk.key(step) in session.facts.consents for step in turn.walk.flow.people)
     return is_decided or any(run.locks is not None for run in session.runs.values())
 
 

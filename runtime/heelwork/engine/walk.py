@@ -334,16 +334,13 @@ class Walk:
     def is_shown(self) -> bool:
         """Whether the session's last pause was at this step, with what it would show now."""
         step, pause = self.step, self.session.pause
-        if (
-            not (step and pause)
-            or pause.field
-            or (pause.step, pause.shown, pause.role) != (step.id, self.digest, self.role)
-        ):
+        if not (step and pause) or pause.field:
             return False
-        return not isinstance(step, Widget) or self.is_worded(step, pause.wording)
+        is_same = (pause.step, pause.shown, pause.role) == (step.id, self.digest, step.role)
+        return is_same and self.is_worded(step, pause.wording)
 
-    def is_worded(self, step: Widget, wording: str) -> bool:
-        """Whether the widget still has the text that was shown, which a flow's version vouches for too."""
+    def is_worded(self, step: Step, wording: str) -> bool:
+        """Whether the step still has the text that was shown, which a flow's version vouches for too."""
         return not step.wording or wording in (step.wording, self.flow.version)
 
     def edges(self) -> list[Edge]:

@@ -117,12 +117,12 @@ class Flow:
         return tuple(step for step in self.steps if isinstance(step, Widget))
 
     @cached_property
-    def roles(self) -> frozenset[str]:
-        return frozenset(step.role for step in self.steps if step.role)
+    def people(self) -> tuple[Person, ...]:
+        return tuple(step for step in self.steps if isinstance(step, Person))
 
     @cached_property
-    def consent_steps(self) -> tuple[Widget | Person, ...]:
-        return tuple(step for step in self.steps if isinstance(step, Widget | Person))
+    def roles(self) -> frozenset[str]:
+        return frozenset(step.role for step in self.people)
 
     @cached_property
     def can_skip(self) -> bool:

@@ -66,6 +66,10 @@ class Selection(tuple[Part, ...]):
         return frozenset().union(*(part.expression.reads for part in self))
 
     @cached_property
+    def source(self) -> str:
+        return ", ".join(part.expression.source for part in self)
+
+    @cached_property
     def _readers(self) -> list[tuple[str, Evaluate]]:
         return [(part.name, part.expression.evaluate) for part in self]
 
@@ -232,8 +236,8 @@ class Outcomes(NamedTuple):
 class Step:
     kind: ClassVar[str]
     """The walk has one rule for each kind."""
-    pauses: ClassVar[bool] = False
-    """Whether the flow can stop here for someone's answer."""
+    status: ClassVar[str] = ""
+    """A reply's status while the flow stops here for someone's answer. Empty if it never does."""
     ends: ClassVar[bool] = False
     outcomes: ClassVar[Outcomes] = Outcomes("", "no `on`")
     lapse: ClassVar[str] = ""
@@ -268,8 +272,14 @@ class Step:
     """What its answer must make true."""
     role: str = ""
     """Who decides it, if a person does."""
+    wording: str = ""
+    """A digest of the text and question to which a consent is bound, in the flow's language."""
     once: bool = False
     expires: float | None = None
+
+    @property
+    def pauses(self) -> bool:
+        return bool(self.status)
 
     @property
     def verb(self) -> str:

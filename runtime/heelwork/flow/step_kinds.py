@@ -56,7 +56,7 @@ class Return(Step):
 @dataclass(slots=True, eq=False, kw_only=True)
 class Ask(Step):
     kind = "ask"
-    pauses = True
+    status = "interrupt"
     outcomes = Outcomes("attempts|empty", "attempts or empty")
 
     @property
@@ -151,7 +151,7 @@ class Http(Action):
 @dataclass(slots=True, eq=False, kw_only=True)
 class Wait(Receiving):
     kind = "wait"
-    pauses = True
+    status = "waiting"
     outcomes = Outcomes("timeout", "timeout")
     lapse = "timeout"
 
@@ -175,11 +175,9 @@ class Showing(Step):
 @dataclass(slots=True, eq=False, kw_only=True)
 class Widget(Showing):
     kind = "widget"
-    pauses = True
+    status = "widget"
 
     tool: str
-    wording: str
-    """A digest of its own text and question, in the flow's language. Empty if it has neither."""
 
     @property
     def reads(self) -> frozenset[str]:
@@ -200,7 +198,7 @@ class Person(Showing):
     """It sets its outcome, then its record if it has one."""
 
     kind = "person"
-    pauses = True
+    status = "waiting"
     outcomes = Outcomes("refused|overdue", "refused or overdue")
     lapse = "overdue"
 

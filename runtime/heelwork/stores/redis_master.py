@@ -7,8 +7,7 @@ from hashlib import sha1
 from typing import Any, NamedTuple
 
 from redis import exceptions
-from redis.asyncio import Redis
-from redis.asyncio.connection import AbstractConnection
+from redis.asyncio import Connection, Redis
 
 from heelwork.stores.base import StoreUnfit
 from heelwork.stores.redis_scripts import CHANGED
@@ -58,11 +57,11 @@ class Master:
         self._judge_at = 0.0
         self._judging = asyncio.Lock()
         self._turn = asyncio.Semaphore(CONNECTIONS)
-        self._idle: list[AbstractConnection] = []
+        self._idle: list[Connection] = []
 
     async def run(self, command: Command, *, asking: bool = False) -> Answer:
         async with self._turn:
-            connection = self._idle.pop() if self._idle else self._pool.make_connection()
+            connection = self._idle.pop() if self._idle else self._pool.make_connection()  # type: ignore[no-untyped-call]
             try:
                 answer = await self._run_as_judged(connection, command, asking)
             except BaseException as error:
@@ -80,7 +79,7 @@ class Master:
             await connection.disconnect()
         await self.client.aclose()
 
-    async def _run_as_judged(self, connection: AbstractConnection, command: Command, asking: bool) -> Answer:
+    async def _run_as_judged(self, connection: Connection, command: Command, asking: bool) -> Answer:
         await self._pool.ensure_connection(connection)
         while True:
             if time.monotonic() >= self._judge_at:
@@ -94,7 +93,7 @@ class Master:
                     raise
                 self._judge_at = 0.0
 
-    async def _judge(self, connection: AbstractConnection) -> None:
+    async def _judge(self, connection: Connection) -> None:
         try:
             await connection.send_command("INFO")
             info = await self.client.parse_response(connection, "INFO")
@@ -107,7 +106,7 @@ class Master:
         self._judge_at = time.monotonic() + JUDGE_EVERY
 
 
-async def send(connection: AbstractConnection, command: Command, state: Replication | None, asking: bool) -> Answer:
+async def send(connection: Connection, command: Command, state: Replication | None, asking: bool) -> Answer:
     replicas = state.replicas if state and command.confirm else 0
     judged = f"{state.history} {state.replicas}" if state else ""
     arguments = (1, command.key, judged, int(replicas > 0), *command.arguments)
@@ -122,7 +121,7 @@ async def send(connection: AbstractConnection, command: Command, state: Replicat
     return Answer(value, state, await copies(connection, replicas) if replicas else 0)
 
 
-async def ask(connection: AbstractConnection, *words: Argument) -> Any:
+async def ask(connection: Connection, *words: Argument) -> Any:
     """Not through a client, which picks any connection: WAIT and ASKING hold only for the one that sends them."""
     await connection.send_command(*words)
     return await connection.read_response()
@@ -133,7 +132,7 @@ def name_of(script: str) -> str:
     return sha1(script.encode(), usedforsecurity=False).hexdigest()
 
 
-async def copies(connection: AbstractConnection, replicas: int) -> int:
+async def copies(connection: Connection, replicas: int) -> int:
     """How many replicas have all that this connection wrote. One is enough, and the others get a moment."""
     confirmed: int = await ask(connection, "WAIT", 1, FIRST_REPLICA_MS)
     if not confirmed:
@@ -141,7 +140,7 @@ async def copies(connection: AbstractConnection, replicas: int) -> int:
     return confirmed if confirmed >= replicas else await ask(connection, "WAIT", replicas, OTHER_REPLICAS_MS)
 
 
-async def disconnect(connections: list[AbstractConnection]) -> None:
+async def disconnect(connections: list[Connection]) -> None:
     for connection in connections:
         await connection.disconnect(nowait=True)
 

@@ -14,7 +14,6 @@ from heelwork.errors import CallError
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Edge, Step
 from heelwork.flow.paths import is_within, without
-from heelwork.flow.step_kinds import Person
 from heelwork.payloads import Json
 
 
@@ -126,10 +125,10 @@ def _fit_answers(state: State, facts: Facts) -> dict[str, Json]:
 def _standing_consents(walked: Walk, facts: Facts) -> dict[str, Consent]:
     """A person's decision is kept beyond the pause too, until its step would show something else."""
     kept = {}
-    for step in walked.flow.consent_steps if facts.consents else ():
+    for step in (*walked.flow.widgets, *walked.flow.people) if facts.consents else ():
         if (consent := facts.consents.get(key := walked.key(step))) is None:
             continue
-        is_decided = isinstance(step, Person) and (step is not walked.step or consent.shown == walked.digest)
+        is_decided = step.role and (step is not walked.step or consent.shown == walked.digest)
         if is_decided or key in walked.consents or step.index < walked.start:
             kept[key] = consent
     return kept
@@ -185,5 +184,5 @@ def _forgotten_steps(walked: Walk, step: Step, edge: Edge) -> list[Step]:
     if not edge.back:
         return named
     affected = frozenset().union(*(walked.flow.reach(walked.flow.fields[path]) for path in edge.paths))
-    people = [each for each in walked.flow.steps[edge.target : step.index] if isinstance(each, Person)]
+    people = [each for each in walked.flow.people if edge.target <= each.index < step.index]
     return [step, *named, *(each for each in people if affected & (each.uses.reads | each.covers))]

@@ -12,7 +12,7 @@ from heelwork.engine.turn import Turn
 from heelwork.errors import CallError
 from heelwork.flow.model import Field
 from heelwork.flow.paths import is_within, without
-from heelwork.flow.step_kinds import Action, Widget
+from heelwork.flow.step_kinds import Action
 
 VOID = "This does not count, since something that came with it was refused. Look again before you answer."
 
@@ -77,10 +77,10 @@ def _without_consents(change: Change | None, keys: Collection[str]) -> Change | 
 def report_uncounted(turn: Turn, change: Change) -> None:
     """Tells the caller of each answer to a widget that would have let the flow go on, had it counted."""
     walked, facts = turn.walk, turn.session.facts
-    for step in walked.flow.consent_steps:
+    for step in walked.flow.widgets:
         key = walked.key(step)
         consent = facts.consents.get(key) if key in change.consents and step.index >= walked.start else None
-        if not (consent and step.sets and isinstance(step, Widget)) or step is walked.used_up:
+        if not (consent and step.sets) or step is walked.used_up:
             continue
         path, has_counted = step.sets[0].path, any(each.consents.get(key) is consent for each in turn.walks)
         if not has_counted and walked.settles(step, consent.values.get(facts.key(path))):

@@ -15,7 +15,6 @@ from heelwork.engine.walk import Walk
 from heelwork.flow.compiled import Flow
 from heelwork.flow.model import Field
 from heelwork.flow.paths import is_within, without
-from heelwork.flow.step_kinds import Person
 from heelwork.payloads import same
 
 
@@ -124,8 +123,7 @@ def _part(change: Change, flow: Flow, field: Field, now: Facts) -> Checkpoint:
 
     answers = {key: value for key, value in before.answers.items() if key in reach or is_held(key)}
     # A decision that does not rest on it may have been made anew by the time that this comes back.
-    people = (step for step in flow.consent_steps if isinstance(step, Person))
-    apart = [now.step_key(step) for step in people if flow.reach(field).isdisjoint(step.uses.reads | step.covers)]
+    apart = [now.step_key(step) for step in flow.people if flow.reach(field).isdisjoint(step.uses.reads | step.covers)]
     facts = Facts(answers, without(before.consents, {*change.consents, *apart}), removed=before.removed)
     return Checkpoint(
         facts, change.before.serial, {key: each for key, each in change.before.rows.items() if is_held(key)}

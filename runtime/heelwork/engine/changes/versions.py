@@ -11,7 +11,7 @@ from heelwork.engine.session import Change, Checkpoint, Run, Session, TakenExit
 from heelwork.engine.walk import Walk, sized, walk
 from heelwork.flow.compiled import Flow
 from heelwork.flow.paths import without, without_indexes
-from heelwork.flow.step_kinds import Action, Person
+from heelwork.flow.step_kinds import Action
 
 T = TypeVar("T")
 _STEP = "step "
@@ -89,8 +89,8 @@ def with_covers(walked: Walk) -> Session | None:
     session, consents, answers = walked.session, walked.session.facts.consents, walked.state.answers
     covered = {
         key: replace(consents[key], covers=digests.of_each(session, step.covers & answers.keys(), answers))
-        for step in walked.flow.consent_steps
-        if isinstance(step, Person) and (key := walked.key(step)) in consents and consents[key].covers is None
+        for step in walked.flow.people
+        if (key := walked.key(step)) in consents and consents[key].covers is None
     }
     return replace(session, facts=replace(session.facts, consents=consents | covered)) if covered else None
 

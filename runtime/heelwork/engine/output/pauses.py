@@ -9,7 +9,7 @@ from heelwork.engine.turn import Turn
 from heelwork.engine.walk import Walk
 from heelwork.flow.expressions import UNDECIDED
 from heelwork.flow.model import Field, Step
-from heelwork.flow.step_kinds import End, Person, Widget
+from heelwork.flow.step_kinds import End
 from heelwork.payloads import Json
 
 
@@ -18,7 +18,7 @@ def pause(turn: Turn, step: Step) -> None:
     walked, notice, last = turn.walk, _notice(turn), turn.session.pause
     if isinstance(step, End):
         endings.end(turn, Ending(step.id, step.outcome, walked.state.wording.data(step.show), notice=notice))
-    elif isinstance(step, Person) and walked.key(step) in walked.consents:
+    elif step.role and walked.key(step) in walked.consents:
         endings.end(turn, Ending(step.id, "refused", is_closed=True, notice=notice))
     elif not (last and walked.is_shown()):
         _pause_anew(turn, step, notice)
@@ -26,15 +26,16 @@ def pause(turn: Turn, step: Step) -> None:
         turn.update(pause=replace(last, is_unseen=False))
     elif notice != last.notice and (notice or (turn.call_digest and not turn.is_repeat)):
         turn.update(pause=replace(last, notice=notice))
-    if turn.call and isinstance(step, Widget | End):
+    if turn.call and (step.ends or step.status == "widget"):
         _note_defaults(turn, step)
 
 
 def _pause_anew(turn: Turn, step: Step, notice: str) -> None:
     since = 0 if step.patience is None else int(turn.now)
-    new = Pause(turn.session.next_pause_id(), step.id, turn.walk.digest, "", since, turn.walk.role, notice)
-    if isinstance(step, Widget):
-        new = replace(new, wording=step.wording, is_unseen=turn.call is None)
+    is_unseen = step.status == "widget" and turn.call is None
+    new = Pause(
+        turn.session.next_pause_id(), step.id, turn.walk.digest, step.wording, since, step.role, notice, is_unseen
+    )
     turn.update(pause=new, serial=turn.session.serial + 1)
     if new.role:
         turn.session = outbox.announce(turn.session, outbox.WAITING, turn.now, step.id)

@@ -12,8 +12,6 @@ from heelwork.engine.session import Receipt, Refusal, Session
 from heelwork.engine.turn import Ran, Turn
 from heelwork.engine.walk import Walk
 from heelwork.errors import CallError
-from heelwork.flow.paths import without
-from heelwork.flow.step_kinds import Widget
 
 _RECEIPTS_KEPT = 5
 
@@ -43,9 +41,7 @@ class TurnResult(NamedTuple):
     def status(self) -> str:
         if self.failure or self.session.ending:
             return "error" if self.failure else "complete"
-        if self.walk.questions():
-            return "interrupt"
-        return "widget" if isinstance(self.walk.step, Widget) else "waiting"
+        return "interrupt" if self.walk.questions() else (self.walk.step and self.walk.step.status) or "waiting"
 
 
 def result_of(turn: Turn) -> TurnResult:
@@ -80,7 +76,7 @@ def keep_receipt(turn: Turn) -> dict[str, str]:
         return lost
     # An earlier call's refusals are kept in case a crash has kept them from its caller.
     receipts = {
-        key: Receipt(each.refused) for key, each in without(session.receipts, {digest, ""}).items() if each.refused
+        key: Receipt(each.refused) for key, each in session.receipts.items() if each.refused and key not in (digest, "")
     }
     if turn.refused or (digest and lost):
         receipts = dict(list(receipts.items())[1 - _RECEIPTS_KEPT :]) | {digest: Receipt(turn.refused, tuple(lost))}
