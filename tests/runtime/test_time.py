@@ -11,6 +11,7 @@ from heelwork.engine.step import MAX_CALL_KEYS
 from heelwork.flow.faults import FlowError
 from heelwork.service import alarms, counts
 from heelwork.stores import Record, StoreUnavailable
+from heelwork.stores.base import PAGE
 from scenario import NOW, write_flow
 
 HOUR, DAY = 3600, 86400
@@ -404,6 +405,27 @@ async def test_workers_share_the_work_and_a_slow_back_end_holds_up_nobody(store_
         await asyncio.gather(one.tick(), two.tick())
         assert [each.completed for each in (await counts.drop_off(one.store)).values()] == [{"released": 20}]
     assert (len(released), released[-1], len(heard), len(set(heard))) == (20, "0", 20, 20)
+
+
+async def test_a_whole_page_of_slow_sessions_does_not_hold_up_the_next(tmp_path):
+    now, released, last_is_out = [NOW], [], asyncio.Event()
+
+    async def perform(effect):
+        if effect.step.id == "release":
+            if effect.inputs["seat"] == str(PAGE):
+                last_is_out.set()
+            await last_is_out.wait()
+            released.append(effect.inputs["seat"])
+        return Done({})
+
+    runtime = Runtime(load_flows(write_flow(tmp_path / "seat", SEAT)), clock=lambda: now[0], _perform=perform)
+    for seat in range(PAGE + 1):
+        await runtime.call("test", {"action": "start", "stateUpdates": BOOKING | {"seat": str(seat)}})
+        now[0] += 1
+    now[0] += 900
+    async with asyncio.timeout(30):
+        await runtime.tick()
+    assert (released[0], len(released)) == (str(PAGE), PAGE + 1)
 
 
 @pytest.mark.parametrize("call", [{"exit": "cancel"}, {"exit": "human"}, {"updates": {"seat": "8B"}}])

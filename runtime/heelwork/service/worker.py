@@ -8,6 +8,7 @@ Invariants:
 import asyncio
 import logging
 import random
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import Context
 from functools import partial
@@ -28,11 +29,15 @@ from heelwork.stores.base import FIRST, PAGE
 log = logging.getLogger("heelwork")
 
 INTERVAL = 0.5
-_PAGE_PATIENCE = 0.25
-"""How long the next page of due sessions waits for the last. It paces a backlog, and leaves slow sessions behind."""
+_PATIENCE = 0.004
+"""For each session under way, how long the next page of a backlog waits for the last.
+
+So slow sessions are left behind, and a worker that cannot keep up takes on less.
+"""
 _AFTER_A_FAULT = 300
 
 Visit = asyncio.Task[None]
+Job = Callable[[], Awaitable[None]]
 
 
 class Worker:
@@ -42,18 +47,27 @@ class Worker:
         self._sweep = Sweep(self._sessions, self._clock)
         self._visits: dict[str, Visit] = {}
         self._loops: list[Visit] = []
+        self._failing: set[Job] = set()
 
     async def tick(self) -> None:
         """Raises StoreUnavailable."""
         await self._sweep.if_due()
         now, seen = self._clock(), set[Member]()
-        while visits := {*await self._begin_visits(now, seen), *self._visits.values()}:
+        while True:
+            begun = [await self._begin_visits(flow, now, seen) for flow in self._sessions.flows.values()]
+            if not (visits := set(self._visits.values()).union(*begun)):
+                return
             await asyncio.wait(visits)
             await asyncio.gather(*visits)
 
     def start(self) -> None:
+        """Each flow has a loop of its own, so that one's backlog does not keep the others waiting."""
         if not self._loops or self._loops[0].done():
-            self._loops = [asyncio.create_task(self._repeat(sweeps), context=Context()) for sweeps in (False, True)]
+            jobs: list[Job] = [
+                self._sweep.if_due,
+                *(partial(self._look, flow) for flow in self._sessions.flows.values()),
+            ]
+            self._loops = [asyncio.create_task(self._repeat(job), context=Context()) for job in jobs]
 
     async def stop(self) -> None:
         """Lets what has begun finish."""
@@ -63,36 +77,33 @@ class Worker:
         if running := [task for task in (*loops, *self._visits.values()) if not task.done()]:
             await asyncio.wait(running)
 
-    async def _repeat(self, sweeps: bool) -> None:
-        has_failed = False
+    async def _repeat(self, job: Job) -> None:
         while True:
             try:
-                await (self._sweep.if_due() if sweeps else self._begin_visits(self._clock(), set()))
-                has_failed = False
+                await job()
+                self._failing.discard(job)
             except Exception as error:
-                if not has_failed:
+                if not self._failing:
                     log.warning("timers are held up: %s", as_call_error(error).message)
-                has_failed = True
+                self._failing.add(job)
             await asyncio.sleep(INTERVAL)
 
-    async def _begin_visits(self, now: float, seen: set[Member]) -> list[Visit]:
-        """A page of each flow in turn, so that one flow's backlog does not keep the others waiting."""
-        visits: list[Visit] = []
-        cursors = dict.fromkeys(self._sessions.flows.values(), FIRST)
-        while cursors:
-            begun = len(visits)
-            for flow, cursor in list(cursors.items()):
-                page = await self._store.page(alarms.index(flow.id), cursor, now)
-                # Workers that read the same page each begin at another place.
-                visits += [self._visit(flow, entry) for entry in random.sample(page, len(page)) if entry not in seen]
-                seen.update(page)
-                if len(page) == PAGE:
-                    cursors[flow] = page[-1]
-                else:
-                    del cursors[flow]
-            if cursors and visits[begun:]:
-                await asyncio.wait(visits[begun:], timeout=_PAGE_PATIENCE)
-        return visits
+    async def _look(self, flow: Flow) -> None:
+        await self._begin_visits(flow, self._clock(), set())
+
+    async def _begin_visits(self, flow: Flow, now: float, seen: set[Member]) -> list[Visit]:
+        visits, cursor = list[Visit](), FIRST
+        while True:
+            page = await self._store.page(alarms.index(flow.id), cursor, now)
+            # Workers that read the same page each begin at another place.
+            begun = [self._visit(flow, entry) for entry in random.sample(page, len(page)) if entry not in seen]
+            visits += begun
+            seen.update(page)
+            if len(page) < PAGE:
+                return visits
+            if begun:
+                await asyncio.wait(begun, timeout=_PATIENCE * len(self._visits))
+            cursor = page[-1]
 
     def _visit(self, flow: Flow, entry: Member) -> Visit:
         if entry.name not in self._visits:
