@@ -1,5 +1,6 @@
 """One browser and two servers for the whole run. Playwright's async API leaves other tests' event loops alone."""
 
+import os
 import shutil
 
 import pytest
@@ -17,12 +18,17 @@ PATIENCE = 30_000
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("there is no chromium on PATH")
+    """Chromium, or the Firefox that TEST_FIREFOX names."""
+    firefox = os.environ.get("TEST_FIREFOX")
+    program = shutil.which(firefox) if firefox else shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip(f"there is no {firefox or 'chromium'} on PATH")
     expect.set_options(timeout=PATIENCE)
     async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        if firefox:
+            yield await playwright.firefox.launch(executable_path=program, channel="moz-firefox")
+        else:
+            yield await playwright.chromium.launch(executable_path=program, args=FLAGS)
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
