@@ -10,10 +10,11 @@ from playwright.async_api import async_playwright, expect
 from heelwork.flow.bundled import FLOWS
 from servers import Serving
 from web.other_site import HERE, Site
-from web.visitor import Visitor
+from web.visitor import PATIENCE, Visitor
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE = 30_000
+# Without motion, a colour is never measured halfway through its change.
+USUAL = {"locale": "en-GB", "reduced_motion": "reduce"}
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
@@ -50,7 +51,7 @@ async def visit(browser):
     contexts, faults = [], []
 
     async def open_page(address, **options):
-        contexts.append(context := await browser.new_context(**{"locale": "en-GB"} | options))
+        contexts.append(context := await browser.new_context(**USUAL | options))
         context.set_default_timeout(PATIENCE)
         page = await context.new_page()
         page.on("pageerror", lambda error: faults.append(error.message))

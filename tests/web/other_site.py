@@ -23,7 +23,12 @@ from servers import add_key
 
 HERE = Path(__file__).parent
 PREFIX, MEMBERS = "/apps/web", "/members"
-USERS = {"ann": {"subject": "ann"}, "ada": {"person": "Ada", "roles": ["manager"]}}
+USERS = {
+    "ann": {"subject": "ann"},
+    "bo": {"subject": "bo"},
+    "cy": {"subject": "cy"},
+    "ada": {"person": "Ada", "roles": ["manager"]},
+}
 APPS = advertise("io.modelcontextprotocol/ui", {"mimeTypes": ["text/html;profile=mcp-app"]})
 OPEN = ["pet_insurance_quote", "controls", "party", "order", "expense", "times", "note"]
 
@@ -65,7 +70,7 @@ class Site:
             await serving
 
     async def _identify(self, request):
-        return USERS.get(request.headers.get("X-User"))
+        return USERS.get(request.cookies.get("user"))
 
     async def _embedding(self, _):
         markup, server = self.embedding

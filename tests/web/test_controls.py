@@ -28,7 +28,7 @@ async def test_each_control_gives_a_value_of_its_type(visit, site):
     await visitor.finds_it_accessible()
     await fill_in(visitor, "Weiter", weight="2,5", budget="1.250,5", share="7")
     await visitor.press("Überspringen")
-    await visitor.answer({"Pin?": "1234"}, then="Weiter")
+    await visitor.answer({"Pin?": "12 34"}, then="Weiter")
     expected = {
         "locale": "de",
         "weight": 2.5,

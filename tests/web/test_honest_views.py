@@ -6,8 +6,9 @@ from heelwork.engine.effects import Failed
 from heelwork.flow.bundled import FLOWS
 from heelwork.flow.faults import FlowError
 from heelwork.formats.news import CauseReader
-from heelwork.formats.view import view_after
+from heelwork.formats.view import view, view_after
 from heelwork.service.identity import Identity
+from scenario import write_flow
 from web.other_site import HERE
 
 SLOTS = """
@@ -20,6 +21,7 @@ SLOTS = """
       - {id: book, http: "POST https://clinic.example/book", with: [slot, name], once: true}
       - end: booked
 """
+CHANGES = "flow: changes\nfields: {booking: {fields: {name: {}}}, pin: {}}\nsteps: [ask: [booking, pin], end: changed]"
 
 
 def view_of(talk, causes=None):
@@ -58,12 +60,15 @@ def test_an_end_says_whether_it_is_a_success(scenario, keys, tone):
     assert view_of(talk)["tone"] == tone
 
 
-def test_an_end_offers_another_flow_with_its_first_answers_but_no_private_one(scenario):
+def test_an_end_offers_another_flow_with_its_first_answers_but_no_private_one(scenario, tmp_path):
+    write_flow(tmp_path / "changes", CHANGES)
     offer = "{flow: changes, label: Change it, with: {booking.name: name, pin: pin}}"
     steps = f"[{{ask: [name, pin]}}, {{end: over, next: {offer}}}]"
     talk = scenario(f"fields: {{name: {{}}, pin: {{private: true}}}}\nsteps: {steps}")
     talk.start({"name": "Ann", "pin": "1234"})
-    assert view_of(talk)["next"] == {"flow": "changes", "label": "Change it", "stateUpdates": {"booking.name": "Ann"}}
+    offered = view(talk.run(talk.runtime.standing(talk.id, "")), served={"changes"})["next"]
+    assert offered == {"flow": "changes", "label": "Change it", "stateUpdates": {"booking.name": "Ann"}}
+    assert "next" not in view_of(talk), "this runtime does not serve it"
 
 
 def test_an_offer_that_reads_no_field_does_not_load(scenario):
@@ -78,6 +83,42 @@ def test_a_view_says_whether_what_cannot_be_undone_was_sent(scenario, outcome, s
     assert view_of(talk)["sent"] == ""
     talk.say({"name": "Ann"})
     assert view_of(talk)["sent"] == sent
+
+
+def test_starting_over_withdraws_once_a_flows_own_cancel_has_something_to_undo(scenario):
+    text = """
+        exits: {cancel: release}
+        fields: {size: {}, name: {}}
+        steps:
+          - ask: size
+          - {id: hold, http: "PUT https://shop.example/holds", with: [size]}
+          - ask: name
+          - end: held
+          - {id: release, http: "DELETE https://shop.example/holds"}
+          - end: released
+    """
+    talk = scenario(text, hold={}, release={})
+    talk.start()
+    assert not view_of(talk)["withdraws"]
+    talk.say({"size": "L"})
+    assert view_of(talk)["withdraws"]
+
+
+def test_a_list_that_breaks_a_rule_is_asked_item_by_item(scenario):
+    talk = scenario(
+        """
+        fields:
+          more: {type: boolean}
+          parts:
+            type: array
+            maxItems: 3
+            fields: {share: {type: integer}}
+            check: {that: sum(each.share for each in parts) == 10, message: They must add up to 10.}
+        steps: [{each: parts, another: more, steps: [ask: parts.share]}, end: split]
+        """
+    )
+    talk.start({"parts": [{"share": 1}, {"share": 2}], "more": False})
+    assert [each["item"]["number"] for each in view_of(talk)["inputs"] if "item" in each] == [1, 2]
 
 
 def test_an_items_key_follows_it_and_every_spare_item_can_be_removed(scenario):

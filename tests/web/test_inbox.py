@@ -94,7 +94,11 @@ async def test_a_record_is_checked_and_outlasts_a_change_to_what_was_shown(visit
     await person.answer({"Account": "12"}, then="Approve")
     await person.sees("It must be 4 digits.", ".notice")
 
-    await site.runtime.call("expense", {"action": "reset", "sessionId": session, "purpose": "A yacht"})
+    async def change_it_first(route):
+        await site.runtime.call("expense", {"action": "reset", "sessionId": session, "purpose": "A yacht"})
+        await route.continue_()
+
+    await person.page.route("**/decisions", change_it_first, times=1)
     await person.answer({"Account": "1200"}, then="Approve")
     await person.sees("has changed. Open it to look again.", ".notice")
     await expect(person.button("Approve")).to_have_count(0)
@@ -118,11 +122,11 @@ async def test_a_queue_is_paged_searched_and_worked_through_by_keyboard(visit, s
     await person.keys("Tab", "Enter")
     await person.sees("€26", ".figure")
     await expect(person.group("Your decision").get_by_role("button")).to_have_text(["Pay it", "Wait", "Decline"])
-    await person.keys("Tab", "h", "m", "Tab", "Tab", "Enter", "Tab", "Enter")
+    await person.keys("Tab", "h", "m", "Tab", "Tab", "Enter", "Enter")
     await person.sees("On hold", ".mark")
     await expect(person.find(".case summary").first).to_be_focused()
     await person.keys("Enter")
-    await person.sees("Cy put this on hold. hm", ".notice")
+    await expect(person.find(".notice")).to_have_text("Cy put this on hold. hm")
     await person.finds_it_accessible_by_day_and_night()
     await person.keys("Tab", "Tab", "Enter")
     await person.sees(f"{cases[25]['reference']}: your decision “Pay it” is recorded.", ".notice")
@@ -135,6 +139,9 @@ async def test_a_queue_is_paged_searched_and_worked_through_by_keyboard(visit, s
     await expect(person.find(".main")).to_have_text(["Payee: Payee 4 · Limit: €1,000"])
     await person.box("Show").select_option("held")
     await person.sees("No case matches.", ".count")
+    await person.page.reload()
+    await person.answer({"Your key": site.cashier}, then="Sign in")
+    await expect(person.box("Show")).to_have_value("held")
 
 
 async def test_news_arrives_by_itself_and_says_who_decided_the_open_case(visit, site):

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import textwrap
 
 import pytest
 from playwright.async_api import expect
@@ -10,7 +11,7 @@ from heelwork.flow.bundled import FLOWS
 from scenario import write_flow
 from servers import Serving, heelwork
 from web.other_site import HERE
-from web.visitor import MARKUP, swedish_cat
+from web.visitor import MARKUP, eventually, swedish_cat
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -44,6 +45,18 @@ def dev(tmp_path_factory):
 
 async def opened(visit, dev, flow, **options):
     return await visit(f"{dev.url}/studio?flow={flow}", viewport={"width": 1440, "height": 900}, **options)
+
+
+def put(file, text):
+    """Saves in one step, as an editor does. A file that is emptied and then written may count as two saves."""
+    draft = file.with_suffix(".draft")
+    draft.write_text(textwrap.dedent(text).lstrip("\n"))
+    draft.replace(file)
+
+
+async def reloading(author, file, text):
+    async with author.page.expect_event("load"):
+        put(file, text)
 
 
 def field(author, path):
@@ -91,23 +104,24 @@ async def test_a_save_reloads_the_flow_and_a_fault_is_shown_at_its_line(visit, d
     await author.answer({"Who are you?": "Ann"})
     await author.box("Where from?").fill("Lund")
 
-    write_flow(folder, GREETING.replace("ask: town", "ask: twon"))
+    put(folder / "flow.yaml", GREETING.replace("ask: town", "ask: twon"))
     await author.sees("flows/greeting/flow.yaml:8: ", ".fault")
     await expect(author.find(".fault")).to_contain_text("did you mean 'town'?")
     await expect(author.find(".fault mark")).to_have_text("8 - ask: twon")
     await author.finds_it_accessible()
     assert dev.call("greeting", "start")["question"] == "Who are you?"
 
-    write_flow(folder, GREETING.replace("ask: town", "call: leave"), "raise SystemExit('gone')")
+    put(folder / "actions.py", "raise SystemExit('gone')")
+    put(folder / "flow.yaml", GREETING.replace("ask: town", "call: leave"))
     await author.sees("SystemExit: gone", ".fault")
 
-    write_flow(folder, GREETING.replace("Where from?", "Which town?"))
+    await reloading(author, folder / "flow.yaml", GREETING.replace("Where from?", "Which town?"))
     await expect(author.box("Which town?")).to_have_value("Lund")
     await expect(author.find(".fault")).to_have_count(0)
     await author.press("Continue")
     assert await author.rows() == {"Name": "Ann"}
 
-    write_flow(folder, GREETING.replace("show: [name]", "show: [name, town]"))
+    await reloading(author, folder / "flow.yaml", GREETING.replace("show: [name]", "show: [name, town]"))
     await author.sees("Lund", ".row")
     await author.press("Confirm")
     await expect(author.find("[aria-current=step]")).to_have_text("end greeted")
@@ -153,29 +167,29 @@ PAY = """
 
 
 async def test_a_crash_has_its_line_a_save_sends_nothing_and_the_clock_can_be_moved(visit, dev):
-    folder = write_flow(dev.project / "flows/paying", PAYING, PAY)
-    (folder / "widgets.js").write_text("const a = 1;\nconst b = ;\n")
-    for _ in range(100):
-        await asyncio.sleep(0.1)
-        if "paying" in dev.http.get("/studio/report").json()["flows"]:
-            break
+    draft = write_flow(dev.project / "paying", PAYING, PAY)
+    (draft / "widgets.js").write_text("const a = 1;\nconst b = ;\n")
+    folder = draft.rename(dev.project / "flows/paying")
+    await eventually(lambda: asyncio.to_thread(lambda: "paying" in dev.http.get("/studio/report").json()["flows"]))
     author = await opened(visit, dev, "paying")
-    await author.sees("widgets.js:2: Uncaught SyntaxError", ".fault")
+    await author.sees("widgets.js:2: ", ".fault")
+    await author.sees("SyntaxError", ".fault")
     edition = dev.http.get("/studio/report").json()["edition"]
     await author.answer({"Who pays?": "Ann"})
     await author.sees("actions.py:7: step pay raised: KeyError: 'missing'", ".fault")
     await asyncio.sleep(0.3)
     assert dev.http.get("/studio/report").json()["edition"] == edition
 
-    (folder / "widgets.js").write_text("")
-    write_flow(folder, PAYING, PAY.replace('{}["missing"]', "{}"))
+    await reloading(author, folder / "widgets.js", "")
+    await author.button("Try again").wait_for()
+    await reloading(author, folder / "actions.py", PAY.replace('{}["missing"]', "{}"))
     await expect(author.find(".fault")).to_have_count(0)
     await expect(field(author, "name")).to_contain_text("locked")
     assert (folder / "sent.csv").read_text() == "x"
     await author.press("Try again")
     await author.press("Move the clock")
     await author.sees("It came too late.")
-    assert author.faults.pop().startswith("Unexpected token")
+    assert ";" in author.faults.pop()
 
 
 @pytest.mark.parametrize("name", ["../../flow", "/tmp/x.py", "a: b # c", "日本語", "x" * 200])

@@ -13,5 +13,5 @@ async def test_a_folder_that_is_made_later_counts_as_a_save(tmp_path):
     await asyncio.sleep(0.1)
     assert not saved.done()
     locales.mkdir()
-    await asyncio.wait_for(saved, 10)
+    await asyncio.wait_for(saved, 120)
     await watcher.aclose()

@@ -40,7 +40,7 @@ async def test_a_private_note_is_asked_for_again_and_an_empty_save_keeps_it(visi
     await visitor.box("Note? (optional)").wait_for()
     await visitor.page.route(CALLS, lambda route: route.abort(), times=1)
     await visitor.answer({"Name?": "Ann", "Note? (optional)": "secret words"})
-    stored = await visitor.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
+    stored = await visitor.stored()
     assert "Ann" in stored and "secret" not in stored
     await visitor.page.reload()
     again = "For your privacy, this was not kept. Enter it again."
@@ -80,13 +80,21 @@ async def test_a_press_that_was_not_sent_is_never_dropped_in_silence(visit, site
     await visitor.sees("This was cancelled.")
 
 
-async def test_a_waiting_request_is_found_again_followed_through_an_outage_and_withdrawn(visit, site):
+async def test_a_waiting_request_is_found_by_its_number_alone_followed_through_an_outage_and_withdrawn(visit, site):
     visitor = await visit(f"{site.home}?flow=expense")
     await visitor.answer({"What was it for?": "A kite"})
     first = await view_of(visitor)
-    await visitor.page.evaluate("sessionStorage.clear()")
-    await visitor.page.reload()
-    await visitor.sees(first["reference"])
+    await visitor.until("localStorage.length")
+    await visitor.in_a_new_tab()
+    await expect(visitor.box("What was it for?")).to_have_value("")
+    stored = await visitor.stored()
+    assert first["sessionId"] not in stored and first["reference"] not in stored
+    await visitor.press("I have a case number")
+    await visitor.answer({"Case number": "222-222"}, then="Open")
+    await visitor.sees("No request with that number", ".refusal")
+    await visitor.finds_it_accessible()
+    await visitor.answer({"Case number": first["reference"].lower().replace("-", " ")}, then="Open")
+    await visitor.sees(f"Your case number is {first['reference']}. Note it down")
     await visitor.press("Start over")
     await visitor.sees("Starting over withdraws your request.", ".notice")
     await visitor.finds_it_accessible_by_day_and_night()
@@ -100,7 +108,7 @@ async def test_a_waiting_request_is_found_again_followed_through_an_outage_and_w
     await site.runtime.decide(second["sessionId"], second["pauseId"], "refused", person="Ada", roles=["manager"])
     await visitor.sees("This was not approved.")
     await expect(visitor.find(".notice")).to_have_count(0)
-    assert await visitor.page.evaluate("localStorage.length") == 0
+    await visitor.until("!localStorage.length")
 
 
 async def test_a_booking_is_not_discarded_unasked_and_leads_on_to_its_cancellation(visit, served):

@@ -1,9 +1,13 @@
 """A person at the screen: finds things by their role and their words, as a screen reader does."""
 
+import asyncio
+
 from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
+PATIENCE = 90_000
+"""Milliseconds. Only a test that fails waits so long."""
 
 BROKEN_WORDS = """chat => {
   const [texts, broken] = [document.createTreeWalker(chat.shadowRoot, NodeFilter.SHOW_TEXT), []];
@@ -67,6 +71,22 @@ class Visitor:
     async def sees(self, text, within=".card"):
         await expect(self.find(within).filter(has_text=text, visible=True).first).to_be_visible()
 
+    async def write(self, text):
+        await self.box("Or write in your own words").fill(text)
+        await self.keys("Enter")
+
+    async def stored(self):
+        return await self.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
+
+    async def until(self, condition, argument=None):
+        """As `wait_for_function`, which the pages' policy forbids."""
+        await eventually(lambda: self.page.evaluate(condition, argument))
+
+    async def in_a_new_tab(self):
+        """Closes the tab and opens the same address."""
+        await self.page.evaluate("sessionStorage.clear()")
+        await self.page.reload()
+
     async def rows(self):
         await expect(self.find(".row").first).to_be_visible()
         labels, values = [await self.find(part).all_inner_texts() for part in (".row > dt", ".row .value")]
@@ -78,7 +98,7 @@ class Visitor:
 
     async def finds_it_accessible_by_day_and_night(self):
         for scheme in ("dark", "light"):
-            await self.page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+            await self.page.emulate_media(color_scheme=scheme)
             await self.finds_it_accessible()
 
     async def finds_it_accessible(self):
@@ -90,8 +110,14 @@ class Visitor:
         assert not results.response["violations"], results.generate_report()
 
 
+async def eventually(check):
+    async with asyncio.timeout(PATIENCE / 1000):
+        while not await check():  # noqa: ASYNC110 - another process has no event to wait for.
+            await asyncio.sleep(0.02)
+
+
 async def lose_the_reply(route):
-    await route.fetch()
+    await route.fetch(max_retries=2)
     await route.abort()
 
 

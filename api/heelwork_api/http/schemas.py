@@ -219,7 +219,7 @@ class Answer(Shape):
     reply: Reply | None = None
     understood: list[Understood] = []
     remarks: list[str] = []
-    """The lines of `text` that say what was refused, cleared or not understood."""
+    """The lines of `text` that say what was not understood."""
 
 
 class ListedSession(Shape):

@@ -6,6 +6,7 @@ from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.responses import Response
 
+from heelwork.assistant.assistant import Assistant
 from heelwork.errors import CallError, http_status
 from heelwork.payloads import Json, encode, too_large
 from heelwork.service.runtime import Runtime
@@ -20,6 +21,10 @@ class Server:
     settings: Settings
     gate: Gate
     metrics: Metrics = field(default_factory=Metrics)
+
+    def __post_init__(self) -> None:
+        settings = self.settings
+        self.assistant = Assistant(self.runtime, settings.model, settings.base_url, timeout=settings.model_timeout)
 
     async def read_json(self, request: Request) -> Json:
         """Raises CallError."""

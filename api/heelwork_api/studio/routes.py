@@ -1,6 +1,7 @@
 """The studio's page and what it reads. Only that page, opened on this machine, is answered."""
 
 import asyncio
+import json
 import math
 import os
 import time
@@ -150,10 +151,16 @@ def _wait(standing: Standing) -> dict[str, Json]:
     step = standing.step
     wait: dict[str, Json] = {"pauseId": standing.pause_id, "limit": math.ceil((step and step.patience) or 0)}
     if isinstance(step, Person):
-        return wait | {"role": step.role, "outcomes": list(step.offers), "hasRecord": bool(step.sets[1:])}
+        record = {"record": _blank(step.sets[1].rules.schema)} if step.sets[1:] else {}
+        return wait | {"role": step.role, "outcomes": list(step.offers), **record}
     if isinstance(step, Wait):
         return wait | {"event": step.event, "data": nest({".".join(keys): None for keys in step.picks.values()})}
     return wait
+
+
+def _blank(schema: Json) -> str:
+    """The keys that a record must have, as JSON for the author to fill in."""
+    return json.dumps(dict.fromkeys(schema["required"], "")) if schema.get("required") else ""
 
 
 async def _admit(request: Request) -> None:

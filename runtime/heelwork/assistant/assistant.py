@@ -45,6 +45,7 @@ class Assistant:
         subject: str | None = None,
         conversation_id: str | None = None,
         session_id: str | None = None,
+        pause_id: str | None = None,
         flows: Collection[str] | None = None,
         caller: str = "",
         host: Host = None,
@@ -52,6 +53,7 @@ class Assistant:
         """`{text, sessionId?, reply?, conversationId?, understood?, remarks?}`. A failure is in `reply`.
 
         The message goes to `session_id`, or else to the newest open session. `flows` are the only ones it may reach.
+        `pause_id` names what a screen showed: if the session has moved on since, the message is a conflict.
         """
         language = Language("en", {})
         try:
@@ -63,6 +65,8 @@ class Assistant:
             who, ids = Identity(caller, subject, host), [flow.id for flow in offered]
             conversation = Conversation(self._runtime, who, conversation_id, ids)
             standing = await (conversation.standing(session_id) if session_id else conversation.newest_open())
+            if standing and pause_id not in (None, standing.pause_id):
+                raise CallError("conflict", "The session has moved on since that pause. Read it again.")
             startable = [flow for flow in offered if not flow.lacks(host or {})] or offered
             turn = _Turn(text, conversation, startable, self._endpoint)
             answer = await (turn.go_on(standing) if standing else turn.begin(language))
@@ -142,8 +146,8 @@ class _Turn:
         reply = reply or reply_to(standing)
         await self.conversation.note(standing)
         understood = speech.understood(reading, reply, standing)
-        remarks = list(filter(None, (*remarks, *speech.report(reading, reply, standing))))
-        lines = [speech.receipt(understood, standing), *remarks]
+        remarks = list(filter(None, (*remarks, *speech.doubts(reading, standing))))
+        lines = [speech.receipt(understood, standing), *speech.report(reading, reply, standing), *remarks]
         if not reading.doubts or standing.kind != "questions" or reading.found:
             lines += speech.prompt(standing, reply)
         if standing.kind == "complete" and (earlier := await self.conversation.newest_open()):

@@ -43,17 +43,21 @@ def receipt(values: list[dict[str, Json]], standing: Standing) -> str:
 
 
 def report(reading: Reading, reply: Reply, standing: Standing) -> Iterator[str]:
-    """What was refused, cleared or left in doubt."""
+    """What the call refused or cleared, or why it failed."""
     language = standing.wording.language
     yield from (_refusal(each, standing) for each in reply.get("rejected", ()))
     if names := ", ".join(_cleared(reading, reply, standing)):
         yield language.say("Cleared by this change: {names}", names=names)
-    for doubt in reading.doubts[:_MAX_DOUBTS]:
-        yield which(language, _rows(language, [_understood(each, standing) for each in doubt[:MAX_LISTED]]))
     if reply.get("code") == "conflict":
         yield language.say("That can no longer be done.")
     elif reply.get("status") == "error" and standing.kind != "stalled":
         yield failure(language)
+
+
+def doubts(reading: Reading, standing: Standing) -> Iterator[str]:
+    language = standing.wording.language
+    for doubt in reading.doubts[:_MAX_DOUBTS]:
+        yield which(language, _rows(language, [_understood(each, standing) for each in doubt[:MAX_LISTED]]))
 
 
 def _rows(language: Language, values: list[dict[str, Json]]) -> list[str]:

@@ -5,15 +5,16 @@ even if the session has moved on since the reply, a button answers what was draw
 """
 
 import re
+from collections.abc import Container
 
 from heelwork.errors import CallError
 from heelwork.flow.authored import MASK
-from heelwork.flow.model import Field, Part, Selection
+from heelwork.flow.model import CANCEL, Field, Part, Selection
 from heelwork.flow.step_kinds import End, Widget
 from heelwork.formats.languages import menu, tag, title, words
 from heelwork.formats.news import Causes, cleared_answers, news
 from heelwork.payloads import Json, Reply, copied
-from heelwork.presentation.cases import Case, reference
+from heelwork.presentation.cases import reference
 from heelwork.presentation.controls import held
 from heelwork.presentation.inputs import Input
 from heelwork.presentation.standing import Standing
@@ -42,12 +43,14 @@ async def view_after(
         standing = await runtime.standing(reply["sessionId"], who.caller, subject=who.subject)
     except (CallError, StoreUnavailable):
         return None
-    return view(standing, reply, causes) if flow_id in (None, standing.flow.id) else None
+    return view(standing, reply, causes, runtime.flows) if flow_id in (None, standing.flow.id) else None
 
 
-def view(standing: Standing, reply: Reply | None = None, causes: Causes | None = None) -> View:
-    """`reply` adds what that call refused and cleared, and `causes` why."""
-    screen, flow, language, reply = _Screen(standing), standing.flow, standing.wording.language, reply or {}
+def view(
+    standing: Standing, reply: Reply | None = None, causes: Causes | None = None, served: Container[str] = ()
+) -> View:
+    """`reply` adds what that call refused and cleared, and `causes` why. An end offers only a flow that is `served`."""
+    screen, flow, language, reply = _Screen(standing, served), standing.flow, standing.wording.language, reply or {}
     cleared = cleared_answers(standing, reply.get("cleared", ()))
     return {
         "flow": flow.id,
@@ -66,6 +69,8 @@ def view(standing: Standing, reply: Reply | None = None, causes: Causes | None =
         "additions": screen.additions(),
         "exits": [{"exit": name, "label": label} for name, label in standing.exits.items()],
         "sent": screen.sent(),
+        "withdraws": screen.withdraws(),
+        "personal": screen.is_personal(),
         "given": screen.given(),
         "refusals": [screen.refusal(each) for each in reply.get("rejected", ())],
         "cleared": list(dict.fromkeys(cleared.values())),
@@ -89,11 +94,11 @@ def input_view(each: Input) -> View:
 
 
 def _keyboard(each: Input) -> View:
-    """What a browser may fill in, and which keys a phone shows. A secret with few attempts is a one-time code."""
+    """What a browser may fill in, and which keys a phone shows. A secret of digits may be a code that was texted."""
     schema = each.rules.schema
     keys = {"inputmode": "numeric"} if _DIGITS_ONLY.fullmatch(schema.get("pattern", "")) else {}
     if each.private:
-        return keys | {"autocomplete": "one-time-code" if each.field.spec.attempts else "off"}
+        return keys | {"autocomplete": "one-time-code" if keys or each.field.spec.attempts else "off"}
     return keys | ({"autocomplete": "email"} if schema.get("format") == "email" else {})
 
 
@@ -115,8 +120,8 @@ def _item(standing: Standing, each: Input, may_remove: bool = True) -> View:
 
 
 class _Screen:
-    def __init__(self, standing: Standing) -> None:
-        self.standing, self.flow, self.wording = standing, standing.flow, standing.wording
+    def __init__(self, standing: Standing, served: Container[str]) -> None:
+        self.standing, self.flow, self.wording, self.served = standing, standing.flow, standing.wording, served
 
     def card(self) -> View:
         standing, step = self.standing, self.standing.step
@@ -124,11 +129,11 @@ class _Screen:
             inputs = list(map(self._widget_input, standing.inputs))
             data = copied(self.wording.data(step.show))
             return {"inputs": inputs, "tool": step.tool, "data": data, "declinable": standing.can_decline}
-        card: View = {"inputs": [input_view(each) for asked in standing.inputs for each in self._answered_by(asked)]}
+        card: View = {"inputs": [each for asked in standing.inputs for each in self._answered_by(asked)]}
         if standing.kind == "complete":
             return card | {"outcome": standing.outcome, "tone": self._tone()} | self._next()
         if standing.kind == "waiting":
-            return card | ({"reference": reference(standing.session_id)} if Case.of(standing) else {})
+            return card | {"reference": reference(standing.session_id)}
         return card | (_item(standing, standing.inputs[0]) if standing.inputs else {})
 
     def _tone(self) -> str:
@@ -142,7 +147,7 @@ class _Screen:
 
     def _next(self) -> View:
         step = self.standing.step
-        if not (isinstance(step, End) and step.next):
+        if not (isinstance(step, End) and step.next and step.next.flow in self.served):
             return {}
         public = Selection(part for part in step.next.inputs if part.expression.reads.isdisjoint(self.flow.private))
         updates, label = copied(public.pick(self.wording.values)), self.wording.language.say(step.next.label)
@@ -155,12 +160,23 @@ class _Screen:
             return "unknown"
         return "done" if runs else ""
 
-    def _answered_by(self, asked: Input) -> list[Input]:
+    def withdraws(self) -> bool:
+        """Whether starting over should cancel first: someone would go on with it, or the flow has something to undo."""
+        is_declared = any(exit.name == CANCEL for exit in self.flow.exits.values())
+        has_undoing = is_declared and bool(self.standing.result.session.runs)
+        return CANCEL in self.standing.exits and (self.standing.kind == "waiting" or has_undoing)
+
+    def is_personal(self) -> bool:
+        """Whether it takes more than its id to reach the session: a subject, or the host's values."""
+        session = self.standing.result.session
+        return bool(session.subject) or any(path in session.facts.answers for path in session.hosted)
+
+    def _answered_by(self, asked: Input) -> list[View]:
         """A question about a list as a whole is answered through its items."""
         if asked.field.origin != "list":
-            return [asked]
+            return [input_view(asked)]
         paths = [*self.flow.groups[asked.path], *(path for path, of in self.flow.another.items() if of == asked.path)]
-        return [each for each in map(self._at, paths) if each.can_correct]
+        return [input_view(each) | _item(self.standing, each) for each in map(self._at, paths) if each.can_correct]
 
     def _widget_input(self, asked: Input) -> View:
         drawn: View = input_view(asked) | ({} if asked.rules.question else {"question": ""})

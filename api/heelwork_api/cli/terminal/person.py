@@ -69,7 +69,7 @@ class PersonChat:
     def _say(self, sentence: str) -> None:
         said = Assistant(self.runtime).say(sentence, session_id=self.view["sessionId"], host=self.host)
         answer = self.runner.run(said)
-        self._look(self.view["sessionId"], None)
+        self._look(self.view["sessionId"], answer["reply"] if "remarks" in answer else None)
         for remark in answer.get("remarks", [answer["text"]]):
             self.console.warn(remark)
 

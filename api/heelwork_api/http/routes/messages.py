@@ -2,7 +2,6 @@
 
 from fastapi import FastAPI, Request, Response
 
-from heelwork.assistant.assistant import Assistant
 from heelwork.errors import CallError
 from heelwork.payloads import Json
 from heelwork_api.http.openapi import documented
@@ -14,8 +13,7 @@ _HEADERS = {name: text for name, text in CALL_HEADERS.items() if name != "Idempo
 
 
 def add_routes(app: FastAPI, server: Server) -> None:
-    settings = server.settings
-    assistant = Assistant(server.runtime, settings.model, settings.base_url, timeout=settings.model_timeout)
+    settings, assistant = server.settings, server.assistant
 
     @app.post("/v1/messages", tags=["calls"], **documented(Answer, body=UserMessage, key="agent", headers=_HEADERS))
     async def send_message(request: Request) -> Response:

@@ -4,9 +4,9 @@ from secrets import token_hex
 from typing import Annotated
 
 from fastapi import FastAPI, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, RootModel
+from pydantic import BaseModel, ConfigDict, RootModel, ValidationError
 
-from heelwork.errors import unknown_session
+from heelwork.errors import CallError, unknown_session
 from heelwork.flow.compiled import Flow
 from heelwork.flow.language import Language
 from heelwork.formats import a2ui
@@ -20,6 +20,7 @@ from heelwork_api.http.openapi import documented
 from heelwork_api.http.routes.calls import CALL_HEADERS
 from heelwork_api.http.schemas import Call, Shape
 from heelwork_api.http.server import Server, respond, uncached
+from heelwork_api.http.storage_keys import storage_key
 from heelwork_api.web import bundle
 
 _MOST_LANGUAGES = 20
@@ -43,6 +44,12 @@ class Surfaced(BaseModel):
     sessionId: str
     a2ui: list[dict[str, Json]] = []
     """A2UI v0.9 messages, in order, for the basic catalogue."""
+
+
+class ScreenMessage(Shape):
+    text: str
+    pauseId: str
+    """As in the view on the screen. If the session has moved on, the message is a conflict."""
 
 
 class ActionMessage(Shape):
@@ -69,18 +76,35 @@ def add_routes(app: FastAPI, server: Server) -> None:
         standing = await runtime.standing(id, caller.id, _requiring_host(caller).host, caller.subject)
         if standing.flow.id != flow:
             raise unknown_session()
-        return {"sessionId": id}, views.view(standing)
+        return {"sessionId": id}, views.view(standing, served=runtime.flows)
+
+    async def viewed(reply: Reply, view: views.View | None) -> Response:
+        if view and view["personal"]:
+            view["storageKey"] = await storage_key(runtime.store, view["sessionId"])
+        return uncached(reply | {"view": view} if view else reply)
 
     @app.post("/v1/views/{flow}", tags=["views"], **documented(Viewed, body=Call, key="agent", headers=CALL_HEADERS))
     async def call_flow_with_view(flow: str, request: Request) -> Response:
         """The same call as `POST /v1/flows/{flow}`, for a caller that draws the reply."""
         caller = await gate.admit(request, "agent", flow)
-        return _viewed(*await call(flow, request, caller, await server.read_json(request)))
+        return await viewed(*await call(flow, request, caller, await server.read_json(request)))
 
     @app.get("/v1/views/{flow}/{id}", tags=["views"], **documented(Viewed, key="agent"))
     async def read_view(flow: str, id: str, request: Request) -> Response:
         """Where a session stands. It runs no step and changes nothing."""
-        return _viewed(*await read(flow, id, await gate.admit(request, "agent", flow)))
+        return await viewed(*await read(flow, id, await gate.admit(request, "agent", flow)))
+
+    @app.post("/v1/views/{flow}/{id}/messages", tags=["views"], **documented(Viewed, body=ScreenMessage, key="agent"))
+    async def send_message_with_view(flow: str, id: str, request: Request) -> Response:
+        """A message that was typed beside a view. The reply also has `understood` and `remarks`."""
+        who = _requiring_host(await gate.admit(request, "agent", flow)).identity
+        message = _message(await server.read_json(request))
+        with reader.listening() as causes:
+            answer = await server.assistant.say(
+                message.text, session_id=id, pause_id=message.pauseId, flows=[flow], **who._asdict()
+            )
+        reply = answer["reply"] | {key: answer[key] for key in ("understood", "remarks") if key in answer}
+        return await viewed(reply, await views.view_after(runtime, reply, who, flow, causes))
 
     @app.post(
         "/v1/a2ui/{flow}", tags=["views"], **documented(Surfaced, body=CallOrAction, key="agent", headers=CALL_HEADERS)
@@ -112,8 +136,11 @@ def _requiring_host(caller: Caller) -> Caller:
     return caller._replace(host=caller.host or {}) if caller.id else caller
 
 
-def _viewed(reply: Reply, view: views.View | None) -> Response:
-    return uncached(reply | {"view": view} if view else reply)
+def _message(body: Json) -> ScreenMessage:
+    try:
+        return ScreenMessage.model_validate(body)
+    except ValidationError:
+        raise CallError("invalid_call", 'Send {"text": "...", "pauseId": "..."}.') from None
 
 
 def _surfaced(reply: Reply, view: views.View | None, press: a2ui.Press | None = None) -> Response:

@@ -3,7 +3,7 @@
 import { labelled, nothingToChoose } from "../shared/controls.js";
 import { button, h, icon, newId } from "../shared/dom.js";
 import { form } from "../shared/form.js";
-import { removal, rowList } from "../shared/rows.js";
+import { itemHeading, removal, rowList } from "../shared/rows.js";
 
 const MOST_BUTTONS = 12;
 const LONG_HEADING = 120;
@@ -52,7 +52,12 @@ function questions({ inputs }, desk) {
   if (only?.kind === "choice" && only.options.length <= MOST_BUTTONS) return quickChoice(only, desk, "chip", skip);
   // Beside Skip, an empty Continue is more likely a slip than a wish.
   const asked = skip ? [{ ...only, optional: false }] : inputs;
-  return form(asked, desk, desk.t("Continue"), (answers) => desk.answer(answers), skip);
+  const card = form(asked, desk, desk.t("Continue"), (answers) => desk.answer(answers), skip);
+  // A list that breaks a rule is asked as a whole, and its items' questions look alike.
+  const fields = [...card.children];
+  for (const [index, { item }] of inputs.entries())
+    if (item && item.path !== inputs[index - 1]?.item?.path) fields[index].before(itemHeading(item, desk));
+  return card;
 }
 
 /** A lone question with a few options is answered by one press. */
@@ -124,7 +129,8 @@ const unlessEditing = (desk, answer) => !desk.editing && answer;
 
 function waiting(view, desk) {
   const check = button("secondary", desk.t("Check for news"), () => desk.answer({}), { "data-key": "check" });
-  const reference = view.reference && h("p", { class: "muted" }, desk.t("Your case number is {reference}.", view));
+  const advice = desk.isKeptByNumber && desk.t("Note it down: with it, you can come back to this in this browser.");
+  const reference = h("p", { class: "muted" }, desk.t("Your case number is {reference}.", view), " ", advice);
   return [status("clock", view.text), reference, h("div", { class: "actions" }, check)];
 }
 

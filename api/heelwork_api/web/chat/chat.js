@@ -7,6 +7,7 @@ import chatSheet from "./chat.css" with { type: "css" };
 import { card, exits, widgetChanges } from "./cards.js";
 import { Composer } from "./composer.js";
 import { button, fill, h, icon, notice } from "../shared/dom.js";
+import { finder } from "./finder.js";
 import { leavingNotice, warning } from "./leaving.js";
 import { problemNotice } from "./problems.js";
 import { transcript } from "./transcript.js";
@@ -69,6 +70,10 @@ export class Chat {
 
   get isPast() {
     return this.#conversation.isPast;
+  }
+
+  get isKeptByNumber() {
+    return this.#conversation.isKeptByNumber;
   }
 
   /** What to say beside an input, other than a refusal. */
@@ -158,7 +163,8 @@ export class Chat {
     this.refusals = new Map(this.#news.refusals.map(({ field, message }) => [field, message]));
     const isSaved = view && call && call.action !== "start" && !this.drafts.has(edited?.replace(/^\w+:/, ""));
     if (isSaved || view?.inputs.some((input) => edited?.endsWith(`:${input.key}`))) this.#conversation.edit(null);
-    if (view?.tone === "failure" && before.tone !== "failure") this.unfolded = view.answers.some((row) => row.input);
+    if (view && (view.tone === "failure") !== (before.tone === "failure"))
+      this.unfolded = view.tone === "failure" && view.answers.some((row) => row.input);
     clearTimeout(this.#slowTimer);
     [this.#leaving, this.#slowTimer, this.#isSlow] = [null, null, false];
     this.#failures = problem ? this.#failures + 1 : 0;
@@ -203,7 +209,8 @@ export class Chat {
     this.frame.lang = this.t.language;
     fill(header, this.#header(view));
     this.#composer?.draw(view, this.t);
-    fill(past, view && transcript(view, this, this.#options.compact || view.kind !== "questions"));
+    const wayBack = view && this.#conversation.canFind && finder(this, (number) => this.#conversation.find(number));
+    fill(past, wayBack, view && transcript(view, this, this.#options.compact || view.kind !== "questions"));
     const placeholder = !this.#conversation.problem && h("div", { class: "card placeholder" });
     fill(present, view ? [card(view, this), exits(view, this)] : placeholder);
     if (view && this.editing && !this.#root.querySelector(".editor")) {

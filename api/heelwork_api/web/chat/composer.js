@@ -1,6 +1,7 @@
 // The box for a message in the user's own words, and what was made of the last one.
 
 import { button, fill, h } from "../shared/dom.js";
+import { MESSAGE } from "./typing.js";
 
 const MAX_LENGTH = 2000;
 
@@ -15,6 +16,7 @@ export class Composer {
   constructor(conversation) {
     this.#conversation = conversation;
     this.#box.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && this.#say());
+    this.#box.addEventListener("input", () => conversation.keep(MESSAGE, this.#box.value || undefined));
     conversation.addEventListener("busy", () => fill(this.#heard));
     conversation.addEventListener("message", ({ detail }) => this.#show(detail));
   }
@@ -23,10 +25,13 @@ export class Composer {
     return this.element.matches(":focus-within");
   }
 
-  /** A private answer has a box of its own, which hides it. */
+  /** A private answer goes only in its own box, and nobody should write a yes while a correction is unsaved. */
   draw(view, t) {
+    const { drafts, editing } = this.#conversation.typing;
+    const [text, isOpen] = [drafts.get(MESSAGE.key) ?? "", view && view.kind !== "complete" && !editing];
     this.t = t;
-    this.element.hidden = !view || view.kind === "complete" || view.inputs.some((input) => input.private);
+    this.element.hidden = !isOpen || view.inputs.some((input) => input.private);
+    if (this.#box.value !== text) this.#box.value = text;
     this.#box.ariaLabel = this.#box.placeholder = t("Or write in your own words");
     fill(this.#send, t("Send"));
   }
@@ -35,9 +40,7 @@ export class Composer {
     if (this.#box.value.trim()) this.#conversation.say(this.#box.value);
   }
 
-  /** A message of which nothing was taken stays in the box, to be put another way. */
-  #show({ text, understood, remarks }) {
-    if (this.#box.value === text && (understood.length || !remarks.length)) this.#box.value = "";
+  #show({ understood, remarks }) {
     const values = understood.map((each) => this.t("{label}: {message}", { label: each.label, message: each.text }));
     const lines = [values.length > 0 && this.t("Understood: {values}", { values: values.join("; ") }), ...remarks];
     fill(

@@ -1,14 +1,15 @@
 // One session as a browser holds it: its calls, their retries, and what a reload or an outage must not lose.
 //
 // A transport has call(flow, arguments, idempotencyKey) and, if it can, read(flow, sessionId). Each gives a reply with
-// its `view`, and throws if none came. One that takes messages has say(flow, sessionId, text).
+// its `view`, and throws if none came. One that takes messages has say(flow, {sessionId, pauseId, text}).
 // For a memory, see memory.js.
 
 import { sameValue } from "../shared/drafts.js";
 import { translator } from "../shared/words.js";
-import { Typing } from "./typing.js";
+import { canSeal } from "./seal.js";
+import { MESSAGE, Typing } from "./typing.js";
 
-const PASSING = ["unreachable", "rate_limited", "store_unavailable", "backend_failed", "flow_failed"];
+const PASSING = ["unreachable", "rate_limited", "unauthorized", "store_unavailable", "backend_failed", "flow_failed"];
 const NOT_THEIRS = ["unknown_session", "forbidden"];
 
 export class Conversation extends EventTarget {
@@ -26,7 +27,7 @@ export class Conversation extends EventTarget {
   #flow;
   #sessionId = null;
   #given = {};
-  /** The call that has had no final answer yet, with its flow and key. */
+  /** The call or message that has had no final answer yet, with its flow and key. */
   #pending = null;
 
   /** A new session is of `flow`, and starts with the values in `opening`. */
@@ -42,10 +43,32 @@ export class Conversation extends EventTarget {
 
   /** Resumes what this tab had, or else a request that was left waiting, or else starts. */
   async open() {
-    const saved = this.#memory?.load() ?? (await this.#leftWaiting()) ?? {};
-    [this.#flow, this.#sessionId] = [saved.flow ?? this.#flow, saved.sessionId];
-    [this.#given, this.typing, this.#pending] = [saved.given ?? {}, new Typing(saved.typing), saved.pending];
+    this.#resume(this.#memory?.load() ?? (await this.#leftWaiting()) ?? {});
     return this.retry();
+  }
+
+  /** Whether the case number will open this request again, once the tab is closed. */
+  get isKeptByNumber() {
+    return Boolean(this.#memory) && canSeal && !this.view.personal;
+  }
+
+  /** Whether a visitor who has not begun may have left a request waiting in this browser. */
+  get canFind() {
+    return this.view?.kind !== "waiting" && !this.view?.answers.length && Boolean(this.#memory?.requests.hasSealed);
+  }
+
+  /** Opens the request with this case number. False if this browser has none. */
+  async find(reference) {
+    const left = await this.#memory.requests.find(reference);
+    if (!left) return false;
+    if (await this.#isGone(left)) {
+      this.#memory.requests.remove(left.sessionId);
+      return false;
+    }
+    this.view = null;
+    this.#resume(left);
+    await this.refresh();
+    return true;
   }
 
   retry() {
@@ -76,15 +99,9 @@ export class Conversation extends EventTarget {
     return Boolean(this.#transport.say);
   }
 
-  /** The server makes the call that a message means, and the cards are then read anew. */
+  /** The server makes the call that a message means. Like a press, it answers only what is on the screen. */
   say(text) {
-    if (this.busy) return this.#tell("missed", { isRepeat: false });
-    return this.#exchange(null, async () => {
-      const answer = await this.#transport.say(this.#flow, this.#sessionId, text);
-      if (answer.status === "error") return answer;
-      this.#tell("message", { text, understood: answer.understood, remarks: answer.remarks });
-      return this.#transport.read(this.#flow, this.#sessionId);
-    });
+    return this.#post({ text, sessionId: this.#sessionId, pauseId: this.view.pauseId });
   }
 
   /** Asks whether a wait is over. It changes no answer, so it needs no key, and a failure is not worth showing. */
@@ -103,7 +120,7 @@ export class Conversation extends EventTarget {
   /** Withdraws the session first, if others would go on with it. If that fails, the person sees why, and stays. */
   async restart() {
     if (this.busy) return this.#tell("missed", { isRepeat: false });
-    if (needsWithdrawing(this.view)) {
+    if (this.view?.withdraws) {
       await this.send("continue", { exit: "cancel" });
       const hasEnded = this.problem ? this.problem.code === "unknown_session" : this.view.kind === "complete";
       if (!hasEnded) return;
@@ -136,12 +153,22 @@ export class Conversation extends EventTarget {
   receive({ view, ...reply }, call = null) {
     this.problem = reply.status === "error" ? reply : null;
     if (call && reply.sessionId) this.#flow = this.#pending.flow;
-    if (call && !PASSING.includes(reply.code)) this.#pending = null;
+    // A message has no key to be repeated under, so one that has reached its session is never sent again.
+    if (call && (!PASSING.includes(reply.code) || (call.text && view))) this.#pending = null;
     this.#sessionId = reply.sessionId ?? this.#sessionId;
     if (call && !this.problem) this.typing.taken(takenBy(call, reply));
     if (view) this.#show(view, call);
+    if (reply.understood) this.#heard(call.text, reply);
     this.#save();
-    this.#tell("reply", { call, reply, view: view ?? null });
+    this.#tell("reply", { call: call?.action ? call : null, reply, view: view ?? null });
+  }
+
+  /** A message of which nothing was taken stays in its box, to be put another way. */
+  #heard(text, { understood, remarks, rejected }) {
+    const isTaken = understood.length || !(remarks.length || rejected);
+    if (isTaken && this.typing.drafts.get(MESSAGE.key) === text) this.typing.keep(MESSAGE, undefined);
+    this.typing.taken(understood.map((each) => each.field));
+    this.#tell("message", { text, understood, remarks });
   }
 
   #show(view, call) {
@@ -153,13 +180,19 @@ export class Conversation extends EventTarget {
     this.#memory?.follow(view);
   }
 
+  #resume({ flow = this.#flow, sessionId, given = {}, typing, pending }) {
+    [this.#flow, this.#sessionId, this.#given] = [flow, sessionId, given];
+    [this.typing, this.#pending] = [new Typing(typing), pending];
+  }
+
+  /** One that is not this customer's stays in the browser, for the one whose it is. */
   async #leftWaiting() {
-    for (const left of this.#memory?.waiting() ?? []) {
-      const reply = await this.#transport.read(left.flow, left.sessionId).catch(() => null);
-      if (!NOT_THEIRS.includes(reply?.code)) return left;
-      this.#memory.lost(left.sessionId);
-    }
+    for (const left of this.#memory?.requests.signedIn ?? []) if (!(await this.#isGone(left))) return left;
     return null;
+  }
+
+  async #isGone({ flow, sessionId }) {
+    return NOT_THEIRS.includes((await this.#transport.read(flow, sessionId).catch(() => null))?.code);
   }
 
   #begin(flow, answers) {
@@ -182,6 +215,7 @@ export class Conversation extends EventTarget {
     const key = isRepeat ? this.#pending.key : randomKey();
     this.#pending = { flow, call, key };
     this.#save();
+    if (call.text) return this.#exchange(call, () => this.#transport.say(flow, call));
     this.#tell("call", { call, idempotencyKey: key });
     return this.#exchange(call, () => this.#transport.call(flow, call, key));
   }
@@ -193,12 +227,15 @@ export class Conversation extends EventTarget {
     // The call was taken, but the store failed before its view was made: the same key fetches both.
     if (!reply.view && reply.status !== "error") reply = { status: "error", code: "store_unavailable" };
     if (reply.code === "conflict") reply.view ??= await this.#currentView();
+    const unsealed = reply.view && (await this.#memory?.unseal(reply.view));
+    if (unsealed) this.#resume(unsealed);
     this.busy = false;
     if (call?.action !== "start" && this.#isForsaken(reply.code)) {
       [this.view, this.#sessionId, this.typing] = [null, null, new Typing()];
       return this.#start(this.#given.locale ? { locale: this.#given.locale } : {});
     }
     this.receive(reply, call);
+    if (unsealed?.pending) return this.retry();
   }
 
   /** Whether the session is another customer's, or has expired with nothing in it to lose. */
@@ -227,10 +264,6 @@ export class Conversation extends EventTarget {
     this.dispatchEvent(new CustomEvent(type, { detail }));
   }
 }
-
-/** Whether a person or a back end would go on with the session if it were only left, and it can still be cancelled. */
-export const needsWithdrawing = (view) =>
-  view?.exits.some(({ exit }) => exit === "cancel") && (view.kind === "waiting" || Boolean(view.sent));
 
 function takenBy({ action, stateUpdates = {}, skip = [] }, { rejected = [] }) {
   const sent = action === "start" ? [] : [...Object.keys(stateUpdates), ...skip];

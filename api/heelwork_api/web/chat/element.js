@@ -61,7 +61,7 @@ export class HeelworkChat extends HTMLElement {
     if (signal.aborted) return;
     const { title, locale, widgets } = front.flows.find((each) => each.id === flow) ?? {};
     if (widgets) loadWidgets(flow);
-    const memory = new Memory(`heelwork:${server}:${flow}`, this.hasAttribute("server") || front.signIn?.byHost);
+    const memory = new Memory(`heelwork:${server}:${flow}`);
     const conversation = new Conversation(httpTransport(server), { memory, flow, opening: locale ? { locale } : {} });
     new Chat(this.#root, conversation, { front: { ...front, title }, signal });
     for (const type of ["call", "message", "reply"]) {
@@ -73,6 +73,7 @@ export class HeelworkChat extends HTMLElement {
     }
     conversation.addEventListener("reply", () => this.#watch(POLL.first, signal), { signal });
     addEventListener("online", () => conversation.problem?.code === "unreachable" && conversation.retry(), { signal });
+    document.addEventListener("visibilitychange", () => document.hidden || this.#watch(0, signal), { signal });
     this.#conversation = conversation;
     await conversation.open();
     const offered = conversation.view?.languages.find(({ value }) => value === locale);
@@ -87,7 +88,7 @@ export class HeelworkChat extends HTMLElement {
     if (view?.kind !== "waiting" || problem?.code === "unknown_session" || signal.aborted) return;
     this.#timer = setTimeout(async () => {
       if (!document.hidden) await this.#conversation.poll();
-      this.#watch(Math.min(delay * 1.5, POLL.slowest), signal);
+      this.#watch(Math.min(Math.max(delay * 1.5, POLL.first), POLL.slowest), signal);
     }, delay);
   }
 }

@@ -1,23 +1,46 @@
-// What the browser keeps. The tab has the conversation; beyond the tab there are only the ids of requests that wait.
+// What the tab keeps of a conversation.
+//
+// The next customer may sign in on the same tab. So a signed-in customer's answers and drafts are sealed with the
+// view's `storageKey`, which the server gives only to them.
 
-const MOST_WAITING = 5;
+import { Requests } from "./requests.js";
+import { seal, unseal } from "./seal.js";
+import { recalled, store } from "./storage.js";
 
 export class Memory {
+  requests;
   #name;
-  #isSignedIn;
+  /** Undefined for a visitor's session. */
+  #storageKey;
+  /** What an earlier page sealed, until a view brings its key. */
+  #unopened;
+  #saves = 0;
 
-  /** Under a site's sign-in, the next customer may sign in on this tab: then only the server may hold the answers. */
-  constructor(name, isSignedIn) {
-    [this.#name, this.#isSignedIn] = [name, isSignedIn];
+  constructor(name) {
+    [this.#name, this.requests] = [name, new Requests(name)];
   }
 
+  /** Of a signed-in customer's state, only {flow, sessionId}: `unseal` gives the rest. */
   load() {
     const state = recalled("sessionStorage", this.#name);
-    return state && this.#kept(state);
+    this.#unopened = state?.sealed;
+    return state;
   }
 
-  save(state) {
-    store("sessionStorage", this.#name, this.#kept(state));
+  async unseal(view) {
+    return this.#unopened && unseal(this.#unopened, view.storageKey);
+  }
+
+  async save(state) {
+    const [{ flow, sessionId }, turn] = [state, ++this.#saves];
+    if (this.#storageKey === undefined && !this.#unopened) return store("sessionStorage", this.#name, state);
+    const sealed = this.#unopened ?? (await seal(state, this.#storageKey));
+    if (turn === this.#saves) store("sessionStorage", this.#name, { flow, sessionId, sealed });
+  }
+
+  follow(view) {
+    [this.#storageKey, this.#unopened] = [view.storageKey, null];
+    this.requests.follow(view);
   }
 
   /** Whether the page asks for another language than when this tab last opened it. */
@@ -26,48 +49,4 @@ export class Memory {
     store("sessionStorage", `${this.#name}:language`, language);
     return Boolean(language) && language !== last;
   }
-
-  /** Each is {flow, sessionId}, the newest first. */
-  waiting() {
-    return recalled("localStorage", this.#name) ?? [];
-  }
-
-  follow({ kind, flow, sessionId }) {
-    if (kind === "waiting") this.#list([{ flow, sessionId }, ...this.#others(sessionId)]);
-    if (kind === "complete") this.#list(this.#others(sessionId));
-  }
-
-  /** The server does not know the session. Under a sign-in, it may only be another customer's. */
-  lost(sessionId) {
-    if (!this.#isSignedIn) this.#list(this.#others(sessionId));
-  }
-
-  #others(sessionId) {
-    return this.waiting().filter((each) => each.sessionId !== sessionId);
-  }
-
-  #list(waiting) {
-    store("localStorage", this.#name, waiting.length ? waiting.slice(0, MOST_WAITING) : null);
-  }
-
-  #kept(state) {
-    return this.#isSignedIn ? { flow: state.flow, sessionId: state.sessionId } : state;
-  }
-}
-
-// Where storage is forbidden, even naming it throws. Only resuming is lost then.
-
-function recalled(storage, name) {
-  try {
-    return JSON.parse(globalThis[storage].getItem(name));
-  } catch {
-    return null;
-  }
-}
-
-function store(storage, name, value) {
-  try {
-    if (value) globalThis[storage].setItem(name, JSON.stringify(value));
-    else globalThis[storage].removeItem(name);
-  } catch {}
 }

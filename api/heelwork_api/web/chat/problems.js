@@ -22,6 +22,9 @@ export function problemNotice({ code }, failures, conversation, t) {
     case "too_large":
       return notice("problem", t("That is too long. Please shorten it."));
     case "unauthorized":
+      if (conversation.view)
+        return notice("problem", t("You are no longer signed in. Sign in, then try again."), retry);
+    // falls through
     case "forbidden":
       return notice("problem", t("This service is not open to visitors here."));
     case "unknown_flow":

@@ -2,6 +2,9 @@
 
 import { draftOf } from "../shared/drafts.js";
 
+/** The input for a message in the user's own words. No field has a space in its name. */
+export const MESSAGE = { key: "a message" };
+
 export class Typing {
   drafts;
   /** Which row is being corrected. */

@@ -1,7 +1,7 @@
 // One case: its row in the list and, once it is opened, what the step shows, the record and the decision.
 
 import { button, fill, h, icon, newId, notice } from "../shared/dom.js";
-import { inputField, readInputs } from "../shared/form.js";
+import { form, inputField, readInputs } from "../shared/form.js";
 import { rowList } from "../shared/rows.js";
 import { eventText, fromNow, outcomeLabel, relative } from "./words.js";
 
@@ -27,7 +27,7 @@ export class Case {
     const name = `${item.sessionId} ${item.step}`;
     this.drafts = inbox.drafts.get(name) ?? inbox.drafts.set(name, new Map()).get(name);
     this.element = h("details", { class: "card case", name: "case" }, this.#summary, this.#body);
-    this.#summary.addEventListener("click", () => this.element.open || this.#draw());
+    this.#summary.addEventListener("click", () => this.element.open || this.#open());
     this.update(item);
   }
 
@@ -54,7 +54,12 @@ export class Case {
   /** Back to the outcomes, with a problem above them if there is one. */
   tell(problem) {
     this.#draw(problem && h("div", { role: "alert" }, notice("problem", problem)), this.#outcomes());
-    this.#body.querySelector(":scope > [role=group].actions > button").focus();
+    (this.#body.querySelector(":scope > [role=group].actions > button") ?? this.#summary).focus();
+  }
+
+  #open() {
+    this.#inbox.dismissReceipt();
+    this.#draw();
   }
 
   #draw(...ending) {
@@ -110,18 +115,11 @@ export class Case {
     const { t } = this;
     const value = this.drafts.get(this.item.view.inputs[0]?.key)?.remark;
     const input = { field: REMARK, key: REMARK, kind: "text", optional: true, value };
-    const send = () => this.#inbox.decide(this, choice, { remark: this.drafts.get(input.key) ?? value });
-    const field = inputField({ ...input, label: t("Remark for colleagues") }, this);
-    const actions = [
-      button("primary", outcomeLabel(choice, t), send),
-      button("secondary", t("Cancel"), () => this.tell()),
-    ];
-    this.#draw(
-      choice.outcome === "refused" && notice("problem", t("A refusal cannot be undone.")),
-      field,
-      h("div", { class: "actions" }, actions),
-    );
-    field.querySelector("input").focus();
+    const send = ({ stateUpdates }) => this.#inbox.decide(this, choice, { remark: stateUpdates[REMARK] });
+    const cancel = button("secondary", t("Cancel"), () => this.tell());
+    const asked = form([{ ...input, label: t("Remark for colleagues") }], this, outcomeLabel(choice, t), send, cancel);
+    this.#draw(choice.outcome === "refused" && notice("problem", t("A refusal cannot be undone.")), asked);
+    asked.querySelector("input").focus();
   }
 }
 

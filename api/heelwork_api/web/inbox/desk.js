@@ -45,11 +45,12 @@ export class Desk {
     const act = this.#interrupt();
     const page = await this.#read(act);
     if (act !== this.#acts) return;
-    if (["unauthorized", "forbidden"].includes(page?.code)) return this.#signOut(true);
+    const isRefused = ["unauthorized", "forbidden"].includes(page?.code);
+    // The host's sign-in can be renewed in another tab, so the desk and its drafts stay.
+    if (isRefused && !(this.#person && this.#key === undefined)) return this.#signOut(true);
     if (page?.items?.length === 0 && this.#filters.stepBack()) return this.load({ isNewQuery, hasTurned });
     this.#mount();
-    if (!page?.items !== this.#outage.hasChildNodes())
-      fill(this.#outage, !page?.items && notice("problem", this.#unreached));
+    this.#showOutage(page?.items ? "" : this.#whyFailed(page));
     // A search through many cases is not made again unasked.
     if (!page?.wasLong) this.#timer = setTimeout(() => this.#lookForNews(), NEWS_EVERY);
     if (!page?.items) return;
@@ -79,7 +80,7 @@ export class Desk {
       shown.drafts.delete(REMARK);
       this.#moveOn(shown, fate?.item);
     } else if (reply?.code === "invalid_call") shown.tell(reply.error);
-    else if (!this.#tellFate(shown, fate)) shown.tell(this.#unreached);
+    else if (!this.#tellFate(shown, fate)) shown.tell(this.#whyFailed(reply));
     return this.load();
   }
 
@@ -98,8 +99,22 @@ export class Desk {
     URL.revokeObjectURL(href);
   }
 
-  get #unreached() {
-    return this.t("We could not reach the service. Nothing that you entered is lost.");
+  /** That one case's decision is recorded must not stand under the buttons of the next. */
+  dismissReceipt() {
+    this.#news.querySelector(".good")?.remove();
+  }
+
+  #whyFailed(reply) {
+    const { t } = this;
+    if (reply?.code === "rate_limited") return t("That was a lot at once. Wait a moment, then try again.");
+    if (["unauthorized", "forbidden"].includes(reply?.code))
+      return t("You are no longer signed in. Sign in, then try again.");
+    return t("We could not reach the service. Nothing that you entered is lost.");
+  }
+
+  /** The same text is not put there again, or a screen reader would repeat it. */
+  #showOutage(text) {
+    if (this.#outage.textContent !== text) fill(this.#outage, text && notice("problem", text));
   }
 
   /** Whatever was asked for before this is out of date. */
@@ -184,7 +199,7 @@ export class Desk {
     const { t } = this;
     this.#say("news", t("{reference} is being tried again.", { reference }));
     const reply = await this.#ask(`web/inbox/${sessionId}/retry`, {});
-    if (!reply?.status) this.#say("problem", this.#unreached);
+    if (!reply?.status || reply.code === "unauthorized") this.#say("problem", this.#whyFailed(reply));
     else if (reply.status === "error" && reply.code !== "conflict")
       this.#say("problem", t("{reference} failed again.", { reference }));
     else this.#say("good", t("{reference} is no longer stuck.", { reference }));

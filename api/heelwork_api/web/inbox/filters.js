@@ -7,7 +7,7 @@ const TYPING_PAUSE = 300;
 export class Filters {
   element;
   pager = h("div", { class: "actions pager" });
-  #values = { search: "", flow: "", state: "" };
+  #values = { search: "", flow: "", state: "", ...history.state?.filters };
   /** The cursor of each page up to this one. */
   #pages = [""];
   #next;
@@ -20,6 +20,8 @@ export class Filters {
     [this.#t, this.#changed] = [t, changed];
     const set = (name, delay) => (event) => {
       [this.#values[name], this.#pages] = [event.target.value, [""]];
+      // They outlast a reload. A search may be for a customer's name, so it is not kept.
+      history.replaceState({ filters: { ...this.#values, search: "" } }, "");
       clearTimeout(this.#timer);
       this.#timer = setTimeout(changed, delay);
     };
@@ -31,7 +33,11 @@ export class Filters {
       { class: "box filters", role: "search" },
       h("input", { ...search, oninput: set("search", TYPING_PAUSE) }),
       this.#flows,
-      h("select", { "aria-label": t("Show"), onchange: set("state", 0) }, options({ "": t("All cases"), ...states })),
+      h(
+        "select",
+        { "aria-label": t("Show"), onchange: set("state", 0) },
+        options({ "": t("All cases"), ...states }, this.#values.state),
+      ),
     );
   }
 
@@ -47,8 +53,9 @@ export class Filters {
   /** `titles` are by the flows' ids. */
   offer(titles) {
     if (this.#flows.length) return;
-    fill(this.#flows, options({ "": this.#t("All services"), ...titles }));
-    this.#flows.hidden = Object.keys(titles).length < 2;
+    const { flow } = this.#values;
+    fill(this.#flows, options({ "": this.#t("All services"), ...(flow && { [flow]: flow }), ...titles }, flow));
+    this.#flows.hidden = this.#flows.length < 3 && !flow;
   }
 
   /** For a page whose cases are all gone. False on the first. */
@@ -78,4 +85,5 @@ export class Filters {
   }
 }
 
-const options = (labels) => Object.entries(labels).map(([value, label]) => h("option", { value }, label));
+const options = (labels, chosen) =>
+  Object.entries(labels).map(([value, label]) => h("option", { value, selected: value === chosen }, label));

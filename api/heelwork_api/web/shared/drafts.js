@@ -47,6 +47,8 @@ export function valueOf(control, draft, t) {
   if (control.kind === "duration") return draft?.count.trim() ? `${draft.count} ${draft.unit}` : undefined;
   const text = (draft ?? "").trim();
   if (!text) return undefined;
+  // A code of digits is often written, and so pasted, in groups.
+  if (control.inputmode === "numeric") return text.replace(/(?<=\d)[\s-]+(?=\d)/g, "");
   if (control.kind === "percent") return text.endsWith("%") ? text : `${text}%`;
   if (control.kind === "money") return `${text} ${control.currency}`;
   return control.kind === "json" ? parsedJson(text, t) : text;
@@ -66,7 +68,11 @@ function onClocksOf(timeZone, instant) {
 
 /** An ISO 8601 duration as a count of the smallest unit in it. Months have no length in seconds. */
 function counted(duration) {
-  const [years, months, ...rest] = duration.match(DURATION)?.slice(1).map((count) => Number(count ?? 0)) ?? [];
+  const [years, months, ...rest] =
+    duration
+      .match(DURATION)
+      ?.slice(1)
+      .map((count) => Number(count ?? 0)) ?? [];
   const seconds = Object.values(SECONDS).reduce((sum, length, index) => sum + length * rest[index], 0);
   if (years || months) return seconds ? undefined : { count: `${12 * years + months}`, unit: "month" };
   const unit = Object.keys(SECONDS).findLast((_, index) => rest[index]) ?? "minute";

@@ -27,6 +27,6 @@ export function httpTransport(server) {
   return {
     call: (flow, body, key) => requestJson(address(flow), { body, headers: key ? { "Idempotency-Key": key } : {} }),
     read: (flow, sessionId) => requestJson(address(flow, sessionId)),
-    say: (flow, sessionId, text) => requestJson(new URL("v1/messages", server), { body: { text, flow, sessionId } }),
+    say: (flow, { sessionId, ...body }) => requestJson(address(flow, sessionId, "messages"), { body }),
   };
 }

@@ -60,7 +60,7 @@ export function removal(item, desk, standsAlone) {
   return button("link", standsAlone ? name : desk.t("Remove"), remove, { "aria-label": name });
 }
 
-function itemHeading(item, desk) {
+export function itemHeading(item, desk) {
   return h("div", { class: "heading" }, h("h3", {}, itemName(item)), item.removable && removal(item, desk));
 }
 

@@ -39,7 +39,13 @@ class Studio {
     addEventListener("error", (event) => this.#scriptFailed(event));
     this.#chat.addEventListener("heelwork-message", ({ detail }) => this.#readings.prepend(readingItem(detail)));
     // Without the host's values a start would be refused, so the chat waits for them.
-    const left = h("div", { class: "talk" }, this.#hostForm(report.host), this.#controls, !report.needsHost && this.#chat);
+    const left = h(
+      "div",
+      { class: "talk" },
+      this.#hostForm(report.host),
+      this.#controls,
+      !report.needsHost && this.#chat,
+    );
     const turns = panel("Turns", [this.#readings, this.#turns], this.#saveForm(report.hasPrivate));
     const right = h("div", { class: "findings" }, panel("State", this.#state), turns);
     const columns = h("div", { class: "columns" }, left, panel("Path", this.#diagram.element), right);
@@ -95,7 +101,8 @@ class Studio {
     fill(this.#state, stateTable(rows, isNew));
     const newest = [...this.#state.querySelectorAll(".newest")].at(-1);
     const scroller = this.#state.parentElement;
-    if (newest) scroller.scrollTop += newest.getBoundingClientRect().bottom - scroller.getBoundingClientRect().bottom + 24;
+    if (newest)
+      scroller.scrollTop += newest.getBoundingClientRect().bottom - scroller.getBoundingClientRect().bottom + 24;
   }
 
   async #scriptFailed({ filename, lineno: line, message }) {
@@ -112,14 +119,15 @@ class Studio {
   }
 
   /** The author decides, posts the event, or lets time pass. */
-  #waitPanel({ pauseId, role, outcomes, hasRecord, event, data, limit }) {
+  #waitPanel({ pauseId, role, outcomes, record: blank, event, data, limit }) {
     const settle = async (request) => {
       const { error } = await request;
       await this.#update();
       return error && notice("problem", error);
     };
-    const decide = (values, outcome) => settle(this.#tell("decision", { pauseId, outcome, record: json(values.record) }));
-    const record = hasRecord ? [{ name: "record", label: "The record, as JSON or text" }] : [];
+    const decide = ({ record }, outcome) =>
+      settle(this.#tell("decision", { pauseId, outcome, record: record === blank ? undefined : json(record) }));
+    const record = blank === undefined ? [] : [{ name: "record", label: "The record, as JSON or text", value: blank }];
     const payload = [{ name: "data", label: "The event's data, as JSON", value: JSON.stringify(data) }];
     const time = [{ name: "by", label: "Time to pass", value: limit ? duration(limit) : "1h" }];
     return h(
@@ -127,7 +135,10 @@ class Studio {
       { class: "panel" },
       h("h2", {}, role ? `Decide as ${role}` : `Waiting for ${event}`),
       role && smallForm(record, outcomes, decide),
-      event && smallForm(payload, ["Post the event"], (values) => settle(this.#tell("event", { event, data: json(values.data) }))),
+      event &&
+        smallForm(payload, ["Post the event"], (values) =>
+          settle(this.#tell("event", { event, data: json(values.data) })),
+        ),
       smallForm(time, ["Move the clock"], (values) => settle(post("studio/clock", values))),
     );
   }
