@@ -3,7 +3,8 @@
 import asyncio
 import re
 import shlex
-from contextlib import asynccontextmanager
+import time
+from contextlib import asynccontextmanager, suppress
 from urllib.parse import quote
 
 import pytest
@@ -51,6 +52,22 @@ async def test_a_restart_between_calls_goes_unnoticed(store, redis_server):
     redis_server.kill()
     redis_server.start()
     assert await asyncio.gather(*(store.load("k") for _ in range(200))) == [FIRST] * 200
+
+
+async def test_a_write_that_meets_a_sync_of_the_append_only_file_survives_a_kill(store, redis_server):
+    redis_server.client.set("much to sync", bytes(8_000_000))
+    redis_server.client.config_set("appendfsync", "everysec")
+    # The sync begins within a second. A machine that is too busy to see it still has to keep the write.
+    deadline = time.monotonic() + 2
+    while time.monotonic() < deadline and not redis_server.client.info("persistence")["aof_pending_bio_fsync"]:
+        pass
+    for _ in range(20):  # A slow disk may outlast a call's time limit.
+        with suppress(StoreUnavailable):
+            await store.swap("k", FIRST.revision, SECOND, 600)
+            break
+    redis_server.kill()
+    redis_server.start()
+    assert await store.load("k") == SECOND
 
 
 async def test_cancelled_calls_leave_no_answer_behind(store):

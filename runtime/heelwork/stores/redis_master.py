@@ -10,13 +10,14 @@ from redis import exceptions
 from redis.asyncio import Connection, Redis
 
 from heelwork.stores.base import StoreUnfit
-from heelwork.stores.redis_scripts import CHANGED
+from heelwork.stores.redis_scripts import CHANGED, SYNCING
 
 Address = tuple[str, int]
 Argument = str | bytes | float
 
 CONNECTIONS = 64
 JUDGE_EVERY = 10.0
+SYNC_PAUSE = 0.005
 FIRST_REPLICA_MS, OTHER_REPLICAS_MS = 1000, 50
 ACCEPT_LOSS = "To accept the loss of sessions instead, add ?durable=false to the URL."
 
@@ -89,9 +90,12 @@ class Master:
             try:
                 return await send(connection, command, self._state, asking)
             except exceptions.ResponseError as error:
-                if not str(error).startswith(CHANGED):
+                if str(error).startswith(CHANGED):
+                    self._judge_at = 0.0
+                elif str(error).startswith(SYNCING):
+                    await asyncio.sleep(SYNC_PAUSE)
+                else:
                     raise
-                self._judge_at = 0.0
 
     async def _judge(self, connection: Connection) -> None:
         try:
@@ -107,9 +111,9 @@ class Master:
 
 
 async def send(connection: Connection, command: Command, state: Replication | None, asking: bool) -> Answer:
-    replicas = state.replicas if state and command.confirm else 0
+    replicas = state.replicas if state and command.confirm else None
     judged = f"{state.history} {state.replicas}" if state else ""
-    arguments = (1, command.key, judged, int(replicas > 0), *command.arguments)
+    arguments = (1, command.key, judged, "" if replicas is None else replicas, *command.arguments)
     if asking:  # It holds for one command, so there can be no second try for a script that is not loaded.
         await ask(connection, "ASKING")
         value = await ask(connection, "EVAL", command.script, *arguments)

@@ -9,17 +9,20 @@ GRANTS = (
 CLUSTER_GRANTS = "+asking '+cluster|slots' +command +exists"
 """Every command that the store sends, as ACL rules."""
 
-CHANGED = "CHANGED"
+CHANGED, SYNCING = "CHANGED", "SYNCING"
 
 
 def script(parameters: str, body: str) -> str:
-    """A script whose arguments are the server's state when it was judged, whether WAIT follows, and `parameters`.
+    """A script whose arguments are the server's state when it was judged, the copies to await, and `parameters`.
 
-    It does nothing if that state has changed. WAIT covers only what its own connection wrote, so before one the
-    script writes to the key without changing it: what it merely read is then on the replica too.
+    It does nothing if that state has changed. Nor does one that must last (with 0 or more copies) while Redis syncs
+    its append-only file: Redis would answer before writing to it, and a crash would lose what it had acknowledged.
+
+    WAIT covers only what its own connection wrote, so before one the script writes to the key without changing it:
+    what it merely read is then on the replica too.
     """
     return f"""
-        local key, judged, waits = KEYS[1], ARGV[1], ARGV[2] == '1'
+        local key, judged, copies = KEYS[1], ARGV[1], tonumber(ARGV[2])
         if judged ~= '' then
             local info = redis.call('INFO', 'replication')
             local _, replicas = info:gsub('state=online', '')
@@ -27,8 +30,11 @@ def script(parameters: str, body: str) -> str:
                 return redis.error_reply('{CHANGED} since it was judged')
             end
         end
+        if copies and redis.call('INFO', 'persistence'):find('aof_pending_bio_fsync:[1-9]') then
+            return redis.error_reply('{SYNCING} its append-only file')
+        end
         local answer = (function({parameters}) {body} end)(unpack(ARGV, 3))
-        if waits then
+        if copies and copies > 0 then
             local left = redis.call('PTTL', key)
             if left == -2 then redis.pcall('SET', key, '') redis.call('DEL', key)
             elseif left == -1 then redis.call('PEXPIRE', key, 60000) redis.call('PERSIST', key)
