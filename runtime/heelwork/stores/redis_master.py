@@ -7,7 +7,8 @@ from hashlib import sha1
 from typing import Any, NamedTuple
 
 from redis import exceptions
-from redis.asyncio import Connection, Redis
+from redis.asyncio import Connection, Redis, SSLConnection
+from redis.asyncio.connection import RedisSSLContext
 
 from heelwork.stores.base import StoreUnfit
 from heelwork.stores.redis_scripts import CHANGED, SYNCING
@@ -59,10 +60,11 @@ class Master:
         self._judging = asyncio.Lock()
         self._turn = asyncio.Semaphore(CONNECTIONS)
         self._idle: list[Connection] = []
+        self._tls: RedisSSLContext | None = None
 
     async def run(self, command: Command, *, asking: bool = False) -> Answer:
         async with self._turn:
-            connection = self._idle.pop() if self._idle else self._pool.make_connection()  # type: ignore[no-untyped-call]
+            connection = self._idle.pop() if self._idle else self._new_connection()
             try:
                 answer = await self._run_as_judged(connection, command, asking)
             except BaseException as error:
@@ -79,6 +81,13 @@ class Master:
         for connection in self._idle.copy():
             await connection.disconnect()
         await self.client.aclose()
+
+    def _new_connection(self) -> Connection:
+        connection: Connection = self._pool.make_connection()  # type: ignore[no-untyped-call]
+        if isinstance(connection, SSLConnection):
+            # Each would load the system's certificates, which for a burst of calls takes longer than they may.
+            connection.ssl_context = self._tls = self._tls or connection.ssl_context
+        return connection
 
     async def _run_as_judged(self, connection: Connection, command: Command, asking: bool) -> Answer:
         await self._pool.ensure_connection(connection)
