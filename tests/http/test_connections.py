@@ -33,8 +33,11 @@ async def exchange():
     serving = asyncio.create_task(server.serve([listener]))
 
     async def run(first, drip=b""):
-        reader, writer = await asyncio.open_connection(*listener.getsockname())
-        writer.write(first)
+        # The server shares this loop, so what is sent before it runs again is in time on any machine.
+        connection = socket.create_connection(listener.getsockname())
+        connection.sendall(first[:1024])
+        reader, writer = await asyncio.open_connection(sock=connection)
+        writer.write(first[1024:])
         heard = b""
         async with asyncio.timeout(30):
             with suppress(ConnectionError):

@@ -32,6 +32,12 @@ def answer_with(server, *responses):
     server.answer = lambda _: next(due)
 
 
+def time_out(chat):
+    """From any thread: moves the loop's clock past the time-out of the attempt that is under way."""
+    earlier = chat.loop.time
+    chat.loop.call_soon_threadsafe(setattr, chat.loop, "time", lambda: earlier() + 3600)
+
+
 def verdicts(chat):
     """Grows by whether each attempt that failed was definite, and whether it was passing."""
     seen, backends = [], chat.backends

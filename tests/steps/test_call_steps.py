@@ -46,7 +46,7 @@ def test_a_function_cannot_change_the_session_through_its_arguments(scenario):
 
 
 def test_sync_functions_do_not_block_the_loop_or_each_other(scenario):
-    chat = acting(scenario, "return meeting.wait(10)", meeting=threading.Barrier(20))
+    chat = acting(scenario, "return meeting.wait(90)", meeting=threading.Barrier(20))
 
     async def together():
         return await asyncio.gather(*(chat.runtime.call("test", START) for _ in range(20)))
@@ -60,6 +60,12 @@ def test_a_sync_function_sees_the_callers_context_variables(scenario):
     assert acting(scenario, "return trace.get()", trace=trace).start(HAT)["result"]["price"] == 7
 
 
+def unhurried(chat):
+    """For an attempt that is to succeed, however busy the machine is."""
+    chat.flow.step["work"].timeout = 90
+    return chat
+
+
 @pytest.fixture
 def release():
     event = threading.Event()
@@ -68,39 +74,39 @@ def release():
 
 
 def test_an_async_function_is_stopped_at_its_time_out_and_runs_again_under_the_same_key(scenario):
-    body, keys = "keys.append(context.key); keys[1:] or await asyncio.sleep(10); return 7", []
+    body, keys = "keys.append(context.key); keys[1:] or await asyncio.sleep(90); return 7", []
     chat = acting(scenario, body, "async def", HURRIED, keys=keys)
     assert "timed out" in chat.start(HAT)["error"]
-    assert chat.say()["status"] == "complete"
+    assert unhurried(chat).say()["status"] == "complete"
     assert keys == [keys[0]] * 2
 
 
 def test_attempts_wait_for_a_function_that_is_past_its_time_out_and_take_its_result(scenario, release):
-    body, runs = "runs.append(item); release.wait(10); return 7", []
+    body, runs = "runs.append(item); release.wait(90); return 7", []
     chat = acting(scenario, body, flow=HURRIED.replace("once:", "retries: 1, once:"), release=release, runs=runs)
     assert "timed out" in chat.start(HAT)["error"]
     release.set()
-    assert (chat.say()["result"]["price"], len(runs)) == (7, 1)
+    assert (unhurried(chat).say()["result"]["price"], len(runs)) == (7, 1)
 
 
 def test_a_function_that_failed_after_its_time_out_runs_again(scenario, release):
-    body, runs = "runs.append(item); release.wait(10); return 7 // (len(runs) - 1)", []
+    body, runs = "runs.append(item); release.wait(90); return 7 // (len(runs) - 1)", []
     chat = acting(scenario, body, flow=HURRIED, release=release, runs=runs)
     chat.start(HAT)
     release.set()
-    wait(list(threads._overdue.values()), 10)
-    assert chat.say()["result"]["price"] == 7
+    wait(list(threads._overdue.values()), 90)
+    assert unhurried(chat).say()["result"]["price"] == 7
 
 
 def test_a_function_that_found_no_thread_is_not_in_doubt_and_never_runs(scenario, monkeypatch, release):
     monkeypatch.setattr(threads, "THREADS", 1)
-    body, runs = "runs.append(item['name']); release.wait(10); return 7", []
+    body, runs = "runs.append(item['name']); release.wait(90); return 7", []
     chat = acting(scenario, body, flow=HURRIED, release=release, runs=runs)
     failures = verdicts(chat)
     chat.start(HAT)
     assert "no free thread" in chat.start({"item": {"name": "cpa"}})["error"]
     release.set()
-    assert chat.start({"item": {"name": "cap"}})["status"] == "complete"
+    assert unhurried(chat).start({"item": {"name": "cap"}})["status"] == "complete"
     assert (runs, failures) == (["hat", "cap"], [(False, True), (True, True)])
 
 
@@ -110,10 +116,10 @@ def test_a_slow_function_takes_no_thread_from_another(scenario, monkeypatch, rel
         fields: {}
         steps:
           - {call: slow, timeout: 0.1, on: {failure: quick}}
-          - {call: quick, timeout: 2}
+          - {call: quick, timeout: 30}
           - end: done
     """
-    chat = scenario(flow, "def slow(): release.wait(10)\ndef quick(): pass")
+    chat = scenario(flow, "def slow(): release.wait(90)\ndef quick(): pass")
     chat.flow.step["slow"].function.__globals__["release"] = release
     assert chat.start()["status"] == "complete"
 

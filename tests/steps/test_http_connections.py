@@ -15,10 +15,9 @@ from heelwork import FlowError, Runtime, load_flows
 from heelwork.network import Network
 from loopback import Loopback
 from scenario import write_flow
-from steps.shop import FLOW, SECRET, answer_with, verdicts
+from steps.shop import FLOW, SECRET, answer_with, time_out, verdicts
 
 HAT = {"name": "hat"}
-HURRIED = FLOW.replace("retries: 0", "retries: 0\n        timeout: 0.3")
 NEVER_LEFT, IN_DOUBT = [(True, True)], [(False, True)]
 ANSWER = b'HTTP/1.1 200 OK\r\nContent-Length: 26\r\n\r\n{"offers": [{"price": 7}]}'
 
@@ -52,11 +51,13 @@ def answer_all(reader, writer):
             writer.write(ANSWER)
 
 
-def hang_up(reader, writer):
+def hang_up(chat, reader, writer):
     reader.read(1)
 
 
-def stay_silent(reader, writer):
+def stay_silent(chat, reader, writer):
+    reader.read(1)
+    time_out(chat)
     reader.read()
 
 
@@ -85,18 +86,20 @@ def test_a_name_that_does_not_resolve_had_no_effect(scenario, shop, monkeypatch)
 @pytest.mark.parametrize("talk", [hang_up, stay_silent])
 @pytest.mark.parametrize("scheme, verdict", [("https", NEVER_LEFT), ("http", IN_DOUBT)])
 def test_doubt_begins_after_the_handshake(scenario, shop, monkeypatch, talk, scheme, verdict):
-    with serving(talk) as address:
+    with serving(lambda *streams: talk(chat, *streams)) as address:
         monkeypatch.setenv("SHOP_URL", f"{scheme}://{address}")
-        assert failures_of(scenario(HURRIED)) == verdict
+        chat = scenario(FLOW)
+        assert failures_of(chat) == verdict
 
 
 @pytest.mark.parametrize("talk", [hang_up, stay_silent])
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
 def test_a_tunnel_that_a_proxy_never_opened_had_no_effect(scenario, shop, monkeypatch, talk, scheme):
-    with serving(talk) as address:
+    with serving(lambda *streams: talk(chat, *streams)) as address:
         monkeypatch.setenv("SHOP_URL", shop.url.replace("http", "https"))
         monkeypatch.setenv("HTTPS_PROXY", f"{scheme}://{address}")
-        assert failures_of(scenario(HURRIED)) == NEVER_LEFT
+        chat = scenario(FLOW)
+        assert failures_of(chat) == NEVER_LEFT
 
 
 def test_a_connection_is_used_again_but_by_one_request_at_a_time(scenario, shop, monkeypatch):

@@ -85,7 +85,7 @@ def test_an_event_may_come_before_the_request_has_returned(scenario, copies):
 
     chat.backends, real = provider, chat.backends
     reply = chat.run(
-        asyncio.wait_for(chat.runtime.call("test", {"action": "continue", "sessionId": chat.id, "amount": 5}), 5)
+        asyncio.wait_for(chat.runtime.call("test", {"action": "continue", "sessionId": chat.id, "amount": 5}), 90)
     )
     chat.backends = real
     assert [receipt.get("received") for receipt in receipts] == [True] * copies

@@ -43,7 +43,7 @@ def replicated_cluster_url(tmp_path_factory):
 
 
 @pytest.fixture(params=["memory", "sqlite", "redis", "replicated_cluster"])
-async def store(request, tmp_path):
+async def store(request, tmp_path, patient):
     url = {"memory": "memory://", "sqlite": f"sqlite:///{tmp_path}/sessions.db"}.get(request.param)
     if not url:
         server, url = request.getfixturevalue(f"{request.param}_url")

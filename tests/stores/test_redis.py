@@ -4,7 +4,7 @@ import asyncio
 import re
 import shlex
 import time
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from urllib.parse import quote
 
 import pytest
@@ -48,29 +48,26 @@ async def test_an_outage_fails_every_call_and_the_first_call_after_it_works(stor
     assert await asyncio.gather(*(store.load("k") for _ in range(200))) == [SECOND] * 200
 
 
-async def test_a_restart_between_calls_goes_unnoticed(store, redis_server):
+async def test_a_restart_between_calls_goes_unnoticed(store, redis_server, patient):
     redis_server.kill()
     redis_server.start()
     assert await asyncio.gather(*(store.load("k") for _ in range(200))) == [FIRST] * 200
 
 
-async def test_a_write_that_meets_a_sync_of_the_append_only_file_survives_a_kill(store, redis_server):
+async def test_a_write_that_meets_a_sync_of_the_append_only_file_survives_a_kill(store, redis_server, patient):
     redis_server.client.set("much to sync", bytes(8_000_000))
     redis_server.client.config_set("appendfsync", "everysec")
     # The sync begins within a second. A machine that is too busy to see it still has to keep the write.
     deadline = time.monotonic() + 2
     while time.monotonic() < deadline and not redis_server.client.info("persistence")["aof_pending_bio_fsync"]:
         pass
-    for _ in range(20):  # A slow disk may outlast a call's time limit.
-        with suppress(StoreUnavailable):
-            await store.swap("k", FIRST.revision, SECOND, 600)
-            break
+    await store.swap("k", FIRST.revision, SECOND, 600)
     redis_server.kill()
     redis_server.start()
     assert await store.load("k") == SECOND
 
 
-async def test_cancelled_calls_leave_no_answer_behind(store):
+async def test_cancelled_calls_leave_no_answer_behind(store, patient):
     for turns in range(12):
         calls = [asyncio.create_task(store.load("other")) for _ in range(100)]
         for _ in range(turns):
@@ -236,7 +233,7 @@ async def test_a_url_for_another_kind_of_server_is_named(tmp_path, scheme, kind,
                 await store.ping()
 
 
-async def test_nothing_is_acknowledged_or_read_back_until_a_replica_has_it(tmp_path, monkeypatch):
+async def test_nothing_is_acknowledged_or_read_back_until_a_replica_has_it(tmp_path, monkeypatch, patient):
     with (
         RedisServer(tmp_path / "master", "appendonly no") as master,
         RedisServer(tmp_path / "replica", f"replicaof {HOST} {master.port}") as replica,

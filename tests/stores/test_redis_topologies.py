@@ -1,6 +1,9 @@
 """TLS, Sentinel and Cluster, on real servers."""
 
 import asyncio
+import os
+import ssl
+from collections import Counter
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
@@ -13,17 +16,19 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from heelwork import Runtime, load_flows
+from heelwork.engine.effects import Done, Failed
 from heelwork.stores import Record, StoreUnavailable, open_store
 from heelwork.stores.redis_scripts import CLUSTER_GRANTS, GRANTS
 from redis_servers import HOST, RedisServer, free_port, wait_for_replicas, wait_until
-from scenario import write_flow
+from scenario import NOW, write_flow
 
 FIRST, SECOND = Record(b"1" * 12, b"first"), Record(b"2" * 12, b"second")
 KEYS = [str(n) for n in range(12)]
 
 
 @pytest.fixture
-def tls(tmp_path):
+def tls(tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)  # Loading the system's would take most of these tests' time.
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name.from_rfc4514_string("CN=Heelwork tests")
     certificate = (
@@ -109,6 +114,13 @@ async def test_tls_can_present_a_client_certificate(start, tls):
         await open_store(server.url).ping()
     store = open_store(f"{server.url}&ssl_certfile={tls}/cert.pem&ssl_keyfile={tls}/key.pem")
     assert await swap_all(store, None, FIRST) == {FIRST}
+    await store.close()
+
+
+async def test_a_burst_of_tls_connections_loads_the_certificates_once(start, monkeypatch):
+    store, loaded = open_store(start("redis").url), []
+    monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: loaded.append(1))
+    assert (await swap_all(store, None, FIRST), len(loaded)) == ({FIRST}, 1)
     await store.close()
 
 
@@ -201,10 +213,16 @@ def form_cluster(start):
             node.client.execute_command("CLUSTER", "MEET", HOST, other.port, bus)
     first = nodes[0].client.execute_command("CLUSTER", "MYID")
     wait_until(lambda: nodes[3].client.execute_command("CLUSTER", "REPLICATE", first))
-    wait_until(lambda: all(b"state:ok" in node.client.execute_command("CLUSTER", "INFO") for node in nodes))
     wait_until(lambda: all(b"slave" in node.client.execute_command("CLUSTER", "NODES") for node in nodes))
     wait_for_replicas(nodes[0], 1)
+    suspect_after(nodes, 600_000)  # A short time spreads news quickly, but takes a busy node for a dead one.
+    wait_until(lambda: all(b"state:ok" in node.client.execute_command("CLUSTER", "INFO") for node in nodes))
     return nodes
+
+
+def suspect_after(nodes, milliseconds):
+    for node in nodes:
+        node.client.config_set("cluster-node-timeout", milliseconds)
 
 
 def store_on(node):
@@ -214,12 +232,13 @@ def store_on(node):
 
 @pytest.mark.parametrize("fault", ["kill", "freeze", "takeover"])
 async def test_a_cluster_loses_no_acknowledged_write_with_the_master_it_was_reached_by(start, fault):
-    first, *_, replica = form_cluster(start)
+    first, *_, replica = nodes = form_cluster(start)
 
     def fail():
         if fault == "takeover":
             replica.client.execute_command("CLUSTER", "FAILOVER", "TAKEOVER")
         else:
+            suspect_after(nodes, 1500)
             getattr(first, fault)()
             replica.client.config_set("cluster-replica-no-failover", "no")
 
@@ -228,7 +247,7 @@ async def test_a_cluster_loses_no_acknowledged_write_with_the_master_it_was_reac
     await store.close()
 
 
-async def test_a_cluster_is_used_scanned_and_probed_on_every_master_and_follows_a_slot_that_moves(start):
+async def test_a_cluster_is_used_scanned_and_probed_on_every_master_and_follows_a_slot_that_moves(start, patient):
     *masters, _ = form_cluster(start)
     store = store_on(masters[0])
     assert await swap_all(store, None, FIRST) == {FIRST}
@@ -250,7 +269,7 @@ async def test_a_cluster_is_used_scanned_and_probed_on_every_master_and_follows_
     await store.close()
 
 
-async def test_a_unique_step_is_sent_once_across_a_clusters_masters(start, tmp_path):
+async def test_a_unique_step_is_sent_once_across_a_clusters_masters(start, patient, tmp_path):
     *masters, _ = form_cluster(start)
     flow = "fields: {trip: {}}\nsteps: [ask: trip, {call: pay, with: trip, once: true, unique: trip}, end: paid]"
     flows = load_flows(write_flow(tmp_path / "flow", flow, "def pay(trip): pass"))
@@ -258,6 +277,39 @@ async def test_a_unique_step_is_sent_once_across_a_clusters_masters(start, tmp_p
     calls = (worker.call("test", {"action": "start", "trip": trip}) for trip in trips for worker in workers)
     outcomes = [reply["outcome"] for reply in await asyncio.gather(*calls)]
     assert [sorted(outcomes[at : at + 3]) for at in range(0, 12, 3)] == [["duplicate", "duplicate", "paid"]] * 4
+    for worker in workers:
+        await worker.close()
+
+
+async def test_workers_on_a_cluster_do_each_due_thing_once_wherever_it_is_kept(start, patient, tmp_path):
+    *masters, _ = form_cluster(start)
+    flow = """
+        fields: {seat: {}}
+        steps:
+          - ask: seat
+          - {wait: paid, timeout: 15m, on: {timeout: release}}
+          - end: sold
+          - {id: release, http: "POST https://venue.example/", with: seat}
+          - end: released
+    """
+    flows, now, released, heard = load_flows(write_flow(tmp_path / "flow", flow)), [NOW], [], []
+
+    async def perform(effect):
+        released.append(effect.inputs["seat"])
+        return Failed.of_status(403) if effect.inputs["seat"] == "0" else Done({})
+
+    async def hear(event):
+        heard.append(event["type"].removeprefix("session."))
+
+    workers = [Runtime(flows, store_on(at), clock=lambda: now[0], on_event=hear, _perform=perform) for at in masters]
+    for seat in [*KEYS, None]:
+        await workers[0].call("test", {"action": "start", "stateUpdates": {"seat": seat}})
+    for _ in range(2):
+        now[0] += 86400
+        await asyncio.gather(*(worker.tick() for worker in workers))
+    assert sorted(released) == sorted(KEYS)
+    assert Counter(heard) == {"completed": 11, "stuck": 1, "abandoned": 1}
+    assert [each["step"] for each in (await workers[1].stuck())["sessions"]] == ["release"]
     for worker in workers:
         await worker.close()
 

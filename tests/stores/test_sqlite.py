@@ -59,7 +59,7 @@ async def test_no_version_of_a_removed_record_stays_in_the_files(store, clock, t
         await store.delete("k")
     else:
         clock.now = 10  # And nobody calls.
-        wait_until(lambda: b"fleas" not in on_disk(tmp_path), 10)
+        wait_until(lambda: b"fleas" not in on_disk(tmp_path))
     assert b"fleas" not in on_disk(tmp_path)
 
 
@@ -68,7 +68,7 @@ async def test_erasing_that_a_reader_blocks_is_finished_later(store, other, cloc
     other.executescript("BEGIN; SELECT * FROM records")
     await store.delete("k")
     other.execute("COMMIT")
-    wait_until(lambda: b"fleas" not in on_disk(tmp_path), 10)
+    wait_until(lambda: b"fleas" not in on_disk(tmp_path))
 
 
 async def test_expired_rows_leave_every_table_of_an_idle_store(store, other, clock):
@@ -76,9 +76,7 @@ async def test_expired_rows_leave_every_table_of_an_idle_store(store, other, clo
         await asyncio.gather(store.swap(key, None, SECOND, 10), store.count(key, 10), store.add("index", key, 0, 10))
     await store.add("index", "for good", 0)
     clock.now = 10
-    wait_until(
-        lambda: [other.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in TABLES] == [0, 0, 1], 10
-    )
+    wait_until(lambda: [other.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in TABLES] == [0, 0, 1])
 
 
 async def test_writes_that_wait_together_share_a_commit_and_a_bad_one_fails_alone(store, other):
