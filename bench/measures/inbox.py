@@ -21,7 +21,7 @@ PAGE, AT_ONCE, VISITS = 25, 100, 5
 
 async def measure(run: Run) -> Table:
     rows = await on_each_store(_compare, run.rounds)
-    return Table(f"Median ms for the inbox page's {PAGE} cases, and to find one by its reference", rows)
+    return Table(f"Median ms of CPU for the inbox page's {PAGE} cases, and to find one by its reference", rows)
 
 
 async def _compare(store: str, urls: list[str], rounds: int) -> list[Row]:
@@ -59,9 +59,9 @@ class Queue:
         return {"cases": self._size, **times, "page_kb": round(self._bytes / 1e3)}
 
     async def _timed(self, name: str, expected: int, **query: str) -> dict[str, Json]:
-        began = time.perf_counter()
+        began = time.process_time()
         page = await inbox_view.page(self.runtime, ROLES, limit=PAGE, **query)
-        self._seconds[name].append(time.perf_counter() - began)
+        self._seconds[name].append(time.process_time() - began)
         if (len(page["items"]), page["total"]) != (expected, self._size):
             raise WrongResultError(f"the inbox gave {len(page['items'])} of {page['total']} cases for {query}")
         return page

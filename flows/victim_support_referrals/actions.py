@@ -4,6 +4,7 @@ from pathlib import Path
 
 from heelwork import Context
 from heelwork.standards.directory import filter_service_directory, folded, read_directory, vocabulary
+from heelwork.standards.kit.actions import no_personal_data as no_personal_data
 
 # Or the path of an Open Referral HSDS folder.
 DIRECTORY = read_directory(Path(__file__).with_name("directory.csv"))

@@ -56,6 +56,7 @@ steps:
         once: true
       - person: takeOver
         role: advocate
+        parse_remark: no_personal_data
         deadline: 15m
         text: >-
           This request goes to a trained advocate. Any text that came with it was discarded, so tell the advocate
@@ -75,6 +76,7 @@ steps:
 
   - person: conversation
     role: advocate
+    parse_remark: no_personal_data
     deadline: 1d
     show: [needs, options, verifyFirst, unmatchedNeeds]
     # A worrying note sent beside real needs is dropped unread, so every case gets the pointer.
@@ -83,11 +85,13 @@ steps:
       If someone may be in danger, follow your programme's emergency protocol first.
   - person: safetyPlanning
     role: advocate
+    parse_remark: no_personal_data
     deadline: 1d
     show: [needs]
     text: An advocate now plans for safety with the person, if they want to, under the programme's own protocol.
   - person: referral
     role: advocate
+    parse_remark: no_personal_data
     deadline: 3d
     show: [needs, options, checklist, verifyFirst, unmatchedNeeds]
     text: An advocate now goes through the checklist and makes the referral that the person chooses and consents to.

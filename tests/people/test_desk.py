@@ -7,7 +7,7 @@ from heelwork import Runtime, load_flows
 from heelwork.flow.faults import FlowError
 from heelwork.formats import inbox_view
 from heelwork.service import worklist
-from heelwork.service.indexes import inbox_name
+from heelwork.service.indexes import inbox_name, references_name
 from heelwork.stores.memory import MemoryStore
 from heelwork_api import create_app
 from scenario import NOW
@@ -74,6 +74,20 @@ async def test_a_page_or_a_reference_loads_only_its_own_cases_and_a_search_is_bo
         assert office.loads <= most
     assert await office.names(limit=5, search="OLLE €5 zoe") == ["Zoë Ollé"]
     assert await office.names(limit=5, search="not for the cashier") == []
+
+
+async def test_a_reference_is_found_without_reading_the_inbox_and_goes_with_its_case(office, monkeypatch):
+    _, bo = await office.ask("Ann"), await office.ask("Bo")
+    listed, page = [], office.page
+
+    async def noting(*arguments):
+        listed.extend(members := await page(*arguments))
+        return members
+
+    monkeypatch.setattr(office, "page", noting)
+    assert (await office.names(search=bo["reference"]), len(listed)) == (["Bo"], 1)
+    await office.decide(bo, "refused")
+    assert await office.size(references_name("cashier")) == 1
 
 
 async def test_a_case_that_was_ranked_by_age_takes_its_place_when_it_is_read(office):

@@ -50,6 +50,17 @@ def decide(talk, record=None, outcome="done"):
     return talk.say()
 
 
+def hold(talk, remark):
+    role, pause = talk.reply["role"], talk.reply["pauseId"]
+    return talk.run(talk.runtime.decide(talk.id, pause, "held", person="Ada", roles=[role], remark=remark))
+
+
+def test_the_bundled_flow_takes_no_personal_data_in_a_remark(scenario):
+    talk = scenario(Path("victim_support_referrals"))
+    talk.start({"needs": ["counseling"]})
+    assert "no-personal-data" in hold(talk, "Write to kim@example.org")["error"]
+
+
 def shortlist(*options, consent="You choose."):
     keys = ("service_name", "last_verified", "verify_first")
     return {"shortlist": {"options": [dict(zip(keys, each, strict=True)) for each in options], "consent_line": consent}}
@@ -145,6 +156,8 @@ def test_the_tool_runs_and_its_sheet_reaches_the_person(imported):
     assert talk.run(talk.runtime.inbox(["librarian"]))["items"][0]["sheets"] == ["options"]
     assert "that of the decision" in decide(talk, {"outcome": "held"})["error"]
     assert "no-personal-data" in decide(talk, {"outcome": "done", "remark": "Ring 555-0100"})["error"]
+    assert "no-personal-data" in hold(talk, "Ring 555-0100")["error"]
+    assert hold(talk, "Ring on Monday")["status"] == "waiting"
     assert decide(talk, {"outcome": "done"})["outcome"] == "done"
 
 

@@ -71,9 +71,18 @@ def test_an_end_offers_another_flow_with_its_first_answers_but_no_private_one(sc
     assert "next" not in view_of(talk), "this runtime does not serve it"
 
 
-def test_an_offer_that_reads_no_field_does_not_load(scenario):
-    with pytest.raises(FlowError, match=r"flow.yaml:2.*nmae"):
-        scenario("fields: {name: {}}\nsteps: [{ask: name}, {end: over, next: {flow: x, label: X, with: [nmae]}}]")
+@pytest.mark.parametrize(
+    ("offer", "fault"),
+    [
+        ("flow: changes, with: [nmae]", "nmae"),
+        ("flow: chagnes", "did you mean 'changes'"),
+        ("flow: changes, with: {booking.nmae: name}", "in 'changes'.*did you mean 'booking.name'"),
+    ],
+)
+def test_an_offer_that_cannot_be_taken_up_does_not_load(scenario, tmp_path, offer, fault):
+    write_flow(tmp_path / "changes", CHANGES)
+    with pytest.raises(FlowError, match=f"flow.yaml:2.*{fault}"):
+        scenario(f"fields: {{name: {{}}}}\nsteps: [{{ask: name}}, {{end: over, next: {{label: X, {offer}}}}}]")
 
 
 @pytest.mark.parametrize(("outcome", "sent"), [({}, "done"), (Failed("no answer"), "unknown")])

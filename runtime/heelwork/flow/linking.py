@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from heelwork.flow.document import Map, read_map
-from heelwork.flow.faults import Faults, FlowError, unknown
+from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.model import LOCALE, MEMORY
 from heelwork.flow.parse import Parser
 from heelwork.flow.paths import Namespace
@@ -58,7 +58,7 @@ class Linker:
         if len(self.used) >= MAX_USES:
             self.faults.add(step.at("flow"), f"a flow runs others at most {MAX_USES} times, theirs included")
             return None
-        parser, file = Parser(self.faults), self._find(step)
+        parser, file = Parser(self.faults), self.find(step.flow, step.at("flow"))
         if file is None or (flow := parser.flow(file)) is None:
             return None
         self.used.append(flow)
@@ -85,16 +85,19 @@ class Linker:
                     self.faults.add(step.at("flow"), f"{problem}: pass it in `with`, or rename one")
         return shared
 
-    def _find(self, step: SubflowSpec) -> Path | None:
+    def find(self, wanted: str, place: Place, last_resort: Path | None = None) -> Path | None:
+        """The file of the flow with this id, or else a fault."""
         own = self._top.at().file
         beside = own.parent.resolve().parent if own.parent.name in ("", "..") else own.parent.parent
-        if _id_in(likely := beside / step.flow / own.name) == step.flow:
+        if _id_in(likely := beside / wanted / own.name) == wanted:
             return likely
         known = self._ids | {id: file for file in sorted(beside.glob(f"*/{own.name}")) if (id := _id_in(file))}
-        if step.flow not in known:
+        if last_resort and last_resort.is_file():
+            known.setdefault(wanted, last_resort)
+        if wanted not in known:
             fix = "put its folder beside this flow's"
-            self.faults.add(step.at("flow"), unknown("flow", step.flow, known.keys() - {self._top.flow}, fix))
-        return known.get(step.flow)
+            self.faults.add(place, unknown("flow", wanted, known.keys() - {self._top.flow}, fix))
+        return known.get(wanted)
 
     @cached_property
     def _ids(self) -> dict[str, Path]:

@@ -18,6 +18,7 @@ from heelwork.flow.document import Map
 from heelwork.flow.faults import Faults, FlowError, Place, unknown
 from heelwork.flow.linking import Linker
 from heelwork.flow.model import LOCALE
+from heelwork.flow.offers import check_offers
 from heelwork.flow.parse import Parser
 from heelwork.flow.paths import nearest
 from heelwork.flow.spec import FlowSpec
@@ -88,6 +89,7 @@ def load_flow(folder: Path, others: Sequence[Path] = ()) -> Flow:
     digests = {"version": _digest(json.dumps(documents) + code), "code": _digest(code)}
     flow = build(spec, actions.find, faults, folder=folder, zone=_zone(spec, faults), languages=languages, **digests)
     faults.check()
+    check_offers(spec, linker, others)
     return flow
 
 

@@ -247,6 +247,8 @@ class PersonSpec(ShowingSpec, BranchingSpec):
     """After this time the case is overdue, and takes `on: {overdue: STEP}` if it has that."""
     outcomes: dict[Literal["done", "changed", "not_needed", "held", "refused"], Word] = {}
     """The outcomes that the person may choose, each with what its button says. Translated. By default, all five."""
+    parse_remark: str | None = None
+    """A function in actions.py that may tidy or refuse a remark. By default `no_personal_data`, if a field has it."""
 
 
 class WaitSpec(BranchingSpec):
@@ -301,7 +303,7 @@ class SubflowSpec(BranchingSpec):
 
 
 class NextSpec(Spec):
-    flow: Word
+    flow: FlowId
     """The id of the flow to start."""
     label: Word
     """What its button says. Translated."""

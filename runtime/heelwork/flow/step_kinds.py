@@ -205,6 +205,7 @@ class Person(Showing):
     deadline: float | None
     offers: dict[str, str]
     """The outcomes that the person may choose, each with its label if the author gave one."""
+    parse_remark: Callable[[str], Json] | None = None
     covers: frozenset[str] = frozenset()
     """The paths that the steps which need it send, or work out what they send from."""
 

@@ -175,7 +175,14 @@ class StepCompiler:
         if "refused" in spec.on and "refused" not in offers:
             self.faults.add(spec.at("outcomes"), "`on` has an edge for refused, which is not offered: add it here")
         showing = _showing(spec, scope, self.fields)
-        return Person(**base, **showing, sets=sets, role=spec.role, deadline=spec.deadline, offers=offers)
+        person = Person(**base, **showing, sets=sets, role=spec.role, deadline=spec.deadline, offers=offers)
+        if spec.parse_remark:
+            person.parse_remark = scope.find_function(spec.parse_remark, spec.at("parse_remark"))
+        else:
+            # A flow that keeps personal data out of a field must not take it in a remark.
+            guarded = (field for field in self.fields.values() if field.spec.parse == "no_personal_data")
+            person.parse_remark = next((field.parse for field in guarded), None)
+        return person
 
     def _end(self, spec: specs.EndSpec, scope: Scope, base: dict[str, Json]) -> End:
         result, text = scope.selection(spec.result, spec, "result"), scope.text(spec.text, spec.at("text"))

@@ -11,11 +11,10 @@ from heelwork.flow.step_kinds import Person
 from heelwork.formats.languages import tag, title
 from heelwork.formats.view import Rows, View, input_view
 from heelwork.payloads import Json, Reply
-from heelwork.presentation.cases import Case, moment, reference
+from heelwork.presentation.cases import Case, Query, moment, reference
 from heelwork.presentation.standing import Standing
 from heelwork.service.inbox import decision_of, described
 from heelwork.service.runtime import Runtime
-from heelwork.service.worklist import Query
 
 _MAIN_VALUES, _LONGEST_MAIN_VALUE = 3, 60
 _MOST_EVENTS, _MOST_STUCK = 20, 25

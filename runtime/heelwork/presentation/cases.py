@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Self
 
 from heelwork.engine.input.decisions import stalled_person, waiting_person
 from heelwork.engine.session import Decided
+from heelwork.errors import CallError
 from heelwork.flow.step_kinds import Person
 from heelwork.payloads import Json
 from heelwork.presentation.inputs import Input
@@ -17,6 +19,7 @@ from heelwork.values.text import fold
 
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 """None can be taken for another."""
+_LONGEST_PAGE, _LONGEST_SEARCH = 100, 200
 
 
 def reference(session_id: str) -> str:
@@ -114,3 +117,29 @@ class Case:
             return wording.language.say("This case has changed. It can be decided once an unfinished step has run.")
         names = ", ".join(wording.label(path, fields[path]) or path for path in self.changed)
         return names and wording.language.say("Changed since the last decision: {names}", names=names)
+
+
+@dataclass(frozen=True)
+class Query:
+    """Which cases are wanted."""
+
+    limit: int | None = None
+    """From 1 to 100. Without it, every case is given."""
+    after: str = ""
+    """The `next` of the page before."""
+    search: str = ""
+    """A reference, or words that the case shows."""
+    flow: str = ""
+    overdue: bool = False
+    held: bool = False
+
+    def check(self) -> None:
+        if self.limit is not None and not 1 <= self.limit <= _LONGEST_PAGE:
+            raise CallError("invalid_call", f"limit must be from 1 to {_LONGEST_PAGE}.")
+        if len(self.search) > _LONGEST_SEARCH:
+            raise CallError("invalid_call", f"search is at most {_LONGEST_SEARCH} characters.")
+
+    def matches(self, case: Case, now: float) -> bool:
+        if (self.overdue and not case.is_overdue(now)) or (self.held and not case.hold):
+            return False
+        return self.flow in ("", case.standing.flow.id) and case.mentions(self.search)

@@ -10,11 +10,11 @@ from heelwork.engine.session import Decided
 from heelwork.engine.step import standing
 from heelwork.errors import CallError
 from heelwork.payloads import Json, Reply, copied
-from heelwork.presentation.cases import Case, moment, reference
+from heelwork.presentation.cases import Case, Query, moment, reference
 from heelwork.presentation.replies import lines, reply_to
 from heelwork.presentation.standing import Standing
 from heelwork.service.executor import Executor
-from heelwork.service.worklist import Query, Worklist, leave_out
+from heelwork.service.worklist import Worklist, leave_out
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey

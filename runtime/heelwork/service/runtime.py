@@ -16,6 +16,7 @@ from heelwork.errors import CallError, unknown_session
 from heelwork.flow.compiled import Flow
 from heelwork.payloads import Json, Limits, Reply, check_size
 from heelwork.presentation import history
+from heelwork.presentation.cases import Query
 from heelwork.presentation.failures import as_call_error
 from heelwork.presentation.replies import reply_to
 from heelwork.presentation.standing import Standing
@@ -31,7 +32,6 @@ from heelwork.service.sessions import Sessions
 from heelwork.service.stuck import Stuck
 from heelwork.service.subjects import Subjects
 from heelwork.service.worker import Worker
-from heelwork.service.worklist import Query
 from heelwork.stores import Store, open_store
 from heelwork.stores.memory import MemoryStore
 

@@ -16,7 +16,16 @@ from heelwork.errors import CallError, unknown_session
 from heelwork.flow.compiled import Flow
 from heelwork.payloads import encode
 from heelwork.service import alarms, counts
-from heelwork.service.indexes import ATTESTATIONS, decided_at, inbox_name, stuck_index, subject_index, waiting_since
+from heelwork.service.indexes import (
+    ATTESTATIONS,
+    decided_at,
+    inbox_name,
+    list_case,
+    references_name,
+    stuck_index,
+    subject_index,
+    waiting_since,
+)
 from heelwork.service.upgrade import from_format_1
 from heelwork.stores import REVISION_LENGTH, Member, Record, Store, members
 
@@ -99,8 +108,8 @@ class Sessions:
         return Loaded(record.revision, session, len(data))
 
     async def _list(self, old: Session, new: Session, ttl: float) -> None:
-        if case := inbox_entry(new):
-            await self.store.add(*case, urgency(self.flows[new.flow], new), ttl)
+        if new.pause and (case := inbox_entry(new)):
+            await list_case(self.store, new.pause.role, case[1], urgency(self.flows[new.flow], new), ttl)
         if stuck := stuck_entry(new):
             await self.store.add(*stuck, waiting_since(stuck[1]), ttl)
         if new.alarm and new.alarm != old.alarm:
@@ -164,7 +173,9 @@ def _has_grown(old: Session, new: Session) -> bool:
 
 
 def _entries(session: Session) -> tuple[tuple[str, str] | None, ...]:
-    return inbox_entry(session), stuck_entry(session), alarms.entry(session, session.alarm) if session.alarm else None
+    case = inbox_entry(session)
+    by_reference = (references_name(session.pause.role), case[1]) if case and session.pause else None
+    return by_reference, case, stuck_entry(session), alarms.entry(session, session.alarm) if session.alarm else None
 
 
 def stuck_entry(session: Session) -> tuple[str, str] | None:

@@ -4,49 +4,27 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, Collection
 from contextlib import aclosing
+from dataclasses import replace
 from math import inf, isfinite
 from typing import NamedTuple
 
 from heelwork.engine.step import standing
 from heelwork.errors import CallError
-from heelwork.presentation.cases import Case, as_reference, reference
+from heelwork.presentation.cases import Case, Query, as_reference
 from heelwork.presentation.failures import as_call_error
 from heelwork.presentation.standing import Standing
 from heelwork.service import indexes
 from heelwork.service.executor import Executor
 from heelwork.service.sessions import inbox_entry, urgency
-from heelwork.stores import Member, StoreUnavailable, members
+from heelwork.stores import Member, StoreUnavailable
 from heelwork.stores.base import FIRST, PAGE
 
 log = logging.getLogger("heelwork")
 
 MOST_READ = 500
 """How many cases a page with a limit reads at most, in search of those that match."""
-_LONGEST_SEARCH = 200
 _LISTING_GRACE = 60
 _AT_ONCE = 16
-
-
-class Query(NamedTuple):
-    limit: int | None = None
-    after: str = ""
-    """The `next` of the page before."""
-    search: str = ""
-    flow: str = ""
-    overdue: bool = False
-    held: bool = False
-
-    def checked(self) -> "Query":
-        if self.limit is not None and not 1 <= self.limit <= PAGE:
-            raise CallError("invalid_call", f"limit must be from 1 to {PAGE}.")
-        if len(self.search) > _LONGEST_SEARCH:
-            raise CallError("invalid_call", f"search is at most {_LONGEST_SEARCH} characters.")
-        return self
-
-    def matches(self, case: Case, now: float) -> bool:
-        if (self.overdue and not case.is_overdue(now)) or (self.held and not case.hold):
-            return False
-        return self.flow in ("", case.standing.flow.id) and case.mentions(self.search)
 
 
 class Page(NamedTuple):
@@ -63,6 +41,7 @@ class _Entry(NamedTuple):
 
 class _Read(NamedTuple):
     case: Case | None = None
+    rank: float = 0
     has_moved: bool = False
     """Reading it has given it another place, or another role."""
 
@@ -72,27 +51,24 @@ class Worklist:
         self._executor, self._sessions, self._store = executor, executor.sessions, executor.sessions.store
 
     async def page(self, roles: Collection[str], query: Query) -> Page:
-        roles, query, now = sorted(set(roles)), query.checked(), self._executor.clock()
+        roles, now = sorted(set(roles)), self._executor.clock()
+        query.check()
         for role in roles:
             await indexes.adopt_cases(self._store, role)
         named = [] if query.after else await self._named(roles, query.search)
         if named:
-            found, after = [case for case in named if query._replace(search="").matches(case, now)], ""
+            found, after = [case for case in named if replace(query, search="").matches(case, now)], ""
         else:
             found, after = await self._scan(roles, query, now)
         return Page(found, sum([await self._store.size(indexes.inbox_name(role)) for role in roles]), after)
 
     async def _named(self, roles: list[str], search: str) -> list[Case]:
-        """A reference follows from a session's id, so the index alone finds it."""
         if not (wanted := as_reference(search)):
             return []
-        entries = [
-            _Entry(member, role)
-            for role in roles
-            async for member in members(self._store, indexes.inbox_name(role))
-            if reference(member.name.partition(" ")[0]) == wanted
-        ]
-        return [each.case for each in await self._read_all(entries) if each.case]
+        rank = indexes.reference_rank(wanted)
+        pages = {role: await self._store.page(indexes.references_name(role), Member(rank, ""), rank) for role in roles}
+        read = await self._read_all([_Entry(member, role) for role, page in pages.items() for member in page])
+        return [each.case for each in read if each.case]
 
     async def _scan(self, roles: list[str], query: Query, now: float) -> tuple[list[Case], str]:
         found, last, count = list[Case](), _position(query.after), 0
@@ -114,7 +90,8 @@ class Worklist:
             pages = {role: await self._store.page(indexes.inbox_name(role), after, up_to, size) for role in roles}
             entries = sorted(_Entry(member, role) for role, page in pages.items() for member in page)[:size]
             read = await self._read_all(entries)
-            if new := {entry for entry, each in zip(entries, read, strict=True) if each.has_moved} - moved:
+            new = {entry for entry, each in zip(entries, read, strict=True) if await self._has_moved(entry, each)}
+            if new - moved:
                 moved |= new
                 continue
             for entry, each in zip(entries, read, strict=True):
@@ -122,6 +99,13 @@ class Worklist:
             if len(entries) < size:
                 return
             after = entries[-1].member
+
+    async def _has_moved(self, entry: _Entry, read: _Read) -> bool:
+        """A case that was ranked under another deadline, or by the first release, is given its place now."""
+        if read.case is None or read.rank == entry.member.rank:
+            return read.has_moved
+        await self._store.add(indexes.inbox_name(entry.role), entry.member.name, read.rank)
+        return True
 
     async def _read_all(self, entries: list[_Entry]) -> list[_Read]:
         read: list[_Read] = []
@@ -139,21 +123,19 @@ class Worklist:
             return _Read()
 
     async def _read(self, entry: _Entry) -> _Read:
-        index, (rank, name) = indexes.inbox_name(entry.role), entry.member
+        index, name = indexes.inbox_name(entry.role), entry.member.name
         loaded = await self._sessions.load(name.partition(" ")[0])
         if not loaded or inbox_entry(loaded.session) != (index, name):
             # Left by a crash or a lost race, unless its session is being written just now.
             if self._executor.clock() > indexes.waiting_since(name) + _LISTING_GRACE:
+                await self._store.remove(indexes.references_name(entry.role), name)
                 await self._store.remove(index, name)
             return _Read()
         flow = self._sessions.flow_of(loaded.session)
         session = (await self._executor.up_to_date(flow, loaded)).session
         if inbox_entry(session) != (index, name):
             return _Read(has_moved=True)
-        # It was ranked under another deadline, or by the first release.
-        if has_moved := rank != urgency(flow, session):
-            await self._store.add(index, name, urgency(flow, session))
-        return _Read(Case.of(Standing(standing(flow, session))), has_moved)
+        return _Read(Case.of(Standing(standing(flow, session))), urgency(flow, session))
 
 
 def leave_out(role: str, error: Exception) -> None:

@@ -1,19 +1,22 @@
 """What a person's key can do: read the inbox, download a sheet, and decide."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import Literal
 from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
 
 from heelwork.errors import CallError
 from heelwork.payloads import Json
+from heelwork.presentation.cases import Query
 from heelwork_api.http.openapi import documented
 from heelwork_api.http.schemas import Reply, Shape
 from heelwork_api.http.server import Server, respond, uncached
 from heelwork_api.http.validation import field_errors
 
+_QUERY: TypeAdapter[Query] = TypeAdapter(with_config(ConfigDict(use_attribute_docstrings=True))(Query))
 _UNCACHED = {"Cache-Control": "no-store"}
 _SHEET = {"security": [{"person": []}], "responses": {"200": {"content": {"text/csv": {"schema": {"type": "string"}}}}}}
 
@@ -62,18 +65,6 @@ class Inbox(Shape):
     """Present if there may be more: send it as `after`."""
 
 
-class InboxQuery(Shape):
-    limit: int | None = None
-    """From 1 to 100. Without it, every case is given."""
-    after: str = ""
-    """The `next` of the page before."""
-    search: str = ""
-    """A reference, or words that the case shows."""
-    flow: str = ""
-    overdue: bool = False
-    held: bool = False
-
-
 class Decision(Shape):
     model_config = ConfigDict(extra="forbid")
 
@@ -92,8 +83,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
 
     listing = documented(Inbox, key="person")
     listing["openapi_extra"]["parameters"] = [
-        {"name": name, "in": "query", "schema": schema}
-        for name, schema in InboxQuery.model_json_schema()["properties"].items()
+        {"name": name, "in": "query", "schema": schema} for name, schema in _QUERY.json_schema()["properties"].items()
     ]
 
     @app.get("/v1/inbox", tags=["people"], **listing)
@@ -130,7 +120,7 @@ def add_routes(app: FastAPI, server: Server) -> None:
 
 def read_query(request: Request) -> dict[str, Json]:
     try:
-        return InboxQuery.model_validate(dict(request.query_params)).model_dump()
+        return asdict(_QUERY.validate_python(dict(request.query_params)))
     except ValidationError as error:
         raise CallError("invalid_call", " ".join(f"{name}: {why}." for name, why in field_errors(error))) from None
 

@@ -50,9 +50,18 @@ def _note(turn: Turn, step: Person, decision: Decision, values: dict[str, Json])
     """A hold keeps no record, so a record's own `remark` stands in for one that was not given."""
     record = values.get(step.sets[1].path) if step.sets[1:] and not step.sets[1].private else None
     stated = record.get("remark") if isinstance(record, dict) and decision.outcome == "held" else None
-    remark = decision.remark.strip() or (stated[:_LONGEST_REMARK] if isinstance(stated, str) else "")
+    remark = _remark(turn.before, step, decision) or (stated[:_LONGEST_REMARK] if isinstance(stated, str) else "")
     decided = Decided(int(turn.now), step.id, decision.pause_id, step.role, decision.person, decision.outcome, remark)
     turn.update(decisions=(*turn.session.decisions, decided)[-_MOST_DECISIONS:])
+
+
+def _remark(walked: Walk, step: Person, decision: Decision) -> str:
+    remark = decision.remark.strip()
+    try:
+        return str(step.parse_remark(remark)) if remark and step.parse_remark else remark
+    except Refuse as refusal:
+        reason = walked.state.wording.language.say(refusal.message, **refusal.values)
+    raise CallError("invalid_call", f"The remark was not taken. {reason}")
 
 
 def _conflict(walked: Walk, decision: Decision) -> CallError:
