@@ -1,10 +1,10 @@
 """Ten scripted users ask for a pet quote, once through the assistant and once through a model that calls the tool.
 
-    python -m bench.small_model --model NAME --base-url URL
+    python -m bench.small_model [--model NAME --base-url URL] [--side assistant|tool] [--show]
 
 A user says their opening, and then always the sentence for the first question that the session has open. So neither
-side is judged by its prose. The tool's side gets every help that a small model can use: the definition in its prompt,
-an answer that must fit the tool's schema, and one request a message, with no second one to word the reply.
+side is judged by its prose. The tool's side gets every help that a small model can use: the definition and an example in
+its prompt, an answer that must fit the schema, only the last exchange to read, and no second request to word the reply.
 """
 
 import argparse
@@ -22,7 +22,8 @@ FLOW = "pet_insurance_quote"
 MAX_MESSAGES = 20
 PATIENCE = 3
 """A user leaves rather than say one sentence more often than this."""
-TIMEOUT = 180
+MAX_TOKENS = 320
+TIMEOUT = 900
 
 # What each user means, in the order of COLUMNS. The scripts are model-written.
 COLUMNS = ("country", "animalType", "petName", "breed", "gender", "isNeutered", "birthDate", "municipality")
@@ -59,6 +60,17 @@ SENTENCES = {
     "pricingAction": ("OK", "That sounds good, thank you.", "sure go for it"),
 }
 
+# Without it, SmolLM2 invents a value for every field in its first call.
+EXAMPLE = """An example, from another conversation:
+User: Can I get a price?
+{"action":"start"}
+The tool's reply: {"status":"interrupt","question":"Is your pet a dog or a cat?","field":"animalType","sessionId":"k7"}
+User: It's a cat
+{"action":"continue","sessionId":"k7","stateUpdates":{"animalType":"cat"}}
+The tool's reply: {"status":"interrupt","question":"Is Tom neutered?","field":"isNeutered","sessionId":"k7"}
+User: he is
+{"action":"continue","sessionId":"k7","stateUpdates":{"isNeutered":true}}"""
+
 
 def facts(row):
     known = dict(zip(COLUMNS, row, strict=True)) | {"isMixedBreed": False, "isCurrentlyInsured": "no"}
@@ -81,33 +93,37 @@ def count_tokens(count, completion):
 def through_the_assistant(runtime, subject, count, model, base_url):
     class Counting(Endpoint):
         async def _post(self, body):
-            answer = await super()._post(body)
+            status, answer = await super()._post(body)
             count_tokens(count, json.loads(answer))
-            return answer
+            return status, answer
 
     assistant = Assistant(runtime)
     assistant._endpoint = model and Counting(model, base_url, TIMEOUT)
-    return lambda text: assistant.say(text, subject=subject)
+
+    async def say(text):
+        return (await assistant.say(text, subject=subject))["text"]
+
+    return say
 
 
 def through_the_tool(runtime, subject, count, model, base_url):
     tool = tool_definition(runtime.flows[FLOW], "openai")["function"]
     task = "Call this tool with what the user has said, and nothing else. Answer with its arguments as JSON.\n"
-    system, last = {"role": "system", "content": task + json.dumps(tool, separators=(",", ":"))}, []
+    system, last = {"role": "system", "content": f"{task}{json.dumps(tool, separators=(',', ':'))}\n{EXAMPLE}"}, []
     form = {"type": "json_schema", "json_schema": {"name": FLOW, "schema": tool["parameters"]}}
 
     async def say(text):
         said = {"role": "user", "content": text}
         body = {"model": model, "messages": [system, *last, said], "response_format": form}
-        async with httpx.AsyncClient(timeout=TIMEOUT) as client:
-            response = await client.post(
-                f"{base_url}/chat/completions", json=body | {"temperature": 0, "max_tokens": 160}
-            )
-        count_tokens(count, completion := response.json())
+        async with httpx.AsyncClient(base_url=base_url, timeout=TIMEOUT) as client:
+            response = await client.post("chat/completions", json=body | {"temperature": 0, "max_tokens": MAX_TOKENS})
+        count_tokens(count, completion := response.raise_for_status().json())
+        count["cut short"] += completion["choices"][0]["finish_reason"] == "length"
         arguments = completion["choices"][0]["message"]["content"]
         reply = await runtime.call(FLOW, arguments, subject=subject)
         told = {"role": "user", "content": f"The tool's reply: {json.dumps(reply)}"}
         last[:] = [said, {"role": "assistant", "content": arguments}, told]
+        return f"{arguments}\n{json.dumps(reply)}"
 
     return say
 
@@ -117,32 +133,33 @@ async def newest(runtime, subject):
     return await runtime.session(sessions[0]["sessionId"], subject=subject) if sessions else {"state": {}, "reply": {}}
 
 
-async def converse(runtime, subject, say, known, manner, count):
-    field, said, session = "opening", Counter(), {"state": {}, "reply": {}}
-    while said.total() < MAX_MESSAGES and said[field] < PATIENCE:
+async def converse(runtime, subject, say, known, manner, show):
+    """A value is wrong if a session held it after any message, and the user meant another. Nobody corrects one."""
+    field, said, wrong, reply = "opening", Counter(), set(), {}
+    while said.total() < MAX_MESSAGES and said[field] < PATIENCE and reply.get("status") != "complete":
         said[field] += 1
-        await say(sentence(field, known, manner))
+        answer = await say(text := sentence(field, known, manner))
+        if show:
+            print(f"> {text}\n{answer}", flush=True)
         session = await newest(runtime, subject)
-        reply = session["reply"]
-        if reply.get("status") == "complete":
-            break
+        state, reply = session["state"], session["reply"]
+        wrong |= {name for name in known.keys() & state.keys() if str(state[name]).lower() != str(known[name]).lower()}
         field = reply.get("questions", [reply])[0].get("field", "opening")
-    state = session["state"]
-    wrong = [name for name in known.keys() & state.keys() if str(state[name]).lower() != str(known[name]).lower()]
-    is_quoted = session["reply"].get("outcome") == "quoted"
-    count.update({"users": 1, "messages": said.total(), "quotes": is_quoted, "wrong values": len(wrong)})
-    count.update({"right quotes": is_quoted and not wrong})
+    is_quoted = reply.get("outcome") == "quoted"
+    return Counter({"users": 1, "messages": said.total(), "quotes": +is_quoted, "wrong values": len(wrong)})
 
 
-async def main(model, base_url):
-    sides = [("no model", through_the_assistant, None)]
-    sides += [("assistant", through_the_assistant, model), ("plain tool", through_the_tool, model)] if model else []
-    for name, side, its_model in sides:
+SIDES = {"assistant": through_the_assistant, "tool": through_the_tool}
+
+
+async def main(model, base_url, side, show):
+    for name in [side] if side else SIDES if model else ["assistant"]:
         count = Counter()
         async with Runtime(load_flows(FLOW)) as runtime:
             for number, row in enumerate(USERS):
-                say = side(runtime, f"user-{number}", count, its_model, base_url)
-                await converse(runtime, f"user-{number}", say, facts(row), number % 3, count)
+                subject = f"user-{number}"
+                say = SIDES[name](runtime, subject, count, model, base_url)
+                count.update(await converse(runtime, subject, say, facts(row), number % 3, show))
                 print(name, dict(count), flush=True)
 
 
@@ -150,4 +167,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model")
     parser.add_argument("--base-url")
+    parser.add_argument("--side", choices=SIDES, help="play only this one")
+    parser.add_argument("--show", action="store_true", help="print each message and its answer")
     asyncio.run(main(**vars(parser.parse_args())))
