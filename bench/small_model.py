@@ -3,8 +3,8 @@
     python -m bench.small_model [--model NAME --base-url URL] [--side assistant|tool] [--show]
 
 A user says their opening, and then always the sentence for the first question that the session has open. So neither
-side is judged by its prose. The tool's side gets every help that a small model can use: the definition and an example in
-its prompt, an answer that must fit the schema, only the last exchange to read, and no second request to word the reply.
+side is judged by its prose. The tool's side gets the help that a small model can use: the definition and an example in
+its prompt, an answer that must fit the schema, only the last exchange to read, and no request to word the reply.
 """
 
 import argparse

@@ -123,6 +123,27 @@ def test_an_option_is_known_by_its_place_or_by_a_part_of_its_label(talk, said, s
     assert user.changes(said) == {"slot": slot}
 
 
+def test_a_name_is_not_taken_for_a_note_that_is_asked_beside_it(talk):
+    user = talk("""
+        flow: visit
+        fields: {name: {}, note: {maxLength: 500}}
+        steps: [{ask: [name, note]}, {end: done}]
+    """).start()
+    assert user.changes("Kim Berg") == {"name": "Kim Berg"}
+
+
+def test_the_user_is_told_what_a_correction_cleared(talk):
+    user = talk(*load_flows("pet_insurance_quote")).start(
+        country="SWE", animalType="dog", isMixedBreed=False, breed="pug"
+    )
+    assert "Cleared by this change: Breed" in user.say("no wait, a cat")
+
+
+def test_a_code_is_taken_whole_or_not_at_all(talk):
+    assert talk(LOCKER).start().say("ab 4821").startswith("Sorry")
+    assert talk(*load_flows("car_insurance_quote")).start().changes("abc 123")["plate"] == "ABC123"
+
+
 def test_a_title_as_it_was_offered_settles_a_tie(talk):
     changes = """
         flow: changes

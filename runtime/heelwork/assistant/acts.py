@@ -10,7 +10,9 @@ from heelwork.payloads import same
 
 Wish = Literal["", "stop", "person"]
 
-_OBJECTIONS = frozenset({"no", "negation", "contrast", "but", "change", "unsure", "stop", "skip", "person", "shift"})
+_OBJECTIONS = frozenset(
+    {"no", "negation", "contrast", "but", "change", "unsure", "stop", "skip", "person", "shift"}
+) | {"more", "remove"}
 
 
 def _left(clause: Clause, scene: Scene) -> list[Word]:
@@ -54,7 +56,7 @@ def _truth(clause: Clause) -> bool | None:
 def declines(message: Message) -> bool:
     """Whether it is a no or a skip, and nothing else."""
     is_bare = all(word.roles or word.key in message.lexicon.knowing for word in message.words)
-    is_no = message.has("skip", "no") or (message.has("negation") and not message.has("yes"))
+    is_no = message.has("skip", "no", "zero") or (message.has("negation") and not message.has("yes"))
     return is_bare and is_no and not message.has("change") and "?" not in message.text
 
 
@@ -93,6 +95,8 @@ def _objects(clause: Clause, scene: Scene) -> bool:
 def _is_assent(clause: Clause, scene: Scene) -> bool:
     stated = [word for word in clause.words if not word.is_aside]
     is_plain = not any(word.is_free and word.stem not in scene.subject for word in stated)
+    if "yes" in clause.words[0].roles and "enquires" in clause.roles:
+        stated, is_plain = stated[:1], True
     return is_plain and any("yes" in word.roles and not word.is_used for word in stated)
 
 

@@ -7,7 +7,8 @@ from heelwork.assistant import routing, speech
 from heelwork.assistant.calls import call_for
 from heelwork.assistant.conversations import Conversation
 from heelwork.assistant.endpoint import TIMEOUT, Endpoint
-from heelwork.assistant.message import Message, lexicon_for, lexicon_of
+from heelwork.assistant.languages import lexicon_for, lexicon_of
+from heelwork.assistant.message import Message
 from heelwork.assistant.reading import Reading, read
 from heelwork.assistant.slots import STARTED_BY_MESSAGE, Scene, asked_of
 from heelwork.errors import CallError

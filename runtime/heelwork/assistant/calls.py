@@ -41,7 +41,7 @@ def _answering(reading: Reading, scene: Scene) -> Arguments:
     arguments = {
         "stateUpdates": updates,
         "skip": reading.skip and [reading.skip.path],
-        "forget": reading.forget and [reading.forget.path],
+        "forget": [each.path for each in (reading.forget, reading.removed) if each],
     }
     return {name: value for name, value in arguments.items() if value}
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, pairwise, takewhile
 
 from heelwork.assistant.message import DENIALS, NO_WORD, Clause, Message, Word
-from heelwork.assistant.slots import Slot, terms
+from heelwork.assistant.slots import Slot, counting, terms
 from heelwork.assistant.value_words import value_words
 from heelwork.payloads import Json
 from heelwork.values.context import Unreadable
@@ -25,7 +25,9 @@ class Mention:
     """False if it needs a question or a cue to count, as a part of a label does."""
     is_stated: bool = True
     has_unit: bool = False
-    """Whether it is a number that says what it counts, by a currency or a per cent sign."""
+    """Whether it is a number that says what it counts: "€5", "5%", "just me"."""
+    kind: str = ""
+    """Of a quantity: "number", "amount", "day", "time", "instant" or "duration". An absence is "none"."""
     may_be_name: bool = False
 
     def use(self) -> "Mention":
@@ -94,15 +96,22 @@ def _parts(slots: list[Slot]) -> dict[str, Readings]:
 def codes(message: Message, slots: list[Slot]) -> Iterator[Mention]:
     """Addresses, and whatever else a field's pattern takes. A code has a digit or a mark, so that no word is one."""
     slots = [slot for slot in slots if _awaits_code(message, slot)]
-    months = value_words(message.lexicon).months
+    months, cues = value_words(message.lexicon).months, frozenset().union(*(slot.cues for slot in slots))
     for word in message.words if slots else ():
         if word.key.isalpha() or message.previous(word).key in months or message.next(word).key in months:
             continue
-        run = list(takewhile(lambda each: each.is_free, [word, *message.after(word, _LONGEST_CODE - 1)]))
-        for span in (run[:length] for length in range(len(run), 0, -1)):
-            if readings := _read_by_each(slots, message.quote(span)):
+        before = message.previous(word)
+        first = [before] if _may_be_in_code(before) and before.stem not in cues else []
+        run = list(takewhile(lambda each: each.is_free, [*first, word, *message.after(word, _LONGEST_CODE - 1)]))
+        for span in (run[:length] for length in range(len(run), len(first), -1)):
+            if readings := _as_code(message, span, slots):
                 yield Mention(span, readings, is_plain=all(slot.kind != "code" for slot in readings)).use()
                 break
+
+
+def _may_be_in_code(word: Word) -> bool:
+    """As either half of "ABC 123" may."""
+    return word.is_free and (len(word.key) <= 3 or not word.key.isalpha())
 
 
 def _awaits_code(message: Message, slot: Slot) -> bool:
@@ -112,8 +121,32 @@ def _awaits_code(message: Message, slot: Slot) -> bool:
     return slot.kind in ("email", "url")
 
 
-def _read_by_each(slots: list[Slot], text: str) -> Readings:
-    return {slot: [value] for slot in slots if not isinstance(value := slot.read(text), Unreadable)}
+def _as_code(message: Message, span: list[Word], slots: list[Slot]) -> Readings:
+    """A field with a `parse` of its own gets the words as they were typed, if they are all that it could be given."""
+    text = message.quote(span)
+    readings: Readings = {slot: [value] for slot in slots if not isinstance(value := slot.read(text), Unreadable)}
+    if all(map(_may_be_in_code, span)) and all(word in span or word.roles for word in message.words):
+        return {slot: [text] for slot in slots if slot.is_asked and slot.field.spec.parse} | readings
+    return readings
+
+
+def parties(message: Message, slots: list[Slot]) -> Iterator[Mention]:
+    """As in "just me" and "zu zweit", but not in "just me and Kim"."""
+    runs = groupby(message.words, lambda word: "party" in word.roles and not word.is_used)
+    for words in (list(run) for is_party, run in runs if is_party):
+        size, following = message.lexicon.parties.get(" ".join(word.key for word in words)), message.next(words[-1])
+        if size and following.roles and following.roles.isdisjoint(("and", "with")):
+            yield Mention(words, {slot: [size] for slot in slots if slot.counts_people}, has_unit=True).use()
+
+
+def absences(message: Message, slots: list[Slot]) -> Iterator[Mention]:
+    """As in "no children", but not in "no children's menu"."""
+    countable = [slot for slot in slots if slot.kind == "integer" or slot.is_list]
+    for noun in (word for word in message.words if word.is_free and "zero" in message.previous(word).roles):
+        readings = {slot: [slot.nothing] for slot in counting(noun, countable) if slot.nothing is not None}
+        if readings and not message.next(noun).is_free:
+            zero = takewhile(lambda word: "zero" in word.roles, message.before(noun, 2))
+            yield Mention([*reversed(list(zero)), noun], readings, kind="none").use()
 
 
 def topics(message: Message, slots: list[Slot], subject: frozenset[str]) -> Iterator[Mention]:
@@ -144,10 +177,13 @@ def _head(slot: Slot, slots: list[Slot]) -> str | None:
 
 
 def _truth(message: Message, words: list[Word]) -> bool | None:
-    """None if a negation may be about something else."""
-    before, after = _until_and(message.before(words[0], 6)), _until_and(message.after(words[-1], 6))
-    negations = [word for word in before if word.roles & DENIALS] + [word for word in after if "negation" in word.roles]
-    if negations or "no" in message.previous(words[0]).roles:
+    """None if a negation may be about something else, or if it is so only at another time."""
+    around = [*_until_and(message.before(words[0], 6)), *(after := _until_and(message.after(words[-1], 6)))]
+    denials = [word for word in around if word.roles & ({"negation", "remove"} if word in after else DENIALS)]
+    is_skipped = any("skip" in word.roles for word in around)
+    if (denials and is_skipped) or any(word.roles == {"shift"} and not word.is_used for word in around):
+        return None
+    if denials or is_skipped or "no" in message.previous(words[0]).roles:
         return False
     return None if words[0].is_denied or "no" in words[0].clause.roles else True
 
@@ -156,17 +192,31 @@ def _until_and(words: list[Word]) -> list[Word]:
     return words[: next((index for index, word in enumerate(words) if "and" in word.roles), len(words))]
 
 
-def mark_denied(message: Message, mentions: list[Mention]) -> None:
-    """A negation denies what follows it. If no value does, it denies what came before: "Friday does not work"."""
-    last = {each.words[0].clause: each.words[0].index for each in sorted(mentions, key=lambda m: m.words[0].index)}
-    trailing = {
-        word.clause
-        for word in message.words
-        if not word.is_used and word.index > last.get(word.clause, word.index)
-        if "negation" in word.roles or ("no" in word.roles and word.key != word.clause.words[0].key)
-    }
+def mark_denied(message: Message, mentions: list[Mention], *, awaits_no: bool = False) -> None:
+    """A negation denies what follows it. If no value does, it denies what came before: "Friday does not work".
+
+    So does a clause that is only a no, unless a question `awaits_no`.
+    """
+    trailing = _denied_afterwards(message, mentions)
+    if not awaits_no:
+        trailing |= {clause for clause, following in pairwise(message.clauses) if _is_bare_no(following)}
     for each in mentions:
         first, kinds = each.words[0], {slot.kind for slot in each.readings}
         if kinds != {"boolean"}:
             is_refused = "no" in message.previous(first).roles and "option" in kinds
             each.is_stated = first.is_stated and not is_refused and first.clause not in trailing
+
+
+def _denied_afterwards(message: Message, mentions: list[Mention]) -> set[Clause]:
+    last = {each.words[0].clause: each.words[0].index for each in sorted(mentions, key=lambda m: m.words[0].index)}
+    return {
+        word.clause
+        for word in message.words
+        if not word.is_used and word.index > last.get(word.clause, word.index)
+        if word.roles & {"negation", "remove"} or ("no" in word.roles and word.key != word.clause.words[0].key)
+    }
+
+
+def _is_bare_no(clause: Clause) -> bool:
+    is_bare = len(clause.words) <= 5 and all(word.roles and not word.is_used for word in clause.words)
+    return is_bare and not clause.is_question and not clause.roles.isdisjoint(("no", "negation"))

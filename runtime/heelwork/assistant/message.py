@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
-from heelwork.assistant.lexicon import Lexicon, key_of, lexicons
+from heelwork.assistant.lexicon import Lexicon, key_of
 from heelwork.values.text import clean
 
 _SENTENCE_END = re.compile(r"[.!?;\n…]")
@@ -12,8 +13,8 @@ _MISTYPED_APOSTROPHE = re.compile(r'(?<=[^\W\d])"(?=[^\W\d])')
 _PAUSE = re.compile(r"[,(–—)]| - ")
 _OPENS_AFTER_AND = frozenset({"subject", "enquires", "request", "yes", "change", "no"})
 _JOINS = frozenset({"and", "but", "because"})
-_TOPICS = frozenset({"stop", "change", "prose", "errand"})
-DENIALS = frozenset({"negation", "contrast"})
+_TOPICS = frozenset({"stop", "change", "prose", "errand", "remove"})
+DENIALS = frozenset({"negation", "contrast", "remove"})
 
 
 @dataclass(slots=True, eq=False)
@@ -76,8 +77,12 @@ class Message:
         for sentence in _sentences(self.words, lexicon):
             has_mark = "?" in self.gap_after(sentence[-1])
             clauses = _clauses(sentence, _OPENS_AFTER_AND | {"asks"} if has_mark else _OPENS_AFTER_AND)
-            _mark_questions(clauses, has_mark)
+            _mark_questions(clauses, has_mark, lexicon)
             self.clauses += clauses
+        self.mark_stances()
+
+    def mark_stances(self) -> None:
+        """Again once values are found, since a word inside one denies and supposes nothing."""
         for clause in self.clauses:
             _mark_stance(clause)
 
@@ -105,6 +110,10 @@ class Message:
     def next(self, word: Word) -> Word:
         return next(iter(self.after(word, 1)), NO_WORD)
 
+    def nouns_after(self, word: Word) -> list[Word]:
+        """What a number before them could count: "2 large rooms"."""
+        return list(takewhile(lambda each: each.roles <= {"relative", "party"}, self.after(word, 4)))
+
     def lead(self, word: Word) -> Word:
         """The word before it, past an article."""
         return next((each for each in self.before(word, 2) if "article" not in each.roles), NO_WORD)
@@ -112,20 +121,6 @@ class Message:
     def is_name(self, word: Word) -> bool:
         """Whether its capital letter marks it as a name, or as part of one."""
         return word.is_capital and not word.roles and self.has_capitals
-
-
-def lexicon_of(language: str) -> Lexicon:
-    return lexicons().get(language) or lexicons()["en"]
-
-
-def lexicon_for(text: str, usual: str) -> Lexicon:
-    """That of the `usual` language, unless another knows clearly more of the words."""
-    every = lexicons()
-    own = lexicon_of(usual)
-    keys = set(every["fr"].keys(text))
-    known = {each: sum(map(each.knows, keys)) for each in every.values()}
-    best = max(known, key=known.__getitem__)
-    return best if known[best] >= max(3, 2 * known[own] + 1) else own
 
 
 def words_of(text: str, lexicon: Lexicon) -> list[Word]:
@@ -159,7 +154,7 @@ def _sentences(words: list[Word], lexicon: Lexicon) -> Iterator[list[Word]]:
 
 def _is_abbreviation(word: Word, following: Word, lexicon: Lexicon) -> bool:
     """Whether the point between the two ends no sentence: "St. Anne", "kl. 14", "3. März"."""
-    if following.gap.strip() != "." or following.roles:
+    if following.gap.strip() != "." or (following.roles and not following.text.islower()):
         return False
     if word.key.isdecimal():
         return lexicon.has_ordinal_point and len(word.key) <= 2
@@ -170,6 +165,10 @@ def _clauses(sentence: list[Word], opens_after_and: frozenset[str]) -> list[Clau
     sentence[0].is_first = True
     clauses: list[Clause] = []
     for word, following in zip(sentence, [*sentence[1:], NO_WORD], strict=True):
+        if word.roles >= {"because", "contrast"}:
+            # Swedish "utan" is "but" after a negation, and else "without".
+            is_turn = clauses and "negation" in clauses[-1].roles
+            word.roles = frozenset({"because"}) if is_turn else word.roles - {"because"}
         is_join = word.roles & {"but", "because"} or ("and" in word.roles and following.roles & opens_after_and)
         if not clauses or is_join or _PAUSE.search(word.gap):
             clauses.append(Clause())
@@ -179,13 +178,14 @@ def _clauses(sentence: list[Word], opens_after_and: frozenset[str]) -> list[Clau
     return clauses
 
 
-def _mark_questions(clauses: list[Clause], has_mark: bool) -> None:
+def _mark_questions(clauses: list[Clause], has_mark: bool, lexicon: Lexicon) -> None:
     """A question lasts to the end of its sentence, or until a request. The mark alone makes one of the last clause."""
     is_question = is_request = False
     for clause in clauses:
         opening = next((word.roles for word in clause.words if not word.roles & {*_JOINS, "yes", "no"}), frozenset())
         is_request = is_request or "request" in clause.roles
-        is_question = "asks" in opening or (is_question and "request" not in clause.roles)
+        is_inverted = bool(lexicon.inversion.search(" ".join(word.key for word in clause.words)))
+        is_question = "asks" in opening or ((is_question or is_inverted) and "request" not in clause.roles)
         clause.is_question = is_question
         is_question = is_question or "enquires" in clause.roles
     if has_mark and not is_request:
@@ -194,14 +194,20 @@ def _mark_questions(clauses: list[Clause], has_mark: bool) -> None:
 
 def _mark_stance(clause: Clause) -> None:
     """Each mark holds from its word to the end of the clause."""
-    is_aside, is_denied, has_company = clause.is_question and not _opens_with_answer(clause), False, False
+    is_aside = (clause.is_question and not _opens_with_answer(clause)) or _is_about_another(clause)
+    is_denied = False
     for word in clause.words:
-        has_company = has_company or "with" in word.roles
-        is_others = "relative" in word.roles and not has_company
-        is_asking = clause.is_question and not word.roles & {"yes", "no"}
-        is_aside = is_aside or is_others or is_asking or not word.roles.isdisjoint(("unsure", "enquires"))
+        roles = frozenset() if word.is_used else word.roles
+        is_asking = clause.is_question and not roles & {"yes", "no"}
+        is_aside = is_aside or is_asking or not roles.isdisjoint(("unsure", "enquires"))
         word.is_aside, word.is_denied = is_aside, is_denied
-        is_denied = is_denied or not word.roles.isdisjoint(DENIALS)
+        is_denied = is_denied or not roles.isdisjoint(DENIALS)
+
+
+def _is_about_another(clause: Clause) -> bool:
+    """Not if they only come along or receive: "with my sister", "send my sister"."""
+    marks = (word for word in clause.words if word.roles & {"relative", "with", "errand"} and not word.is_used)
+    return "relative" in next(marks, NO_WORD).roles
 
 
 def _opens_with_answer(clause: Clause) -> bool:

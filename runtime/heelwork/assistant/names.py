@@ -3,11 +3,12 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, groupby, pairwise, takewhile
 
 from heelwork.assistant.mentions import Mention
 from heelwork.assistant.message import Clause, Message, Word
 from heelwork.assistant.slots import Slot
+from heelwork.assistant.value_words import value_words
 
 _LONGEST_ANSWER = 8
 _QUOTED = re.compile(r'["“„«]([^"“”„«»]+)["”“»]')
@@ -21,7 +22,7 @@ def names(message: Message, slots: list[Slot]) -> list[Mention]:
     if not slots:
         return []
     found = [_mention(message, words, slots) for words in _quoted(message)]
-    if _is_one_name(message):
+    if is_one_name(message):
         return [_mention(message, message.words, slots)]
     found += [_mention(message, words, slots) for words in _capitalised(message)]
     return found + list(_in_small_letters(message, slots, has_no_rival=not found))
@@ -36,11 +37,25 @@ def _in_small_letters(message: Message, slots: list[Slot], has_no_rival: bool) -
     cues = frozenset().union(*(slot.cues for slot in slots))
     left = sum(word.is_free and word.stem not in cues for word in message.words)
     asked = [slot for slot in slots if slot.is_asked]
+    yield from (_mention(message, words, slots) for words in _route(message))
     for words in filter(None, [_rest(message, clause, cues) for clause in message.clauses]):
+        # The capital of "Lund would be fine" says little, but enough to make it a rival.
+        is_opening = words[0].is_first and words[0].text.istitle()
         if _is_announced(message, words[0]):
             yield _mention(message, words, slots)
-        elif asked and has_no_rival and left <= len(words):
+        elif asked and (is_opening or (has_no_rival and left <= len(words))):
             yield _mention(message, words, asked)
+
+
+def _route(message: Message) -> list[list[Word]]:
+    """The two places in "from lund to new york"."""
+    runs = [list(run) for is_free, run in groupby(message.words, lambda word: word.is_free) if is_free]
+    for origin, destination in pairwise(runs):
+        before, link = message.previous(origin[0]), message.next(origin[-1])
+        is_route = "from" in before.roles and "destination" in message.lexicon.groups(link.stem)
+        if is_route and link is message.previous(destination[0]) and max(len(origin), len(destination)) <= 2:
+            return [origin, destination] if "change" not in link.clause.roles else []
+    return []
 
 
 def _quoted(message: Message) -> Iterator[list[Word]]:
@@ -50,7 +65,7 @@ def _quoted(message: Message) -> Iterator[list[Word]]:
             yield inside
 
 
-def _is_one_name(message: Message) -> bool:
+def is_one_name(message: Message) -> bool:
     """As "Kim Berg" is, and "Will Smith", and "Storgatan 5, Lund"."""
     words = message.words
     if not 0 < len(words) <= _LONGEST_ANSWER or any(word.is_used for word in words) or "?" in message.text:
@@ -76,9 +91,21 @@ def _may_begin(message: Message, word: Word) -> bool:
     if word.is_used or message.text.isupper():
         return False
     if not message.lexicon.capitals_are_names:
-        return word.is_free and word.is_capital and bool(message.lexicon.groups(message.previous(word).stem))
-    opens_name = word.is_first and word.is_free and message.is_name(message.next(word))
+        before = message.previous(word)
+        return word.is_free and word.is_capital and _leads_to_name(message, before)
+    following = message.words[word.index + 1 : word.index + 2]
+    opens_name = (
+        word.is_first
+        and word.is_free
+        and any(message.is_name(each) and _goes_on(message, word, each) for each in following)
+    )
     return word.is_capital or opens_name or any(map(str.isdecimal, word.key))
+
+
+def _leads_to_name(message: Message, word: Word) -> bool:
+    """Where every noun has a capital, only the word before tells a name."""
+    is_verb = not word.roles.isdisjoint(("introduces", "leads")) and "article" not in word.roles
+    return is_verb or bool(message.lexicon.groups(word.stem))
 
 
 def _goes_on(message: Message, last: Word, word: Word) -> bool:
@@ -95,7 +122,12 @@ def _trimmed(message: Message, run: list[Word]) -> Iterator[list[Word]]:
     """A sentence's first word is as likely a verb: "Try Luigi's"."""
     if run and run[0].is_first and run[0].key.isalpha() and message.lexicon.groups(run[0].stem):
         run = run[1:]
-    if any(word.is_free and word.is_capital for word in run) and not _is_cut_short(message, run):
+    known = value_words(message.lexicon)
+    named = (word for word in run if word.is_free and word.is_capital)
+    is_month = (
+        len(run) == 1 and run[0].key in known.months and "place" in message.lexicon.groups(message.lead(run[0]).stem)
+    )
+    if any(named) and not is_month and not _is_cut_short(message, run):
         yield run
 
 
@@ -125,7 +157,8 @@ def _rest(message: Message, clause: Clause, cues: frozenset[str]) -> list[Word]:
     tail = rest[len(name) :]
     is_praised = all(word.roles for word in tail) and any("yes" in word.roles for word in tail)
     is_closed = is_praised or all(word.roles & _CLOSING for word in tail)
-    return name if is_closed and len(name) <= _LONGEST_ANSWER // 2 else []
+    is_short = 0 < len(name) <= _LONGEST_ANSWER // 2
+    return name if is_closed and is_short and "introduces" not in message.previous(name[0]).roles else []
 
 
 def _is_announced(message: Message, word: Word) -> bool:

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from heelwork.assistant import acts
+from heelwork.assistant import acts, lists
 from heelwork.assistant.matching import Found, match
-from heelwork.assistant.mentions import Mention, codes, mark_denied, options, topics
+from heelwork.assistant.mentions import Mention, absences, codes, mark_denied, options, parties, topics
 from heelwork.assistant.message import Message
-from heelwork.assistant.names import is_whole, names
+from heelwork.assistant.names import is_one_name, is_whole, names
 from heelwork.assistant.quantities import quantities
 from heelwork.assistant.slots import MAX_LISTED, NUMBERS, Scene, Slot, terms
-from heelwork.assistant.value_words import value_words
 from heelwork.payloads import same
 from heelwork.values.context import Unreadable
 
@@ -22,6 +21,7 @@ class Reading:
     """The answer to a summary."""
     skip: Slot | None = None
     forget: Slot | None = None
+    removed: lists.Item | None = None
     wish: acts.Wish = ""
 
     def __bool__(self) -> bool:
@@ -29,7 +29,7 @@ class Reading:
 
     @property
     def is_act(self) -> bool:
-        return bool(self.skip or self.forget or self.wish) or self.agrees is not None
+        return bool(self.skip or self.forget or self.removed or self.wish) or self.agrees is not None
 
     @property
     def changes(self) -> list[Found]:
@@ -37,27 +37,45 @@ class Reading:
 
 
 def read(message: Message, scene: Scene) -> Reading:
-    if whole := _labelled(message, scene) or _whole_answer(message, scene) or _ranked(message, scene):
-        return Reading([whole])
-    mentions = [
-        *codes(message, scene.slots),
-        *options(message, scene.slots),
-        *topics(message, scene.slots, scene.subject),
-        *quantities(message, scene.slots, scene.wording.context()),
-    ]
+    for reader in (_labelled, _whole_answer, _ranked, lists.item_to_add):
+        if whole := reader(message, scene):
+            return Reading([whole])
+    if item := lists.item_to_remove(message, scene):
+        return Reading(removed=item)
+    mentions = _mentions(message, scene)
     if wish := acts.wish(message, scene):
         return Reading(wish=wish)
     reading = Reading()
     _take(reading, message, mentions, scene)
+    reading.found = lists.edited(message, mentions, reading.found)
     if prose := _prose(message, scene, reading):
         return Reading([prose])
-    filled = {each.slot for each in reading.found}
-    texts = names(message, [slot for slot in scene.slots if slot not in filled])
+    mentions += _take_names(reading, message, scene)
+    _add_acts(reading, message, mentions, scene)
+    return reading
+
+
+def _mentions(message: Message, scene: Scene) -> list[Mention]:
+    """Each finder leaves the next only the words that it has not read."""
+    mentions = [
+        *codes(message, scene.slots),
+        *options(message, scene.slots),
+        *parties(message, scene.slots),
+        *absences(message, scene.slots),
+        *topics(message, scene.slots, scene.subject),
+        *quantities(message, scene.slots, scene.wording.context()),
+    ]
+    message.mark_stances()
+    return mentions
+
+
+def _take_names(reading: Reading, message: Message, scene: Scene) -> list[Mention]:
+    closed = {each.slot for each in reading.found} | {slot for slot in scene.asked if slot.is_prose}
+    texts = names(message, [slot for slot in scene.slots if slot not in closed])
     _take(reading, message, texts, scene)
     unread = {each.words[0].index for each in texts if not each.words[0].is_used and not each.words[0].is_first}
     reading.found = [each for each in reading.found if each.slot.kind != "text" or _keep(each, unread)]
-    _add_acts(reading, message, mentions + texts, scene)
-    return reading
+    return texts
 
 
 def _labelled(message: Message, scene: Scene) -> Found | None:
@@ -88,13 +106,13 @@ def _whole_answer(message: Message, scene: Scene) -> Found | None:
 
 def _ranked(message: Message, scene: Scene) -> Found | None:
     """As in "the second one", when one question is open and its options were listed."""
-    ordinals = value_words(message.lexicon).ordinals
-    match scene.asked, [word for word in message.words if word.is_free]:
-        case [slot], [word] if slot.kind == "option" and word.key in ordinals and not scene.is_reviewing:
+    match scene.asked, lists.naming_words(message):
+        case [slot], [word] if slot.kind == "option" and len(slot.options) <= MAX_LISTED and not scene.is_reviewing:
             is_named = any(word.stem in terms(option.label, slot.lexicon).stems for option in slot.options)
-            is_plain = word.is_stated and not message.has("negation", "shift", "or") and not is_named
-            if is_plain and ordinals[word.key] <= len(slot.options) <= MAX_LISTED:
-                return _whole(message, slot, slot.options[ordinals[word.key] - 1].label)
+            others = {role for each in message.words if each is not word for role in each.roles}
+            is_plain = word.is_stated and others.isdisjoint(("negation", "shift", "or")) and not is_named
+            if is_plain and (place := lists.place_of(word, message, len(slot.options))) is not None:
+                return _whole(message, slot, slot.options[place].label)
     return None
 
 
@@ -107,7 +125,7 @@ def _whole(message: Message, slot: Slot, text: str) -> Found:
 
 def _take(reading: Reading, message: Message, mentions: list[Mention], scene: Scene) -> None:
     """The words of a mention that nothing took may yet be part of a name."""
-    mark_denied(message, mentions)
+    mark_denied(message, mentions, awaits_no=not scene.is_reviewing and any(slot.truths for slot in scene.asked))
     found, doubts = match(message, mentions, scene.is_reviewing)
     reading.found += found
     reading.doubts += doubts
@@ -130,10 +148,14 @@ def _prose(message: Message, scene: Scene, reading: Reading) -> Found | None:
     slot = next((slot for slot in scene.asked if slot.is_prose), None)
     if not slot or not message.words or message.text.endswith("?") or acts.declines(message):
         return None
-    is_left = any(word.is_free for word in message.words)
-    is_other = reading and (not is_left or any(each.slot.is_asked for each in reading.found))
-    is_empty = not is_left and len(message.words) <= 2
-    return None if is_other or is_empty else _whole(message, slot, message.text)
+    return None if _is_about_else(message, scene, reading) else _whole(message, slot, message.text)
+
+
+def _is_about_else(message: Message, scene: Scene, reading: Reading) -> bool:
+    if not any(word.is_free for word in message.words):
+        return bool(reading) or len(message.words) <= 2
+    is_name = is_one_name(message) and any(each.kind == "text" and not each.is_prose for each in scene.asked)
+    return is_name or any(each.slot.is_asked for each in reading.found)
 
 
 def _add_acts(reading: Reading, message: Message, mentions: list[Mention], scene: Scene) -> None:
@@ -144,8 +166,17 @@ def _add_acts(reading: Reading, message: Message, mentions: list[Mention], scene
     else:
         _add_truth(reading, message, scene)
         if not reading and acts.declines(message):
-            optional = [slot for slot in scene.asked if slot.input.optional]
-            reading.skip = next(iter(optional or (scene.asked if message.has("skip") else ())), None)
+            _decline(reading, message, scene.asked)
+
+
+def _decline(reading: Reading, message: Message, asked: list[Slot]) -> None:
+    """A no skips an optional question, or else counts none. A skip of any other is sent, to be refused."""
+    optional = [slot for slot in asked if slot.input.optional]
+    empty = [slot for slot in asked if slot.nothing is not None and message.has("zero", "no")]
+    if len(empty) == 1 and not optional:
+        reading.found.append(Found(empty[0], empty[0].nothing, message.words))
+    else:
+        reading.skip = next(iter(optional or (asked if message.has("skip") else ())), None)
 
 
 def _add_truth(reading: Reading, message: Message, scene: Scene) -> None:

@@ -26,6 +26,7 @@ STARTED_BY_MESSAGE = "heelwork.assistant"
 """The `context` of a session whose questions the assistant puts, and no screen."""
 MAX_LISTED = 10
 """Options that a question names."""
+_AGES = frozenset({"adults", "children"})
 
 
 class Terms(NamedTuple):
@@ -135,6 +136,13 @@ class Slot:
         is_counted = any("people" in self.lexicon.groups(stem) for stem in self.question.counted)
         return self.kind == "integer" and (is_counted or "people" in self.label.groups | self._as_written.groups)
 
+    @property
+    def nothing(self) -> Json:
+        """What "none" means here. None if it is no answer."""
+        if self.is_list:
+            return []
+        return 0 if self.kind == "integer" and self.fits(0) else None
+
     @cached_property
     def context(self) -> Context:
         return answer_context(self.wording, self.field, self.rules)
@@ -164,6 +172,17 @@ class Slot:
 
     def fits(self, value: Json) -> bool:
         return self.is_list or self.context.allows(value)
+
+
+def counting(noun: Word, slots: list[Slot]) -> list[Slot]:
+    """The slots that count this thing: by its name, or else by a related word, or else as people."""
+    if not slots or (noun.roles and "relative" not in noun.roles):
+        return []
+    lexicon = slots[0].lexicon
+    groups = lexicon.groups(noun.stem)
+    named = [slot for slot in slots if any(lexicon.is_alike(noun.stem, stem) for stem in slot.counted)]
+    related = [slot for slot in slots if groups & slot.groups & _AGES]
+    return named or related or [slot for slot in slots if "people" in groups and slot.counts_people]
 
 
 def asked_of(standing: Standing) -> list[Input]:

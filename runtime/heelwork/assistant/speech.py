@@ -46,7 +46,9 @@ def report(reading: Reading, reply: Reply, standing: Standing) -> Iterator[str]:
     """What the call refused or cleared, or why it failed."""
     language = standing.wording.language
     yield from (_refusal(each, standing) for each in reply.get("rejected", ()))
-    if names := ", ".join(_cleared(reading, reply, standing)):
+    if reading.removed and not reply.get("rejected") and reply.get("status") != "error":
+        yield language.say("Removed: {name}", name=reading.removed.slots[0].input.text)
+    elif names := ", ".join(_cleared(reading, reply, standing)):
         yield language.say("Cleared by this change: {names}", names=names)
     if reply.get("code") == "conflict":
         yield language.say("That can no longer be done.")
@@ -73,9 +75,9 @@ def _refusal(rejection: Reply, standing: Standing) -> str:
 
 def _cleared(reading: Reading, reply: Reply, standing: Standing) -> Iterator[str]:
     """Results and confirmations come back by themselves, so only the user's own answers are named."""
-    forgotten = reading.forget and reading.forget.path
+    expected = {reading.forget and reading.forget.path, *standing.flow.another}
     for field in map(standing.flow.fields.get, reply.get("cleared", ())):
-        if field and field.origin == "answer" and field.path != forgotten and field.spec.label != "":
+        if field and field.origin == "answer" and field.path not in expected and field.spec.label != "":
             yield standing.input(field).label
 
 

@@ -17,7 +17,13 @@ class ValueWords(NamedTuple):
     months: frozenset[str]
     ordinals: dict[str, int]
     days: frozenset[str]
+    named_days: frozenset[tuple[str, ...]]
+    """Such as "this evening"."""
+    weekdays: frozenset[str]
+    weeks: frozenset[str]
     periods: frozenset[str]
+    days_or_periods: frozenset[str]
+    """German's "morgen" is tomorrow, or the morning."""
     times: frozenset[str]
     durations: frozenset[str]
     fractions: frozenset[str]
@@ -39,13 +45,16 @@ def value_words(lexicon: Lexicon) -> ValueWords:
     weekdays = keys(locale.days["format"]["wide"].values())
     ordinals = {key_of(name): number for name, number in days_of_month(code)}
     periods = keys(own.periods, *(locale.day_periods[use][width].values() for use, width in forms))
-    # German's "morgen" is a day, and "tonight" is both a day and a part of one.
-    periods -= own.days.keys() - own.periods.keys()
     return ValueWords(
         months,
         ordinals,
-        months | relative | weekdays | keys(ordinals, own.date_fillers, own.articles),
+        months | relative | weekdays | keys(ordinals, own.date_fillers, own.articles, lexicon.day_articles),
+        frozenset(map(lexicon.keys, own.days)),
+        weekdays,
+        keys(name for name, unit in units.items() if unit == "week" and len(name) > 2),
         periods,
+        frozenset(periods & own.days.keys() - own.periods.keys()),
+        # "Tonight" is a day too, and is read as one.
         (periods - own.days.keys()) | keys(own.time_fillers, own.times, own.minutes),
         keys(units, own.durations, own.articles, own.conjunctions),
         keys(own.point, own.half),
