@@ -13,6 +13,7 @@ SOURCES = [
     file for name in ("engine", "presentation", "values") for file in (ROOT / "runtime/heelwork" / name).rglob("*.py")
 ]
 SOURCES += [ROOT / "runtime/heelwork/assistant" / name for name in ("assistant.py", "speech.py")]
+SOURCES.append(ROOT / "runtime/heelwork/flow/authored.py")
 SOURCES.remove(ROOT / "runtime/heelwork/values/hints.py")  # For models, in English.
 SAYS = re.compile(r"(say|\.refuse|Refuse|_KEYWORDS\.get)$")
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from heelwork.actions import Refuse
 
 MASK = "•••"
-NOT_ALLOWED = "This value is not allowed here."
+NOT_ALLOWED = "That was not accepted. Please check it and try again."
 
 Function = Callable[..., object]
 Pieces = tuple[str, ...]

@@ -21,13 +21,14 @@ fields:
         check: {that: legs.end != legs.start, message: Choose another airport than the one that you leave.}
       day:
         format: date
+        label: Day
         question: On which day?
         check: {that: today < legs.day <= today + 330, message: Choose one of the next 330 days.}
       offers:
         items:
           type: object
           properties: {id: {}, name: {}, leaves: {format: date-time}, lands: {format: date-time}, fare: {type: integer}}
-      flight: {choices: legs.offers, question: "Which flight?"}
+      flight: {choices: legs.offers, label: Flight, question: "Which flight?"}
       chosen: {value: "[offer for offer in legs.offers if offer.id == legs.flight][0]"}
     check:
       - that: all(a.end == b.start for a, b in zip(legs, legs[1:]))
@@ -36,15 +37,18 @@ fields:
         message: A connection must leave at least 45 minutes after the flight before it lands.
   anotherLeg: {question: "Do you fly on from there, or back?"}
   itinerary: {value: "[leg.chosen.name for leg in legs]", label: Flights}
-  cabin: {enum: [basic, economy, business], question: "In which cabin?"}
+  cabin:
+    enum: [basic, economy, business]
+    labels: {basic: Basic, economy: Economy, business: Business}
+    question: In which cabin?
   passengers:
     type: array
     minItems: 1
     maxItems: 5
     fields:
-      name: {maxLength: 80, question: "What is the passenger's name?"}
-      birthDate: {format: date, question: "When was {passengers.name} born?"}
-      bags: {type: integer, minimum: 0, maximum: 5, question: "How many bags does {passengers.name} check in?"}
+      name: {maxLength: 80, label: Name, question: "What is the passenger's name?"}
+      birthDate: {format: date, label: Date of birth, question: "When was {passengers.name} born?"}
+      bags: {type: integer, minimum: 0, maximum: 5, label: Bags, question: "How many bags does {passengers.name} check in?"}
     check: {that: "any(years(each.birthDate, today) >= 18 for each in passengers)", message: An adult must travel too.}
   anotherPassenger: {question: "Does anyone else travel?"}
 
@@ -66,8 +70,12 @@ fields:
     minItems: 1
     maxItems: 5
     fields:
-      kind: {enum: [card, gift_card, voucher], question: "The trip costs {total}. How do you pay?"}
-      amount: {type: integer, minimum: 1, currency: EUR, question: "How much do you pay that way?"}
+      kind:
+        enum: [card, gift_card, voucher]
+        label: Paid by
+        labels: {card: Card, gift_card: Gift card, voucher: Voucher}
+        question: The trip costs {total}. How do you pay?
+      amount: {type: integer, minimum: 1, currency: EUR, label: Amount, question: "How much do you pay that way?"}
     check:
       - {that: "sum(each.kind == 'gift_card' for each in payments) <= 3", message: Use at most three gift cards.}
       - {that: "sum(each.amount for each in payments) == total", message: "The payments must add up to {total}."}

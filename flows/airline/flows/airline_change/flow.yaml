@@ -10,9 +10,9 @@ fields:
     type: array
     default_from: booking.passengers
     fields:
-      name: {maxLength: 80}
-      birthDate: {format: date}
-      bags: {type: integer, minimum: 0, maximum: 5}
+      name: {maxLength: 80, label: Name}
+      birthDate: {format: date, label: Date of birth}
+      bags: {type: integer, minimum: 0, maximum: 5, label: Bags}
     check:
       - that: passengers != booking.passengers
         message: "The booking has these passengers: {passengers}."
