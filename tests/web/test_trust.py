@@ -94,7 +94,7 @@ async def test_a_waiting_request_is_found_by_its_number_alone_followed_through_a
     await visitor.sees("No request with that number", ".refusal")
     await visitor.finds_it_accessible()
     await visitor.answer({"Case number": first["reference"].lower().replace("-", " ")}, then="Open")
-    await visitor.sees(f"Your case number is {first['reference']}. Note it down")
+    await visitor.sees(f"Your case number is {first['reference']}.")
     await visitor.press("Start over")
     await visitor.sees("Starting over withdraws your request.", ".notice")
     await visitor.finds_it_accessible_by_day_and_night()

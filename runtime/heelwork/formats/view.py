@@ -175,8 +175,10 @@ class _Screen:
         """A question about a list as a whole is answered through its items."""
         if asked.field.origin != "list":
             return [input_view(asked)]
-        paths = [*self.flow.groups[asked.path], *(path for path, of in self.flow.another.items() if of == asked.path)]
-        return [input_view(each) | _item(self.standing, each) for each in map(self._at, paths) if each.can_correct]
+        another = [path for path, of in self.flow.another.items() if of == asked.path]
+        inputs = [each for each in map(self._at, [*self.flow.groups[asked.path], *another]) if each.can_correct]
+        # An item that could not be added again is not offered for removal here.
+        return [input_view(each) | _item(self.standing, each, may_remove=bool(another)) for each in inputs]
 
     def _widget_input(self, asked: Input) -> View:
         drawn: View = input_view(asked) | ({} if asked.rules.question else {"question": ""})

@@ -129,9 +129,12 @@ const unlessEditing = (desk, answer) => !desk.editing && answer;
 
 function waiting(view, desk) {
   const check = button("secondary", desk.t("Check for news"), () => desk.answer({}), { "data-key": "check" });
-  const advice = desk.isKeptByNumber && desk.t("Note it down: with it, you can come back to this in this browser.");
-  const reference = h("p", { class: "muted" }, desk.t("Your case number is {reference}.", view), " ", advice);
-  return [status("clock", view.text), reference, h("div", { class: "actions" }, check)];
+  const [before, after] = desk.t("Your case number is {reference}.", { reference: "\n" }).split("\n");
+  const number = h("p", {}, before, h("strong", { class: "reference" }, view.reference), after);
+  const advice =
+    desk.isKeptByNumber &&
+    h("p", { class: "muted" }, desk.t("Note it down. With it, you can come back here in this browser."));
+  return [status("clock", view.text), h("div", {}, number, advice), h("div", { class: "actions" }, check)];
 }
 
 function complete(view, desk) {
