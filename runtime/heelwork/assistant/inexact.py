@@ -50,7 +50,7 @@ def _is_difference(message: Message, mention: Mention) -> bool:
 def _range_ending_in(finder: Finder, last: Mention, by_word: dict[Word, Mention]) -> list[Mention]:
     """The inexact ends of "4 to 6", "7 or 8 pm" or "ten to seven", where one word links a bare number to a mention."""
     link = finder.message.lead(last.words[0])
-    number = link if "edge" in link.roles else finder.message.previous(link)
+    number = finder.message.previous(link)
     first = by_word.get(number, Mention([number], {}, kind="number"))
     if number not in finder.figures or first.kind != "number":
         return []

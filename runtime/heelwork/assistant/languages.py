@@ -15,16 +15,17 @@ def lexicon_of(language: str) -> Lexicon:
 def lexicon_for(text: str, usual: str) -> Lexicon:
     """That of the `usual` language, unless another has clearly more words of its own in the text."""
     own, words = lexicon_of(usual), lexicon_of("fr").word.findall(text)
+    keys = list(map(key_of, words))
+    ours, foreign = _known(own).intersection(keys), set(keys) - _known(own)
     # A capital may be a name's: "Hans" is no Swedish word here.
-    small = {key_of(word) for index, word in enumerate(words) if index == 0 or not word.istitle()}
-    every = set(map(key_of, words))
-    ours = every & _known(own)
-    leads = {}
+    small = foreign.intersection(keys[:1] + [key for key, word in zip(keys, words, strict=True) if not word.istitle()])
+    best, most = own, 1
     for other in lexicons().values():
-        theirs = (small if other.capitals_are_names else every) & _known(other)
-        leads[other] = len(theirs - ours) + len((theirs - ours) & other.telltales) - 2 * len(ours - theirs)
-    best = max(leads, key=leads.__getitem__)
-    return best if leads[best] >= 2 else own
+        if theirs := (small if other.capitals_are_names else foreign) & _known(other):
+            lead = len(theirs) + len(theirs & other.telltales) - 2 * len(ours - _known(other))
+            if lead > most:
+                best, most = other, lead
+    return best
 
 
 @cache

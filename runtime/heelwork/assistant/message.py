@@ -105,10 +105,10 @@ class Message:
         return [each for each in self.words[word.index + 1 : word.index + 1 + most] if each.clause is word.clause]
 
     def previous(self, word: Word) -> Word:
-        return next(iter(self.before(word, 1)), NO_WORD)
+        return self.words[word.index - 1] if word is not NO_WORD and word is not word.clause.words[0] else NO_WORD
 
     def next(self, word: Word) -> Word:
-        return next(iter(self.after(word, 1)), NO_WORD)
+        return self.words[word.index + 1] if word is not NO_WORD and word is not word.clause.words[-1] else NO_WORD
 
     def nouns_after(self, word: Word) -> list[Word]:
         """What a number before them could count: "2 large rooms"."""

@@ -25,7 +25,9 @@ def names(message: Message, slots: list[Slot]) -> list[Mention]:
     if is_one_name(message):
         return [_mention(message, message.words, slots)]
     found += [_mention(message, words, slots) for words in _capitalised(message)]
-    return found + list(_in_small_letters(message, slots, has_no_rival=not found))
+    if any(word.is_free for word in message.words):
+        found += _in_small_letters(message, slots, has_no_rival=not found)
+    return found
 
 
 def _mention(message: Message, words: list[Word], slots: list[Slot]) -> Mention:

@@ -71,7 +71,8 @@ def _mentions(message: Message, scene: Scene) -> list[Mention]:
 
 def _take_names(reading: Reading, message: Message, scene: Scene) -> list[Mention]:
     closed = {each.slot for each in reading.found} | {slot for slot in scene.asked if slot.is_prose}
-    texts = names(message, [slot for slot in scene.slots if slot not in closed])
+    if not (texts := names(message, [slot for slot in scene.slots if slot not in closed])):
+        return []
     _take(reading, message, texts, scene)
     unread = {each.words[0].index for each in texts if not each.words[0].is_used and not each.words[0].is_first}
     reading.found = [each for each in reading.found if each.slot.kind != "text" or _keep(each, unread)]
