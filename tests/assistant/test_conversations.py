@@ -70,6 +70,23 @@ def test_a_first_message_starts_the_flow_that_it_asks_for(talk, said, heard):
     assert heard in talk(PARCEL, PRICES).say(said)
 
 
+@pytest.mark.parametrize("said", ["hundförsäkring", "försäkra min katt", "Hundeversicherung", "assurer mon chien"])
+def test_a_flows_own_words_tell_the_language_of_a_short_first_message(talk, said):
+    user = talk(*load_flows("pet_insurance_quote"), PARCEL)
+    user.say(said)
+    assert user.answer["reply"]["field"] == "country" and user.state["locale"] != "en"
+
+
+def test_a_wish_for_a_person_starts_the_flow_that_offers_one(talk):
+    desk = """
+        flow: desk
+        title: Talk to a person
+        steps: [{end: told, text: We will call you.}]
+    """
+    assert talk(LOCKER, desk).say("a human please") == "We will call you."
+    assert talk(LOCKER, desk).start().say("a human please") == "We will call you.\nYour PIN?"
+
+
 def test_thanks_start_nothing(talk):
     user = talk(PARCEL)
     user.say("thanks, bye")
@@ -165,6 +182,7 @@ def test_an_answer_that_is_named_as_wrong_is_asked_again(talk):
         ("never mind", "cancelled"),
         ("please cancel the parcel", "cancelled"),
         ("can I talk to a human?", "handed_over"),
+        ("I want to speak with a real person", "handed_over"),
         ("don't cancel", None),
         ("can it be cancelled later?", None),
         ("stop at the red gate", None),

@@ -8,6 +8,7 @@ from heelwork.assistant.calls import call_for
 from heelwork.assistant.conversations import Conversation
 from heelwork.assistant.endpoint import TIMEOUT, Endpoint
 from heelwork.assistant.languages import lexicon_for, lexicon_of
+from heelwork.assistant.lexicon import Lexicon
 from heelwork.assistant.message import Message
 from heelwork.assistant.reading import Reading, read
 from heelwork.assistant.slots import STARTED_BY_MESSAGE, Scene, asked_of
@@ -82,7 +83,7 @@ class _Turn:
 
     async def begin(self, usual: Language) -> Reply:
         """No session is open: the message starts the flow that it asks for."""
-        message = Message(self.text, lexicon_for(self.text, usual.locale.language))
+        message = routing.first_message(self.text, usual.locale.language, self.flows)
         wanted = routing.asked_for(message, self.flows)
         has_topic = any(word.is_topic for word in message.words)
         is_parting = not has_topic and message.has("thanks", "yes", "no", "stop", "person")
@@ -98,9 +99,14 @@ class _Turn:
         return {"text": speech.menu(language, wanted or self.flows, is_choice=bool(wanted))}
 
     async def go_on(self, standing: Standing) -> Reply:
-        message, scene = self._meet(standing, asked_of(standing))
+        lexicon = lexicon_for(self.text, standing.wording.language.locale.language)
+        message, scene = self._meet(standing, asked_of(standing), lexicon)
         reading = read(message, scene)
-        is_answer = reading.wish or reading.agrees or any(each.is_clear for each in reading.found)
+        is_answer = (
+            (reading.wish and call_for(reading, scene))
+            or reading.agrees
+            or any(each.is_clear for each in reading.found)
+        )
         is_private = any(each.private for each in standing.inputs)
         if not is_answer and (other := routing.digression(message, self.flows, scene)):
             self.endpoint = None if is_private else self.endpoint
@@ -124,14 +130,13 @@ class _Turn:
         if "sessionId" not in started:
             return {"text": speech.failure(flow.language(code)), "reply": started}
         standing = await self.conversation.standing(started["sessionId"])
-        message, scene = self._meet(standing, [])
+        message, scene = self._meet(standing, [], message.lexicon)
         reading = Reading(read(message, scene).found if standing.inputs else [])
         reply, standing = await self._send(reading, scene) if reading else (None, standing)
         return await self._answer(reading, reply or started, standing, [])
 
-    def _meet(self, standing: Standing, asked: list[Input]) -> tuple[Message, Scene]:
+    def _meet(self, standing: Standing, asked: list[Input], lexicon: Lexicon) -> tuple[Message, Scene]:
         own = standing.wording.language
-        lexicon = lexicon_for(self.text, own.locale.language)
         is_own = lexicon is lexicon_of(own.locale.language)
         language = own if is_own else standing.flow.language(lexicon.code)
         return Message(self.text, lexicon), Scene(standing, language, lexicon, asked)

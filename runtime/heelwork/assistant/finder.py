@@ -32,8 +32,6 @@ class Finder:
 
     def find(self, kind: str, keys: frozenset[str], read: Reader) -> None:
         """In each run of figures and of words with these keys, the longest spans that are a value."""
-        if not self.figures and all(word.key not in keys or "article" in word.roles for word in self.message.words):
-            return
         runs = groupby(self.message.words, lambda word: not word.is_used and (word.key in keys or word in self.figures))
         for run in (list(words) for belongs, words in runs if belongs):
             for span in self._spans(run) if len(run) <= _LONGEST_RUN else ():

@@ -1,13 +1,24 @@
 """Which flow a message asks for, by the words that it shares with each one's title, description and examples."""
 
 from collections.abc import Iterable
+from itertools import chain, product
 
+from heelwork.assistant.languages import lexicon_for
+from heelwork.assistant.lexicon import lexicons
 from heelwork.assistant.message import Message
 from heelwork.assistant.slots import Scene, subject_of, terms
 from heelwork.flow.compiled import Flow
 
 _EXAMPLE = 100
-"""The score of a message that is one of a flow's examples."""
+"""The score of a message that is one of a flow's examples, or asks for the person that its title offers."""
+
+
+def first_message(text: str, usual: str, flows: list[Flow]) -> Message:
+    """In the language that its small words tell, unless only another one's words name a flow."""
+    message = Message(text, lexicon_for(text, usual))
+    others = (Message(text, lexicon) for lexicon in lexicons().values() if lexicon is not message.lexicon)
+    is_told = len(flows) == 1 or sum(bool(word.roles) for word in message.words) > 1
+    return next((each for each in chain([message], () if is_told else others) if asked_for(each, flows)), message)
 
 
 def asked_for(message: Message, flows: Iterable[Flow]) -> list[Flow]:
@@ -33,11 +44,32 @@ def digression(message: Message, flows: Iterable[Flow], scene: Scene) -> Flow | 
 
 def _score(message: Message, flow: Flow) -> tuple[int, float]:
     """The words that it shares with all of the flow's texts, and then how much of its title it has."""
-    lexicon, said = message.lexicon, _said(message)
-    if tuple(word.stem for word in message.words) in (terms(each, lexicon).stems for each in flow.spec.examples):
+    lexicon = message.lexicon
+    title = terms(flow.language(lexicon.code).say(flow.spec.title) or flow.id, lexicon)
+    is_example = tuple(word.stem for word in message.words) in (
+        terms(each, lexicon).stems for each in flow.spec.examples
+    )
+    if is_example or ("person" in title.roles and _wants_person(message)):
         return _EXAMPLE, 0
-    title = terms(flow.language(lexicon.code).say(flow.spec.title) or flow.id, lexicon).topics
-    return len(said & _subject(message, flow)), len(said & title) / max(len(title), 1)
+    return len(_shared(message, _subject(message, flow))), len(_shared(message, title.topics)) / max(
+        len(title.topics), 1
+    )
+
+
+def _wants_person(message: Message) -> bool:
+    return any("person" in word.roles and word.is_stated for word in message.words) and not _said(message)
+
+
+def _shared(message: Message, topics: frozenset[str]) -> set[str]:
+    """Where words are joined, "hundförsäkring" is about a "hund", and an "adress" may be a "leveransadress"."""
+    said = _said(message)
+    pairs = product(said, topics) if message.lexicon.joins_words else ()
+    parts = (
+        topic
+        for stem, topic in pairs
+        if min(len(stem), len(topic)) > 3 and (stem.startswith(topic) or topic.endswith(stem))
+    )
+    return (said & topics).union(parts)
 
 
 def _subject(message: Message, flow: Flow) -> frozenset[str]:

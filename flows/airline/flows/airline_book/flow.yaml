@@ -1,6 +1,7 @@
 flow: airline_book
 title: Book a trip
 description: Book flights with the example airline, for up to five passengers.
+examples: [I want to fly]
 exits:
   human: {goto: support, label: Talk to a person}
 

@@ -1,6 +1,7 @@
 flow: airline_compensate
 title: Compensation for a delay
 description: Get a voucher from the example airline for a trip that arrived late.
+examples: [My flight was late]
 exits:
   human: {goto: support, label: Talk to a person}
 

@@ -1,6 +1,7 @@
 flow: shop_exchange
 title: Exchange for another size
 description: Exchange a delivered order from the example shop for another size.
+examples: [It is too small, It is too big]
 exits:
   cancel: release
   human: {goto: support, label: Talk to a person}

@@ -1,6 +1,7 @@
 flow: shop_return
 title: Return an order
 description: Return a delivered order to the example shop, for a refund.
+examples: [I want my money back, Send it back, Je veux être remboursé, Ich will mein Geld zurück, Retoure]
 exits:
   human: {goto: support, label: Talk to a person}
 

@@ -2,6 +2,7 @@
 flow: shop_track_order
 title: Track an order
 description: Tell a customer of the example shop where one of their orders is.
+examples: [Where is my parcel, Where's my order, Var är mitt paket, Où est mon colis, Wo ist mein Paket]
 exits:
   human: {goto: support, label: Talk to a person}
 
