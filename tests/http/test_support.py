@@ -235,7 +235,8 @@ async def test_a_turn_and_each_step_have_a_span_without_answers(serve, shop, mon
 
 def test_an_operator_does_the_same_by_command(shop, tmp_path, monkeypatch):
     monkeypatch.setattr("secrets.token_urlsafe", lambda _: "-an-id-that-looks-like-an-option")
-    folder, store = write_flow(tmp_path / "flow", FLOW.replace("URL", shop.url)), f"sqlite:///{tmp_path}/sessions.db"
+    folder, store = write_flow(tmp_path / "flow", FLOW.replace("URL", "${SHOP}")), f"sqlite:///{tmp_path}/sessions.db"
+    monkeypatch.setenv("SHOP", shop.url)
 
     def run(*arguments):
         return CliRunner().invoke(cli.app, list(map(str, arguments)), env={"HEELWORK_STORE": store})
@@ -246,8 +247,10 @@ def test_an_operator_does_the_same_by_command(shop, tmp_path, monkeypatch):
 
     assert "there is no store here" in run("report").output
     id = asyncio.run(start())
+    monkeypatch.delenv("SHOP")  # Only sending needs the server's environment.
     assert run("sessions", "stuck", folder).stdout.split("\t")[::2] == [id, "ship", "Step 'ship' answered 403.\n"]
     assert json.loads(run("sessions", "history", id, folder).stdout)["taken"] == ["card"]
+    monkeypatch.setenv("SHOP", shop.url)
     assert run("sessions", "retry", id, folder).exit_code == 1
     shop.answer = mended
     assert run("sessions", "retry", id, folder).stdout == "complete shipped\n"

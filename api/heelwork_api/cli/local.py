@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -55,8 +55,11 @@ def existing_store(store: str | None) -> str:
 
 
 @contextmanager
-def running(flows: "list[Flow]", store: str | None) -> "Iterator[tuple[Runtime, Runner]]":
-    """A runtime with a server's store and limits, and its event loop. It exits at once if the store cannot be used."""
+def running(flows: "list[Flow]", store: str | None, *, sends: bool = True) -> "Iterator[tuple[Runtime, Runner]]":
+    """A runtime with a server's store and limits, and its event loop. It exits at once if the store cannot be used.
+
+    One that `sends` nothing needs none of the back ends' addresses and secrets.
+    """
     from asyncio import Runner
 
     from pydantic import ValidationError
@@ -74,7 +77,8 @@ def running(flows: "list[Flow]", store: str | None) -> "Iterator[tuple[Runtime, 
         sys.exit("\n".join(f"HEELWORK_{name.upper()}: {text}" if name else text for name, text in field_errors(error)))
     except ValueError as error:
         sys.exit(f"--store: {error}")
-    runtime = Runtime(flows, opened, **settings.model_dump(include={"max_body", "max_nesting", "max_session"}))
+    limits = settings.model_dump(include={"max_body", "max_nesting", "max_session"})
+    runtime = Runtime(flows, opened, _perform=None if sends else _send_nothing, **limits)
     with Runner() as runner:
         try:
             runner.run(opened.ping())
@@ -83,3 +87,7 @@ def running(flows: "list[Flow]", store: str | None) -> "Iterator[tuple[Runtime, 
             sys.exit(f"--store: {error}\nName another store, or memory:// to keep nothing.")
         finally:
             runner.run(runtime.close())
+
+
+async def _send_nothing(_: object) -> NoReturn:
+    raise AssertionError("a command that only reads has run a step")

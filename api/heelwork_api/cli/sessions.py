@@ -83,7 +83,7 @@ def history(id: SessionId, paths: Paths = None, store: Store = None) -> None:
 @sessions.command(context_settings=_TAKES_AN_ID)
 def retry(id: SessionId, paths: Paths = None, store: Store = None) -> None:
     """Send a session's failed step again, from this process. It needs the server's environment."""
-    reply = _ask(_flows(paths), store, lambda runtime: runtime.retry(id))
+    reply = _ask(_flows(paths), store, lambda runtime: runtime.retry(id), sends=True)
     typer.echo(f"{reply['status']} {reply.get('outcome') or reply.get('step', '')}".strip())
 
 
@@ -122,8 +122,10 @@ def _flows(paths: list[Path] | None) -> "list[Flow]":
     return load_flows(*paths or ())
 
 
-def _ask(flows: "list[Flow]", store: str | None, question: "Callable[[Runtime], Awaitable[Any]]") -> Any:
-    with running(flows, existing_store(store)) as (runtime, runner):
+def _ask(
+    flows: "list[Flow]", store: str | None, question: "Callable[[Runtime], Awaitable[Any]]", *, sends: bool = False
+) -> Any:
+    with running(flows, existing_store(store), sends=sends) as (runtime, runner):
         reply = runner.get_loop().run_until_complete(question(runtime))
     if reply.get("code") == "unknown_session":
         sys.exit(f"There is no such session of {', '.join(flow.id for flow in flows)}. Name the server's flows.")
