@@ -187,6 +187,8 @@ def test_two_translations_of_one_text_are_a_fault(author):
         ("de-AT", ["de", "de_CH"], "de"),
         ("sv", ["sv_SE", "sv_FI"], "sv_SE"),
         ("sv", ["sv", "sv_SE"], "sv"),
+        ("sv", ["sv_SE.UTF-8"], "sv_SE.UTF-8"),
+        ("sr-Latn", ["sr", "sr@latin"], "sr@latin"),
     ],
 )
 def test_a_language_takes_the_closest_catalogue_in_its_own_script(author, locale, folders, used):

@@ -366,3 +366,15 @@ def test_an_amount_is_cleared_if_a_new_currency_would_move_its_decimal_point(sce
     chat.start({"unit": "EUR", "fee": "50.00"})
     assert chat.reset(change).get("cleared") == (None if amount else ["fee"])
     assert chat.state.get("fee") == amount
+
+
+def test_an_amount_with_a_fraction_is_not_asked_for_as_a_whole_number(scenario):
+    chat = scenario("fields: {fee: {type: integer, currency: EUR}}\nsteps: [ask: fee, end: done]")
+    [refusal] = chat.start({"fee": 49.99})["rejected"]
+    assert refusal["message"] == "Give the amount as text, with its currency. For example: €12.50"
+
+
+@pytest.mark.parametrize(("parts", "value"), [("{type: integer}, {minimum: 1}", 5), ("{type: boolean}", True)])
+def test_a_field_has_the_type_that_its_all_of_shows(scenario, parts, value):
+    chat = scenario(f"fields: {{x: {{allOf: [{parts}]}}}}\nsteps: [ask: x, {{end: done, result: [x]}}]")
+    assert chat.start({"x": value})["result"] == {"x": value}

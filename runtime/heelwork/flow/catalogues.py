@@ -53,7 +53,10 @@ def code_of(catalogue: Path) -> str:
 
 @lru_cache(1024)
 def locale_of(code: str) -> Locale | None:
-    """`pt-BR`, `pt_BR` and `pt_br` are one locale, as are `zh-TW` and `zh_Hant_TW`."""
+    """`pt-BR`, `pt_BR` and `pt_br` are one locale, as are `zh-TW` and `zh_Hant_TW`, and `sr-Latn` and `sr@latin`."""
+    code = re.sub(r"(?i)\.utf-?8", "", code)
+    for modifier, script in (("latin", "Latn"), ("cyrillic", "Cyrl")):
+        code = re.sub(f"^([a-z]+)(.*)@{modifier}$", rf"\1_{script}\2", code)
     if not re.fullmatch(r"[\w@-]+", code):
         return None
     try:

@@ -42,6 +42,8 @@ def types_shown(schema: Json) -> set[str]:
             return {"object"}
         case {"anyOf": list(choices)} | {"oneOf": list(choices)} if all(shown := list(map(types_shown, choices))):
             return set().union(*shown)
+        case {"allOf": list(parts)}:
+            return min(filter(None, map(types_shown, parts)), key=len, default=set())
     return set()
 
 

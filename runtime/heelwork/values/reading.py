@@ -55,6 +55,9 @@ def read_single(value: Json, schema: dict[str, Json], context: Context, options:
 def _as_kind(value: Json, kind: Kind, type_name: Json, context: Context) -> Json | Unreadable:
     if isinstance(value, str):
         return kind.read(clean(value), context)
+    if kind is MONEY and type_name == "integer" and isinstance(value, float) and not value.is_integer():
+        # Told to give a whole number, a model would send 49.99 as 50, which is half a euro.
+        return context.refuse("Give the amount as text, with its currency.")
     if type(value) in kind.stored or not isinstance(type_name, str):
         return value
     if kind.read is TEXT.read:
