@@ -79,7 +79,7 @@ def test_an_operand_that_can_never_decide_is_not_counted(author):
 
 def test_generate_adds_only_what_is_lacking_and_overwrites_nothing(shop):
     status, output = shop.test(TO_SWEDEN, "--generate", "--fail-under", 100)
-    assert status == 0 and "generated.yaml: wrote 2 dialogues\n" in output
+    assert status == 0 and "generated.yaml: wrote 3 dialogues\n" in output
     generated = (shop.folder / "dialogues" / "generated.yaml").read_text()
     assert "nothing to add" in shop.run("test", "flow", "--generate").output
     status, output = shop.test("", "--generate")

@@ -50,3 +50,36 @@ def test_no_mutant_reaches_a_back_end(author):
     output = author.test("dialogue: d\nreal: true\nturns: [{start: {n: 1}, inputs: {send: {n: 2}}}]", "--mutate").output
     assert "n + 1" not in output and "of changes noticed" in output
     assert (author.folder.parent / "sent").read_text() == "2 "
+
+
+def test_generated_dialogues_pin_down_tables_totals_and_limits_on_rows(author):
+    flow = """
+        fields:
+          tier: {enum: [plain, gold], question: Tier?}
+          orders: {type: array, examples: [[{id: A, paid: 700, at: "2026-01-01T00:00:00Z"}]]}
+          order: {choices: orders, question: Order?}
+          chosen: {value: "[each for each in orders if each.id == order][0]"}
+          fee: {value: "0 if now - chosen.at <= 48 * 3600 else {'plain': 90, 'gold': 30}[tier] + chosen.paid"}
+          cards:
+            type: array
+            minItems: 1
+            fields: {amount: {type: integer, question: Amount?}}
+            check: {that: sum(each.amount for each in cards) == fee, message: "Pay {fee}."}
+        steps:
+          - {id: read, http: "GET ${URL}", sets: [orders], pure: true}
+          - ask: [tier, order]
+          - {each: cards, steps: [ask: cards]}
+          - {end: paid, result: [cards]}
+    """
+    output = author.flow(flow).run("test", "flow", "--generate", "--mutate").output
+    # Only one order has the chosen id, so the last such order is the first.
+    assert re.findall("not noticed: .* becomes (.*)", output) == ["`[each for each in orders if each.id == order][-1]`"]
+
+
+def test_a_change_to_a_long_table_is_shown_with_what_is_around_it(author):
+    table = "{'a': 10, 'b': 20, 'c': 30, 'd': 40, 'e': 50, 'f': 60, 'g': 70}[kind]"
+    author.flow(f'fields: {{kind: {{default: a}}, fee: {{value: "{table}"}}}}\nsteps: [end: done]')
+    output = author.test("dialogue: d\nturns: [{start: {}, state: {fee: 10}}]", "--mutate").output
+    assert (
+        "`… 20, 'c': 30, 'd': 40, 'e': 50, 'f': 60, …` becomes `… 20, 'c': 30, 'd': 41, 'e': 50, 'f': 60, …`" in output
+    )

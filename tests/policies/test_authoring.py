@@ -64,6 +64,27 @@ def test_check_tries_the_items_that_a_comprehension_looks_for(load):
     assert "no proof" in report.verdict
 
 
+def test_check_mends_a_list_to_get_past_its_rule(load):
+    report = check(load(BAGS))
+    assert "cut short" not in report.verdict and "no way was found" not in str(report)
+
+
+def test_check_names_the_list_rule_that_no_sample_meets_and_blames_no_step(load):
+    flow = """
+        fields:
+          names:
+            type: array
+            minItems: 1
+            fields: {name: {question: Q}}
+            check: {that: "all(each.name[1:] == 'a' + 'b' for each in names)", message: No.}
+          paid: {}
+        steps: [{each: names, steps: [ask: names]}, {id: pay, http: "POST ${URL}", sets: [paid]}, end: done]
+    """
+    report = check(load(flow))
+    assert "cut short" in report.verdict and "no sample of names meets `all(" in str(report)
+    assert "got past" not in str(report)
+
+
 @pytest.mark.parametrize("text", [BAGS, RETURNS], ids=["bags", "returns"])
 def test_a_sound_policy_has_no_warning_and_is_said_to_be_sampled(load, text):
     report = check(load(text))

@@ -361,3 +361,24 @@ def test_an_answer_beside_new_rows_does_not_land_on_another_item_after_a_removal
     chat.reset(forget=["lines.0"])
     chat.reset({"order": "D", "lines.0.keep": False})
     assert not any("keep" in line for line in chat.state["lines"])
+
+
+def test_an_exit_beside_the_choice_of_rows_gets_their_items(scenario):
+    chat = scenario(
+        """
+        exits: {human: ticket}
+        fields:
+          order: {enum: [A]}
+          lines: {type: array, default_from: "{'A': [{'name': 'Hat'}]}[order]", fields: {name: {}}}
+        steps:
+          - ask: order
+          - {each: lines, steps: [ask: lines]}
+          - end: done
+          - {id: ticket, http: POST https://shop.test/, with: [lines]}
+          - end: handed_over
+        """,
+        ticket={},
+    )
+    chat.start()
+    chat.say({"order": "A"}, exit="human")
+    assert chat.inputs("ticket") == [{"lines": [{"name": "Hat"}]}]

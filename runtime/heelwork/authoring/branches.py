@@ -9,11 +9,14 @@ from heelwork.engine.walk import Walk
 from heelwork.flow.compiled import Flow
 from heelwork.flow.faults import Place
 from heelwork.flow.model import Check, Edge, Field, Rules, Step
+from heelwork.flow.paths import without_indexes
 from heelwork.flow.routes import reachable
 from heelwork.flow.spec import EachSpec
 from heelwork.flow.step_kinds import Action, Ask, Goto
 
-Kind = Literal["step", "passed", "true", "false", "case", "edge", "max", "again", "check", "operand", "boundary"]
+Kind = Literal[
+    "step", "passed", "true", "false", "case", "edge", "max", "again", "check", "operand", "boundary", "uses"
+]
 
 
 class Branch(NamedTuple):
@@ -32,7 +35,7 @@ class Described(NamedTuple):
 
 
 def branches(flow: Flow, *, boundaries: bool = False) -> dict[Branch, Described]:
-    """Generated dialogues also try `boundaries`, and the success of a step whose edge leads to the same place."""
+    """Generated dialogues also try `boundaries`: limits, each value that a step uses, and a success beside an edge."""
     # Some of a sub-flow's steps may lie behind an exit that this flow has replaced with its own.
     reached = reachable(flow)
     steps = [step for step in flow.steps if not step.is_implied and (step.index in reached or not step.namespace.flow)]
@@ -47,22 +50,42 @@ def branches(flow: Flow, *, boundaries: bool = False) -> dict[Branch, Described]
     return found
 
 
-def taken(walked: Walk) -> Iterator[Branch]:
+def taken(walked: Walk, *, boundaries: bool = True) -> Iterator[Branch]:
     """May give more than `branches` has."""
     yield from _taken_at_steps(walked)
     yield from _taken_at_fields(walked)
-    yield from (_of_variant(owner, variant) for owner, variant in deciding(walked))
+    kinds = ("operand", "boundary") if boundaries else ("operand",)
+    yield from (of_variant(owner, variant) for owner, variant in deciding(walked, kinds))
+    yield from _taken_beside(walked) if boundaries else ()
 
 
 def _in_parts(flow: Flow, owner: Step | Field, boundaries: bool) -> Iterator[tuple[Branch, Described]]:
-    if boundaries and isinstance(owner, Action) and owner.edges:
-        yield Branch("passed", owner.name), Described(owner.place, f"'{owner.name}' succeeds")
+    if boundaries and isinstance(owner, Step):
+        yield from _beside(owner)
     for variant in variants(flow).get(owner, ()):
         if boundaries or variant.kind == "operand":
-            yield _of_variant(owner, variant), Described(variant.place, variant.text)
+            yield of_variant(owner, variant), Described(variant.place, variant.text)
 
 
-def _of_variant(owner: Step | Field, variant: Variant) -> Branch:
+def _beside(step: Step) -> Iterator[tuple[Branch, Described]]:
+    name = step.name
+    if isinstance(step, Action) and step.edges:
+        yield Branch("passed", name), Described(step.place, f"'{name}' succeeds")
+    for edge in (edge for edge in step.edges.values() if edge.max and not isinstance(step, Goto)):
+        yield Branch("max", name, edge.name), Described(edge.place, f"'{name}' has used up its `{edge.name}` edge")
+    for part in (part for part in step.uses if part.path or part.expression.restate):
+        yield Branch("uses", name, without_indexes(part.name)), Described(step.place, f"'{name}' has its {part.name}")
+
+
+def _taken_beside(walked: Walk) -> Iterator[Branch]:
+    for step, move in walked.trail:
+        spent = (name for name in step.edges if isinstance(move, Edge) and not walked.edge_from(step, name))
+        yield from (Branch("max", step.name, name) for name in spent)
+        used = step.uses.pick(walked.state.values) if move is not None else {}
+        yield from (Branch("uses", step.name, without_indexes(name)) for name in used)
+
+
+def of_variant(owner: Step | Field, variant: Variant) -> Branch:
     return Branch(variant.kind, owner.name, f"{variant.use}: {variant.text}", isinstance(owner, Field))
 
 

@@ -142,6 +142,9 @@ def _left_open(explored: Exploration) -> Iterator[Finding]:
         yield Finding(atom.place, f"`{atom.source}` is opaque: it was tried with sample values only", False)
     for name in sorted(explored.domains.inexact.difference(*(atom.names for atom in explored.domains.opaque))):
         yield Finding(explored.domains.fields[name].spec.at(), f"{name} was tried with sample values only", False)
+    for name, rule in explored.unmet.items():
+        fix = "give a list that does in a dialogue"
+        yield Finding(rule.message.place, f"no sample of {name} meets `{rule.that.source}`: {fix}", False)
     for step in explored.stuck.values():
         fix = "give its fields `examples`, or answer them in a dialogue"
         yield Finding(step.place, f"on some path, no sample value got past '{step.name}': {fix}", False)

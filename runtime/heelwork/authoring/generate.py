@@ -37,7 +37,8 @@ def generate(flow: Flow, dialogues: Sequence[Dialogue] = (), covered: Collection
         own = _taken_only_by(end, ends, wanted)
         bases.append(_recorded(flow, end, spare, end.taken.intersection(wanted)))
         ((kind, where),) = standing(end.exchanges[-1].reply).items()
-        text = described[max(reversed(own), key=lambda branch: branch.kind != "boundary")].text
+        main = max(reversed(own), key=lambda branch: branch.kind not in ("boundary", "uses"))
+        text = f"{main.owner} is at a limit" if main.kind == "boundary" else described[main].text
         documents.append((f"{text.replace('`', '')}, and it {kind} {where}", bases[-1], 0))
     bases += [
         _recorded(flow, end, spare, set()) for end in _covering(explored, [*filter(covered.__contains__, reached)])

@@ -1,17 +1,22 @@
 """The small changes that `heelwork test --mutate` makes to a flow. Its wording is left alone."""
 
+import ast
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from typing import NamedTuple
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from heelwork.authoring.rewrites import near_miss, rewrites, without_operand, wrong_operator
 from heelwork.authoring.transcript import one_line
 from heelwork.flow.faults import Place
 from heelwork.flow.keywords import with_options_as_written
 from heelwork.flow.spec import FieldSpec, FlowSpec, Keywords, Spec, WaitSpec
+from heelwork.flow.syntax import parsed
 from heelwork.payloads import Json
 
+_CONTEXT = 20
 _CONDITIONS = ("when", "until", "that")
 _PICKS = ("inputs", "query", "show", "result")
 _DROPPED = ("when", "until", "default", "default_from", "pattern", "uniqueItems", "optional", "once")
@@ -73,11 +78,21 @@ def _stated(spec: Spec, keys: Sequence[str]) -> Iterator[tuple[str, str, Json]]:
 def _of_expressions(spec: Spec) -> Iterator[Mutation]:
     for key, name, source in _stated(spec, (*_CONDITIONS, "value", "default_from", "choices")):
         for new in [f"not ({source})"] * (key in _CONDITIONS) + _slips(source):
-            yield Mutation(spec.at(name), f"`{source}` becomes `{new}`", spec, {key: new})
+            yield Mutation(spec.at(name), _change(source, new), spec, {key: new})
     for key, name, picks in _stated(spec, _PICKS):
         for part, source in picks.items() if isinstance(picks, dict) else ():
             for new in _slips(source):
-                yield Mutation(spec.at(name, part), f"`{source}` becomes `{new}`", spec, {key: picks | {part: new}})
+                yield Mutation(spec.at(name, part), _change(source, new), spec, {key: picks | {part: new}})
+
+
+def _change(old: str, new: str) -> str:
+    """Of a long expression, such as a table, only the part around the change."""
+    if len(old) <= 3 * _CONTEXT:
+        return f"`{' '.join(old.split())}` becomes `{new}`"
+    old, new = ast.unparse(parsed(old)), ast.unparse(parsed(new))
+    start, tail = (max(affix.similarity(old, new) - _CONTEXT, 0) for affix in (Prefix, Postfix))
+    old, new = ("…" * bool(start) + each[start : len(each) - tail] + "…" * bool(tail) for each in (old, new))
+    return f"`{old}` becomes `{new}`"
 
 
 def _slips(source: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Turns for what no branch shows: a field's limits, what a correction clears, and what a `once` step locks."""
+"""Turns for what no branch shows: a field's limits and `when`, what a correction clears, and what `once` locks."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from datetime import date
@@ -10,6 +10,7 @@ from heelwork.authoring.explorer.pools import verdict
 from heelwork.authoring.explorer.samples import at_the_limits, ordinary, others
 from heelwork.authoring.explorer.seeds import values_in
 from heelwork.authoring.recording import Recording, Script, record, recording
+from heelwork.authoring.script import TurnSpec
 from heelwork.authoring.stubs import outcome_of, sequence
 from heelwork.authoring.transcript import one_line
 from heelwork.engine.effects import Done
@@ -69,11 +70,16 @@ def _go_on(recorded: Recording, lacking: list[Probe]) -> list[str]:
 def _tried_by(dialogue: Dialogue) -> Iterator[Hashable]:
     yield from ((field.name, canonical(value)) for field, value in values_in(dialogue, dialogue.turns) if field)
     for turn in dialogue.turns:
-        yield from ((path, canonical(value)) for path, value in (turn.reset or {}).items())
-        yield from (("skip", without_indexes(path)) for path in turn.skip)
-        changed = [without_indexes(path) for path in turn.reset or turn.continue_ or ()]
-        yield from (("reset", without_indexes(path), each) for path in turn.cleared or () for each in changed)
-        yield from ["locked"] if "locked" in (turn.rejected or {}).values() else []
+        yield from _tried_in(turn)
+
+
+def _tried_in(turn: TurnSpec) -> Iterator[Hashable]:
+    yield from ((path, canonical(value)) for path, value in (turn.reset or {}).items())
+    yield from (("skip", without_indexes(path)) for path in turn.skip)
+    changed = [without_indexes(path) for path in turn.reset or turn.continue_ or ()]
+    yield from (("reset", without_indexes(path), each) for path in turn.cleared or () for each in changed)
+    yield from ((code, without_indexes(path)) for path, code in (turn.rejected or {}).items())
+    yield from ["locked"] if "locked" in (turn.rejected or {}).values() else []
 
 
 def _probes(flow: Flow) -> Iterator[Probe]:
@@ -82,14 +88,18 @@ def _probes(flow: Flow) -> Iterator[Probe]:
     for field in answers:
         for rules, value in _limits(field):
             yield Probe((field.name, canonical(value)), field.name, partial(_sending, field, rules, value))
+        if field.when:
+            yield Probe(("not_applicable", field.name), field.name, partial(_misplacing, field))
         if field.spec.optional:
             yield Probe(("skip", field.name), field.name, partial(_skipping, field))
     for field in flow.lists:
         for items in _longest(flow, field):
             yield Probe((field.name, canonical(items)), field.name, partial(_sending, field, field.rules, items))
     for field in answers:
-        for path in field.resets_with:
-            yield Probe(("reset", field.name, without_indexes(path)), field.name, partial(_resetting, field, path))
+        for trigger in (flow.source_of(flow.fields[path]).path for path in field.resets_with):
+            yield Probe(
+                ("reset", field.name, without_indexes(trigger)), field.name, partial(_resetting, field, trigger)
+            )
     yield from (Probe("locked", step.name, partial(_unlocking, step)) for step in flow.actions if step.once)
 
 
@@ -116,6 +126,14 @@ def _is_open(walked: Walk, path: str) -> bool:
 def _sending(field: Field, rules: Rules, value: Json, walked: Walk) -> Turn | None:
     applies = _is_open(walked, field.path) and walked.state.rules[field.path].place == rules.place
     return {"reset": {field.path: value}} if applies else None
+
+
+def _misplacing(field: Field, walked: Walk) -> Turn | None:
+    """An answer where the field does not apply."""
+    own = walked.flow.fields.get(field.path)
+    is_off = own and own.when and own.when.evaluate(walked.state.values) is False
+    is_open = field.path not in walked.state.locked and not walked.session.ending
+    return {"reset": {field.path: ordinary(field.variants[0].schema, _TODAY)}} if is_off and is_open else None
 
 
 def _skipping(field: Field, walked: Walk) -> Turn | None:
@@ -150,10 +168,11 @@ def _other_values(walked: Walk, path: str) -> list[Json]:
 def _from_outside(flow: Flow, bases: Sequence[Recording], tried: set[Hashable]) -> Iterator[Probed]:
     """The limits of what the host, a step or an event gives. Each needs a conversation of its own."""
     for field in (field for field in flow.fields.values() if field.origin in ("host", "result")):
-        may_lack = field.spec.optional or field.rules.default is not None
+        source, may_lack = flow.source_of(field), field.spec.optional or field.rules.default is not None
         for value in [*(value for _, value in _limits(field)), *[None] * may_lack]:
-            scripts = (script for base in bases for script in _giving(base, field, value))
-            if (field.name, canonical(value)) not in tried and (script := next(scripts, None)):
+            scripts = (script for base in bases for script in _giving(base, source, value))
+            if (source.name, canonical(value)) not in tried and (script := next(scripts, None)):
+                tried.add((source.name, canonical(value)))
                 recorded = record(flow, script)
                 if len(recorded.exchanges) == len(script.turns):
                     yield Probed(f"{field.name} is given as {one_line(value)[:20]}", recorded, len(script.turns) - 1)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from heelwork.authoring.branches import Branch, taken
 from heelwork.authoring.conversation import Conversation, Unplayable
-from heelwork.authoring.transcript import Exchange, as_dialogue, stubs_of
+from heelwork.authoring.transcript import Exchange, as_dialogue, questions, stubs_of
 from heelwork.engine.walk import Walk
 from heelwork.flow.compiled import Flow
-from heelwork.payloads import Json
+from heelwork.flow.syntax import parsed, path_of
+from heelwork.payloads import Json, Reply
 
 
 class Script(NamedTuple):
@@ -40,8 +41,9 @@ class Recording:
         except Unplayable:
             return False
         case = talk.inbox_item if exchange.reply["status"] == "waiting" else None
-        self.exchanges.append(exchange._replace(state=talk.state, case=case and case["data"]))
         self.stops += talk.walks[-1:]
+        words = tuple(_worked_out(self.stops[-1], exchange.reply)) if self.stops else ()
+        self.exchanges.append(exchange._replace(state=talk.state, case=case and case["data"], worked_out=words))
         return bool(talk.walks)
 
     @property
@@ -51,6 +53,15 @@ class Recording:
     def as_dialogue(self, name: str, preamble: int = 0) -> str:
         """The first `preamble` turns only lead to the point, so they expect no values."""
         return as_dialogue(name, self.exchanges, self.script.host, real=self.script.real, values_from=preamble)
+
+
+def _worked_out(walked: Walk, reply: Reply) -> Iterator[str]:
+    for question in questions(reply):
+        field = walked.flow.fields.get(question["field"])
+        if field and field.origin == "list":
+            yield from filter(None, [question.get("context")])
+        elif field and any(rules.choices and not path_of(parsed(rules.choices.source)) for rules in field.choosing):
+            yield from question.get("suggestions", [])[:1]
 
 
 @contextmanager

@@ -43,6 +43,8 @@ class Exchange(NamedTuple):
     """The values in force after it, where they are to be expected."""
     case: Json = None
     """What the inbox then shows."""
+    worked_out: tuple[str, ...] = ()
+    """Words of the reply that show what a rule came to: why a list is asked about, or a choice's label."""
 
     @classmethod
     def of_call(cls, call: Call, reply: Reply, ran: Iterable[Sending] = ()) -> "Exchange":
@@ -66,7 +68,7 @@ class Exchange(NamedTuple):
         reply, offers = self.reply, {each["field"]: each["fieldSchema"].get("values") for each in questions(self.reply)}
         found = {
             "offers": {field: values for field, values in offers.items() if 0 < len(values or ()) <= _MOST_OFFERS},
-            "says": reply.get("notice"),
+            "says": [*filter(None, [reply.get("notice")]), *self.worked_out],
             "inputs": {without_item(run.step): run.inputs for run in self.ran if run.inputs},
             "state": _changed(before, self.state),
             "data": reply.get("data"),

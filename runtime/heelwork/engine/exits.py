@@ -82,6 +82,7 @@ def take(turn: Turn, name: str) -> None:
     if key != name and (exit is None or _is_behind(turn.walk, exit)):
         message = f"These values lead back to before the step that offers '{name}'."
         raise CallError("conflict", message, nextStep="Send either the values or the exit.")
+    turn.session = turn.walk.session  # With the items of any rows that the call's values have brought.
     edits.commit(turn)
     if exit is None or any(run.result is None for run in turn.session.runs.values()):
         _report_owed_work(turn)

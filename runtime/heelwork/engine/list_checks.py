@@ -7,12 +7,12 @@ from heelwork.flow.model import Check, Field, Step
 
 def broken(walked: Walk, field: Field) -> Check | None:
     """The first of the list's checks that fails, once the list is complete."""
-    if not (field.rules.checks and _is_complete(walked, field)):
+    if not (field.rules.checks and is_complete(walked, field)):
         return None
     return walked.state.broken_check(field)
 
 
-def _is_complete(walked: Walk, field: Field) -> bool:
+def is_complete(walked: Walk, field: Field) -> bool:
     """An `each` has been through it. Or a step is about to rely on a list to which no question will add."""
     stop, flow, values = walked.step, walked.flow, walked.state.values
     if stop is None or any(values[path] is UNDECIDED for path, grown in flow.another.items() if grown == field.path):

@@ -156,6 +156,14 @@ class Flow:
         fields = [each for path, each in self.fields.items() if path in paths]
         return sorted(fields, key=lambda each: not each.writable) if self.passings else fields
 
+    def source_of(self, field: Field) -> Field:
+        """The field that it is a copy of, through the sub-flows that have passed it on."""
+        for step in reversed(self.passings):
+            field = next(
+                (self.fields[part.path] for part in step.passes if part.path and part.name == field.path), field
+            )
+        return field
+
     def reach(self, field: Field) -> frozenset[str]:
         """The field, and all that its value can affect, through rules and through steps."""
         if field not in self._reach:

@@ -48,8 +48,8 @@ class Expression:
     reads: frozenset[str]
     shape: Callable[[], Shape] = Shape
     """What it gives, once all fields are compiled. Raises ExpressionError if its parts do not fit together."""
-    restate: "Callable[[str], Expression] | None" = None
-    """Compiles another text in its place, for the author's tools."""
+    restate: "Callable[..., Expression] | None" = None
+    """Compiles another text in its place, for the author's tools. It takes `condition` too."""
     joined: "tuple[Expression, ...]" = ()
     """The conditions that `all_of` made it from."""
 

@@ -2,5 +2,5 @@
 
 `atoms` splits the conditions into comparisons. `samples`, `seeds` and `pools` find values on each side of these, and
 `domains` keeps one of each kind. `moves` plays them, `cones` says which states are alike, and `search` visits one
-state of each kind, the nearest first.
+state of each kind, the nearest first. Where samples fall short, `nearby` finds values and `steering` plays them.
 """

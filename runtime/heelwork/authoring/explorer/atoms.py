@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from heelwork.authoring.dialogues import USUAL_TIME
-from heelwork.authoring.rewrites import near_miss, rewrites
 from heelwork.authoring.variants import computed_parts, lineage
 from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED, Expression, Keys, Values, compile_tree
@@ -41,14 +40,10 @@ class Atom:
         return {name for name, _ in self.slots}
 
 
-def atoms_of(flow: Flow, boundaries: bool) -> list[Atom]:
-    """With `boundaries`, also those that are one off, so that the values on each side of a limit are told apart."""
+def atoms_of(flow: Flow) -> list[Atom]:
     fields, first = {field.name: field for field in flow.fields.values()}, dict[tuple[str, Namespace], Place]()
-    within = (ast.BoolOp, ast.Compare) if boundaries else (ast.BoolOp,)
-    for source, namespace, place in (*_conditions(flow), *_within_values(flow, within)):
+    for source, namespace, place in (*_conditions(flow), *_within_values(flow)):
         first.setdefault((source, namespace), place)
-        for rewrite in rewrites(source, near_miss) if boundaries else ():
-            first.setdefault((rewrite.source, namespace), place)
     atoms = (
         atom
         for (source, namespace), place in reversed(first.items())
@@ -78,23 +73,25 @@ def _conditions(flow: Flow) -> Iterator[tuple[str, Namespace, Place]]:
             yield from ((source, namespace, place) for source, place in _conditions_in(rules))
 
 
-def _within_values(flow: Flow, kinds: tuple[type[ast.expr], ...]) -> Iterator[tuple[str, Namespace, Place]]:
-    """The conditions of these kinds in what a flow only works out and passes on."""
+def _within_values(flow: Flow) -> Iterator[tuple[str, Namespace, Place]]:
+    """Each `and` and `or` in what a flow only works out and passes on."""
     values = [(part.expression, step.namespace, step.place) for step in flow.steps for part in computed_parts(step)]
     for field in flow.fields.values():
         own = [field.value, *(each for rules in field.variants for each in (rules.default_from, rules.choices))]
         values += [(each, field.namespace, field.spec.at()) for each in own if each]
     for expression, namespace, place in values:
-        yield from ((ast.unparse(node), namespace, place) for node in _outermost(parsed(expression.source), kinds))
+        yield from ((ast.unparse(node), namespace, place) for node in _outermost(parsed(expression.source)))
 
 
-def _outermost(node: ast.AST, kinds: tuple[type[ast.expr], ...]) -> Iterator[ast.expr]:
+def _outermost(node: ast.AST) -> Iterator[ast.expr]:
     """A comprehension that has one stands for it, since it alone knows its variables."""
     is_loop = isinstance(node, ast.ListComp | ast.GeneratorExp)
-    if isinstance(node, ast.expr) and any(isinstance(each, kinds) for each in (ast.walk(node) if is_loop else [node])):
+    if isinstance(node, ast.expr) and any(
+        isinstance(each, ast.BoolOp) for each in (ast.walk(node) if is_loop else [node])
+    ):
         yield ast.Call(ast.Name("len"), [node], []) if is_loop else node
     else:
-        yield from (each for child in ast.iter_child_nodes(node) for each in _outermost(child, kinds))
+        yield from (each for child in ast.iter_child_nodes(node) for each in _outermost(child))
 
 
 def _conditions_in(rules: Rules) -> Iterator[tuple[str, Place]]:

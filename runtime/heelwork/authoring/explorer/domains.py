@@ -21,10 +21,10 @@ from heelwork.payloads import Json, canonical
 
 
 class Domains:
-    def __init__(self, flow: Flow, today: date, dialogues: Sequence[Dialogue], boundaries: bool) -> None:
+    def __init__(self, flow: Flow, today: date, dialogues: Sequence[Dialogue]) -> None:
         self._flow, self._today = flow, today
         self.fields = {field.name: field for field in flow.fields.values()}
-        atoms = atoms_of(flow, boundaries)
+        atoms = atoms_of(flow)
         self._atoms = {name: [atom for atom in atoms if name in atom.names] for name in self.fields}
         self._pools = Pools(flow, today, self._atoms, seeds_of(dialogues))
         self._usual_pool = cache(self._pools.of)

@@ -1,21 +1,22 @@
 """A state of a conversation, and everything that a user, a person or a back end could do next."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 from heelwork.authoring.branches import Branch, taken
 from heelwork.authoring.dialogues import Dialogue, timestamp
 from heelwork.authoring.explorer.combinations import Combinations, Picks
 from heelwork.authoring.explorer.cones import Cones
 from heelwork.authoring.explorer.domains import Domains
+from heelwork.authoring.explorer.nearby import Nearby
 from heelwork.authoring.explorer.pools import verdict
 from heelwork.authoring.stubs import outcome_of
 from heelwork.authoring.transcript import Exchange, Sending
-from heelwork.engine import exits
+from heelwork.authoring.variants import reached_checks
+from heelwork.engine import exits, list_checks
 from heelwork.engine import step as engine
 from heelwork.engine.commands import Command, Decision, Event, Request
 from heelwork.engine.effects import Done, Failed, Outcome, Refused
@@ -28,7 +29,7 @@ from heelwork.errors import CallError
 from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import Values
 from heelwork.flow.model import AGREED, DUPLICATE, Field, Rules
-from heelwork.flow.paths import without
+from heelwork.flow.paths import is_within, without
 from heelwork.flow.step_kinds import Action, Http, Person, Receiving, Wait, Widget
 from heelwork.payloads import Json, same
 from heelwork.presentation.replies import reply_to
@@ -51,15 +52,13 @@ class Position:
     """Since the conversation began."""
     jumps: frozenset[str] = frozenset()
     """The edges that have forgotten something in this turn, while it lasts. Taking one again fails the flow."""
-
-    @classmethod
-    def at(cls, moved: Due | TurnResult, host: Picks, sent: dict[str, Json]) -> "Position":
-        return cls(moved, host, (), sent).after(moved)
+    boundaries: bool = False
+    """Whether these count as branches."""
 
     def after(self, moved: Due | TurnResult, **changes: Json) -> "Position":
         state = replace(self, moved=moved, **changes)
         known = len(self.turn.walks) if isinstance(self.moved, Due) and moved is not self.moved else 0
-        went = self.taken.union(*map(taken, state.turn.walks[known:]))
+        went = self.taken.union(*(taken(each, boundaries=self.boundaries) for each in state.turn.walks[known:]))
         return replace(state, taken=went, jumps=frozenset(moved.turn.jumps if isinstance(moved, Due) else ()))
 
     @property
@@ -88,15 +87,16 @@ class Position:
 
 
 class Moves:
-    def __init__(self, flow: Flow, domains: Domains, cones: Cones, now: float) -> None:
+    def __init__(self, flow: Flow, domains: Domains, cones: Cones, now: float, boundaries: bool) -> None:
         self.flow, self.domains, self.cones, self.now = flow, domains, cones, now
+        self._boundaries = boundaries
 
     @classmethod
     def of(cls, flow: Flow, dialogues: Sequence[Dialogue], *, boundaries: bool = False) -> "Moves":
-        """The dialogues lend their values as samples."""
+        """The dialogues lend their values as samples. `boundaries` is for generating dialogues: see `branches`."""
         now = timestamp("", flow)
-        domains = Domains(flow, datetime.fromtimestamp(now, flow.zone).date(), dialogues, boundaries)
-        return cls(flow, domains, Cones(flow, domains), now)
+        domains = Domains(flow, datetime.fromtimestamp(now, flow.zone).date(), dialogues)
+        return cls(flow, domains, Cones(flow, domains), now, boundaries)
 
     def starts(self) -> Iterator[Position]:
         """With what is not asked for before it is read: the host's values, defaults, early answers and lists."""
@@ -108,16 +108,22 @@ class Moves:
             host = {field.path: given.pop(field.path) for field in self.flow.hosted if field.path in given}
             for field in self.flow.lists:
                 given = self._items(field, given.pop(field.path, 0)) | given
-            call = read_call({"action": "start", "stateUpdates": given})
-            with suppress(CallError):
-                session = engine.new_session(self.flow, _SESSION, self.now, call, host=host)
-                yield Position.at(engine.step(self.flow, session, Request(call), self.now), host, {"start": given})
+            yield from filter(None, [self.start(given, host)])
+
+    def start(self, given: Picks, host: Picks) -> Position | None:
+        call = read_call({"action": "start", "stateUpdates": given})
+        try:
+            session = engine.new_session(self.flow, _SESSION, self.now, call, host=host)
+            moved = engine.step(self.flow, session, Request(call), self.now)
+        except CallError:
+            return None
+        return Position(moved, host, (), {"start": given}, boundaries=self._boundaries).after(moved)
 
     def after(self, state: Position) -> Iterator[Position]:
         """The first is the one that is most likely to lead on."""
         if isinstance(due := state.moved, Due):
             return (self.record(state, due, each) for each in self._outcomes(state.walk, due.effect.step))
-        turns = () if state.is_over else chain(self._turns(state.walk, state.exchanges), _exits(state.walk))
+        turns = () if state.is_over else chain(self._turns(state.walk, state.exchanges), self._exits(state.walk))
         return filter(None, (self.play(state, sent) for sent in turns))
 
     def corrections(self, state: Position, field: Field) -> list[Json]:
@@ -127,6 +133,13 @@ class Moves:
         return [
             value for value in values if value is not None and not same(value, state.walk.state.answers[field.path])
         ]
+
+    def _exits(self, walked: Walk) -> Iterator[dict[str, Json]]:
+        """For generated dialogues also beside an answer, which the exit's steps may get in no other way."""
+        names = [name for name, exit in exits.open_to(walked).items() if exit and not walked.session.exit]
+        turns: list[dict[str, Json]] = [{"continue": {}}]
+        turns += islice(self._answers(walked, ()), 1) if names and self._boundaries else ()
+        return (sent | {"exit": name} for sent in turns for name in names)
 
     def _decisions(self, walked: Walk, step: Person) -> Iterator[dict[str, Json]]:
         agreed = [outcome for outcome in AGREED if outcome in step.offers]
@@ -139,6 +152,8 @@ class Moves:
 
     def _turns(self, walked: Walk, past: Sequence[Exchange]) -> Iterator[dict[str, Json]]:
         match step := walked.step:
+            case _ if broken := [field for field in walked.questions() if list_checks.broken(walked, field)]:
+                yield from _mending(walked, broken[0])
             case _ if walked.questions():
                 yield from self._answers(walked, past)
             case Widget():
@@ -201,7 +216,10 @@ class Moves:
     def _is_volunteered(self, field: Field) -> bool:
         is_unasked = not field.askers or any(map(_has_default, _every_rule(field)))
         is_early = field.path in self.flow.read_early and not field.owner
-        return field.origin == "answer" and (is_unasked or is_early) and self.domains.is_decisive(field.name)
+        is_used = self._boundaries and not (field.askers or field.owner or _has_default(field.rules))
+        return (
+            field.origin == "answer" and (is_unasked or is_early) and (is_used or self.domains.is_decisive(field.name))
+        )
 
     def _at_start(self, field: Field, values: Values) -> list[Json]:
         if field.origin == "list":
@@ -252,9 +270,12 @@ class Moves:
         return state.after(moved, ran=state.ran + ran)
 
 
-def _exits(walked: Walk) -> Iterator[dict[str, Json]]:
-    declared = (name for name, exit in exits.open_to(walked).items() if exit and not walked.session.exit)
-    return ({"continue": {}, "exit": name} for name in declared)
+def _mending(walked: Walk, field: Field) -> Iterator[dict[str, Json]]:
+    """The smallest correction of its items that was found to take a list past the rule that it breaks."""
+    rules = [check.that for check in reached_checks(walked, field)]
+    nearby = Nearby(walked, rules, lambda each: each.origin == "answer" and is_within(each.path, field.path))
+    mended = (changes for changes, values in nearby.search() if all(each.evaluate(values) for each in rules))
+    return ({"reset": changes} for changes in islice(mended, 1))
 
 
 def _wrong_answers(walked: Walk, field: Field) -> Iterator[dict[str, Json]]:

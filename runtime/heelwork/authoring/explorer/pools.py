@@ -38,6 +38,7 @@ class Pools:
         self, flow: Flow, today: date, atoms: Mapping[str, list[Atom]], seeds: Mapping[str, list[Json]]
     ) -> None:
         self._flow, self._today, self._atoms, self._seeds = flow, today, atoms, seeds
+        self._triggers = {flow.source_of(flow.fields[path]).path for path in flow.triggers}
         self.incomplete: set[str] = set()
         """Fields for which no value was found, or too many."""
         self.feeds: dict[str, list[Feed]] = {}
@@ -81,9 +82,7 @@ class Pools:
 
     def _offers_a_trigger(self, field: Field) -> bool:
         """Then the rows with two choices go first."""
-        return any(
-            feed.is_choices and feed.target.path in self._flow.triggers for feed in self.feeds.get(field.name, ())
-        )
+        return any(feed.is_choices and feed.target.path in self._triggers for feed in self.feeds.get(field.name, ()))
 
     def spare(self, field: Field, rules: Rules) -> list[Json]:
         """Other values, for a question that is asked again."""
@@ -131,12 +130,12 @@ class Pools:
         """The rows that offer these values, unless the usual rows will do."""
         if target.rules.schema.get("type") == "array":
             pool = distinct(item for items in pool for item in items)
-        if target.path in self._flow.triggers:
+        if target.path in self._triggers:
             # With a second choice, a correction can show what it resets.
             pool = distinct([*pool, *self.spare(target, target.rules)])[: max(len(pool), 2)]
         if isinstance(item := dig(usual, ["0"]), dict):
             pool = [item | {"value": value} for value in pool]
-        is_needed = self._atoms[target.name] or target.path in self._flow.triggers or not offered(usual)
+        is_needed = self._atoms[target.name] or target.path in self._triggers or not offered(usual)
         can_be_empty = any("empty" in step.edges and target in step.asks for step in self._flow.steps)
         return [*([pool] if is_needed else []), *([[]] if can_be_empty else [])]
 

@@ -18,6 +18,7 @@ MAX_MEMBERS = 6
 COMMON_TEXTS = ("+447700900123", "kim@example.com", "123456", "AB123", "https://example.com/")
 """What a `parse` function that refuses plain words may be looking for."""
 _LONGEST = 1000
+_LONGEST_LIMIT = 10_000
 _MOST_OPTIONS = 20
 _DAY = 86400
 _FORMATS = {
@@ -29,6 +30,7 @@ _FORMATS = {
     "ipv4": "192.0.2.1",
     "duration": "P1D",
 }
+_SECOND_FORMATS = {"email": ["lee@example.com"], "uri": ["https://example.org/"], "time": ["13:00:00Z"]}
 
 
 def finite_values(schema: Json) -> list[Json] | None:
@@ -39,7 +41,7 @@ def finite_values(schema: Json) -> list[Json] | None:
 
 def within(schema: Json, keys: Sequence[str]) -> Json:
     for key in keys:
-        schema = dig(schema, ("properties", key))
+        schema = dig(schema, ("items",) if key.isdecimal() else ("properties", key))
     return schema if isinstance(schema, dict) else {}
 
 
@@ -81,6 +83,7 @@ def _ordinary_text(schema: Json, today: date, text: str) -> str:
 def others(schema: Json, today: date) -> Iterator[Json]:
     """More than the ordinary one. Like those of `around`, some may break the schema."""
     yield from _matches(schema)
+    yield from _SECOND_FORMATS.get(schema.get("format"), ())
     yield from around(schema, [2, 5], today, ordinary(schema, today))
 
 
@@ -91,7 +94,7 @@ def at_the_limits(schema: Json, today: date, *, with_options: bool) -> Iterator[
         inward = schema.get("multipleOf", 1) * (1 if key.endswith("inimum") else -1)
         yield from (round(schema[key] + (inward if key.startswith("exclusive") else -inward), 9), schema[key])
     for key, outward in (("minLength", -1), ("maxLength", 1), ("minItems", -1), ("maxItems", 1)):
-        for length in (schema[key] + outward, schema[key]) if 0 < schema.get(key, 0) <= _LONGEST else ():
+        for length in (schema[key] + outward, schema[key]) if 0 < schema.get(key, 0) < _LONGEST_LIMIT else ():
             yield (
                 "x" * length
                 if key.endswith("Length")

@@ -3,18 +3,19 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 
-from heelwork.authoring.branches import Branch
+from heelwork.authoring.branches import Branch, branches
 from heelwork.authoring.dialogues import Dialogue
 from heelwork.authoring.explorer.cones import Names
 from heelwork.authoring.explorer.hazards import endless_loop, hazards
 from heelwork.authoring.explorer.moves import Moves, Position
-from heelwork.authoring.variants import variants
+from heelwork.authoring.explorer.steering import Steering
+from heelwork.authoring.variants import reached_checks, variants
 from heelwork.engine import exits, list_checks
 from heelwork.engine.journal import Due
 from heelwork.engine.walk import Walk
 from heelwork.flow.compiled import Exit, Flow
 from heelwork.flow.faults import Fault
-from heelwork.flow.model import CANCEL, Field, Step
+from heelwork.flow.model import CANCEL, Check, Field, Step
 from heelwork.flow.step_kinds import Ask, Person, Receiving
 from heelwork.payloads import canonical
 
@@ -36,27 +37,32 @@ class Exploration:
         self.faults: dict[Fault, Position] = {}
         self.stuck: dict[str, Step] = {}
         """Steps that no sample got past, though another value might."""
+        self.unmet: dict[str, Check] = {}
+        """By the list's name: a rule that no sample was found to meet."""
         self.cancellable_after: dict[str, Step] = {}
         """Side effects that can have been sent at a pause where a cancel would be taken that knows nothing of them."""
         self.states = self._work = 0
         self._seen: dict[Hashable, list[set[Hashable]]] = {}
         self._endings: set[str] = set()
+        self._met: set[str] = set()
+        self._held_up: set[str] = set()
+        """The steps before which a list's rule stopped the flow."""
         self._first: dict[Hashable, Position] = {}
         self._sources: dict[Hashable, set[Hashable]] = defaultdict(set)
         self._is_finished = self._search(self.moves.starts()) and self.states > 0
         if self._is_finished:
             # First, since it mends no dead end that a user might think of changing an earlier answer.
             self._find_dead_ends()
-            self._is_finished = self._search(self._corrected())
+            self._is_finished = self._search(self._corrected()) and self._steer(boundaries)
             self._find_unpassed()
 
     @property
     def is_cut_short(self) -> bool:
-        return not self._is_finished or bool(self.cones.cut or self.stuck)
+        return not self._is_finished or bool(self.cones.cut or self.stuck or self.unmet)
 
     def proves(self, cone: Names) -> bool:
         """Whether all that these fields can bring about has been seen."""
-        if not self._is_finished or self.stuck or cone & self.domains.inexact:
+        if not self._is_finished or self.stuck or self.unmet or cone & self.domains.inexact:
             return False
         reads_the_clock = any(not atom.names for atom in self.domains.opaque)
         return not reads_the_clock and any(cone <= each and each not in self.cones.cut for each in self.cones.all)
@@ -96,10 +102,24 @@ class Exploration:
                 key, is_new = self._classify(state)
                 # That the user can give up mends no dead end.
                 self._sources[key].add(None if state.has_just_left else source)
+                if _waits_for_a_correction(state.walk):
+                    self._sources[_END].add(key)
                 self._note_pause(state, is_new=is_new)
                 if is_new:
                     (same_turn if isinstance(state.moved, Due) else queue).append((self.moves.after(state), key))
             queue.extendleft(reversed(same_turn))
+        return True
+
+    def _steer(self, boundaries: bool) -> bool:
+        """A steered conversation may lead to new pauses, from which it steers on. False if it ran out of work."""
+        impossible = {each for each in branches(self.flow) if self.is_impossible(each)}
+        lacking = branches(self.flow, boundaries=boundaries).keys() - impossible
+        steering = Steering(self.moves)
+        for state in self.pauses:
+            if not (lacking := lacking - self.witnesses.keys()):
+                break
+            if not self._search(iter(list(steering.from_(state, lacking)))):
+                return False
         return True
 
     def _note_pause(self, state: Position, *, is_new: bool) -> None:
@@ -133,6 +153,7 @@ class Exploration:
         for branch in state.taken - self.witnesses.keys():
             self.witnesses[branch] = state
         self._note_cancellable(state)
+        self._note_rules(state.walk)
         failure = state.turn.failure
         if failure and failure.code == "flow_failed":
             step = state.walk.step or state.walk.trail[-1][0]
@@ -141,6 +162,16 @@ class Exploration:
             for fault in hazards(walked):
                 self.faults.setdefault(fault, state)
 
+    def _note_rules(self, walked: Walk) -> None:
+        for field in walked.flow.lists:
+            if field.name not in self._met and reached_checks(walked, field):
+                if (check := list_checks.broken(walked, field)) and walked.step:
+                    self.unmet.setdefault(field.name, check)
+                    self._held_up.add(walked.step.name)
+                else:
+                    self._met.add(field.name)
+                    self.unmet.pop(field.name, None)
+
     def _note_cancellable(self, state: Position) -> None:
         walked = state.walk
         if walked.session.pause and not isinstance(state.moved, Due) and CANCEL in (ways := exits.open_to(walked)):
@@ -148,11 +179,12 @@ class Exploration:
             self.cancellable_after |= {step.name: step for step in sent if not _may_undo(ways[CANCEL], step)}
 
     def _place(self, state: Position) -> Hashable:
-        return self.cones.place(state.walk), state.jumps
+        broken = (check.that.source for check in _broken_rules(state.walk))
+        return self.cones.place(state.walk), state.jumps, next(broken, "")
 
     def _classify(self, state: Position) -> tuple[Hashable, bool]:
         """Its key, and whether it is new to any cone."""
-        if state.is_over or _waits_for_a_correction(state.walk) or any(map(endless_loop, state.turn.walks)):
+        if state.is_over or any(map(endless_loop, state.turn.walks)):
             return _END, False
         place, views = self._place(state), self.cones.views(state.walk)
         is_new = False
@@ -200,7 +232,8 @@ class Exploration:
         """A failure or a refusal may have led away from a step, though no sample was ever accepted there."""
         for step in self.flow.steps:
             reached, passed = (Branch(kind, step.name) in self.witnesses for kind in ("step", "passed"))
-            if reached and not passed and self._is_sampled(step) and step.kind != "passing":
+            is_held_up = self.unmet and step.name in self._held_up
+            if reached and not (passed or is_held_up) and self._is_sampled(step) and step.kind != "passing":
                 self.stuck[step.name] = step
 
     def _is_sampled(self, step: Step) -> bool:
@@ -214,9 +247,13 @@ def _may_undo(cancel: Exit | None, step: Step) -> bool:
     return cancel is not None and cancel.applies_at(step)
 
 
+def _broken_rules(walked: Walk) -> Iterator[Check]:
+    return filter(None, (list_checks.broken(walked, field) for field in walked.flow.lists))
+
+
 def _waits_for_a_correction(walked: Walk) -> bool:
     """With nothing to choose from, or a list that breaks its rule, the reply asks which earlier answer to change."""
-    if any(list_checks.broken(walked, field) for field in walked.flow.lists):
+    if any(_broken_rules(walked)):
         return True
     state, fields = walked.state, walked.open_fields(walked.step) if isinstance(walked.step, Ask) else []
     chosen = [(field, state.rules[field.path]) for field in fields if state.rules[field.path].choices]
