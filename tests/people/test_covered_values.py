@@ -87,9 +87,15 @@ def test_a_decision_covers_which_items_a_list_has(scenario, bills, change):
 
 
 LARGE = """
-    fields: {amount: {type: integer}, abroad: {type: boolean}, iban: {}, agreed: {}}
+    fields:
+      amount: {type: integer}
+      abroad: {type: boolean}
+      iban: {}
+      trips: {type: array, fields: {legs: {type: array, fields: {to: {}}}, more: {}}}
+      agreed: {}
     steps:
       - ask: [amount, abroad, iban]
+      - {each: trips, steps: [{each: trips.legs, another: trips.more, steps: [ask: trips.legs.to]}]}
       - {when: abroad, steps: [{person: ok, role: boss, when: amount > 100}]}
       - confirm: agreed
       - {id: pay, http: "POST ${URL}", with: [amount, iban], once: true, needs: NEEDS}

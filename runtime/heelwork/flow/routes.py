@@ -106,8 +106,8 @@ def _is_reached_without(flow: Flow, goal: Step, person: Step, given: list[Expres
 
 
 def _conjuncts(condition: Expression) -> set[str]:
-    """One that is at fault has no source."""
-    return set(conjuncts(parsed(condition.source))) if condition.source else set()
+    """One that no author wrote, or that is at fault, cannot be parsed."""
+    return set(conjuncts(parsed(condition.source))) if condition.restate else {condition.source}
 
 
 def _enters_group(flow: Flow, step: Step, goal: Step) -> bool:
