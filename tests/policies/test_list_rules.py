@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from heelwork.engine.effects import Refused
+from heelwork.engine.effects import Failed, Refused
 from scenario import asked, rejected, shown, write_flow
 
 PAYMENTS = """
@@ -382,3 +382,54 @@ def test_an_exit_beside_the_choice_of_rows_gets_their_items(scenario):
     chat.start()
     chat.say({"order": "A"}, exit="human")
     assert chat.inputs("ticket") == [{"lines": [{"name": "Hat"}]}]
+
+
+SWAPS = """
+    exits: {human: ticket}
+    fields:
+      order: {}
+      rows: {type: array}
+      note: {}
+      lines:
+        type: array
+        default_from: rows
+        fields: {name: {}, swap: {type: boolean, default: false}}
+        check: {that: any(each.swap for each in lines), message: Choose an item.}
+    steps:
+      - ask: order
+      - {id: read, http: POST https://shop.test/, with: [order], sets: [rows], pure: true, on: {404: unknown}}
+      - ask: note
+      - STEP
+      - end: done
+      - end: unknown
+      - {id: ticket, http: POST https://shop.test/}
+      - end: handed_over
+"""
+
+
+@pytest.mark.parametrize("step", ["{each: lines, steps: [ask: lines]}", "{end: shown, result: [lines]}"])
+def test_a_lists_rule_holds_up_no_edge_or_exit_that_leads_past_it(scenario, step):
+    chat = scenario(SWAPS.replace("STEP", step), read=[Failed.of_status(404), {"rows": ORDERS["A"]}], ticket={})
+    assert chat.start({"order": "X"})["outcome"] == "unknown"
+    for updates in ({}, {"order": "A"}, {"order": "A", "note": "Hi"}):
+        assert chat.start(updates)["status"] == "interrupt"
+        assert chat.say(exit="human")["outcome"] == "handed_over"
+
+
+def test_forgetting_a_list_brings_its_rows_back(order):
+    order.reset({"lines.1.name": "Shawl"}, forget=["lines.0"])
+    assert asked(order.reset(forget=["lines"])) == ["lines.0.keep"]
+    assert order.state["lines"] == ORDERS["A"]
+
+
+def test_a_removal_outlasts_a_new_version_though_no_item_has_an_answer(scenario, tmp_path):
+    chat = scenario(LINES, read={"rows": ORDERS["A"]})
+    chat.start({"order": "A"})
+    chat.reset(forget=["lines.0"])
+    chat.deploy(write_flow(tmp_path / "new", LINES.replace("end: done", "end: sent")))
+    chat.say()
+    assert chat.state["lines"] == ORDERS["A"][1:]
+
+
+def test_the_question_that_adds_to_an_inner_list_is_no_part_of_its_item(trips):
+    assert [list(each) for each in trips.say({"agreed": True})["result"]["trips"]] == [["who", "legs", "cost"]] * 2

@@ -17,10 +17,22 @@ def is_complete(walked: Walk, field: Field) -> bool:
     stop, flow, values = walked.step, walked.flow, walked.state.values
     if stop is None or any(values[path] is UNDECIDED for path, grown in flow.another.items() if grown == field.path):
         return False
-    begun = [each for each in flow.steps[: stop.index] if field in each.asks and (each, None) not in walked.trail]
+    begun = [each for each in flow.steps[: stop.index] if field in each.asks and _was_entered(walked, each)]
     if any(each.after <= stop.index for each in begun):
         return True
-    return bool(begun or not field.askers) and _relies_on(walked, stop, field)
+    # An exit's steps get the list as it stood.
+    return bool(begun or not (field.askers or _has_left(walked))) and _relies_on(walked, stop, field)
+
+
+def _was_entered(walked: Walk, each: Step) -> bool:
+    """An edge or an exit may have led past it. A walk that begins within it has it on no trail."""
+    return (each, True) in walked.trail or each.index < walked.start < each.after
+
+
+def _has_left(walked: Walk) -> bool:
+    """By an exit of the outermost flow. After a sub-flow's, the flow goes on."""
+    exit = walked.session.exit and walked.flow.exits.get(walked.session.exit.name)
+    return bool(exit and not exit.caller)
 
 
 def _relies_on(walked: Walk, stop: Step, field: Field) -> bool:

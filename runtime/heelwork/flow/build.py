@@ -1,6 +1,6 @@
 """Puts a flow together from its spec."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
@@ -26,7 +26,7 @@ FindFunction = Callable[[str, Place], Callable[..., Json] | None]
 
 def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: Json) -> Flow:
     """The flow with one item in each list. `facts` are the parts of a Flow that come from its folder."""
-    implied = _imply(spec, Namespace())
+    implied, anothers = _imply(spec, Namespace()), frozenset(_anothers(spec, Namespace()))
 
     def unrolled(sizes: Mapping[str, int], scope: Scope) -> Flow:
         scope.declare(spec.fields, sizes, None)
@@ -60,12 +60,14 @@ def build(spec: FlowSpec, find_function: FindFunction, faults: Faults, **facts: 
 
     @lru_cache(64)
     def with_lengths(lengths: tuple[tuple[str, int], ...]) -> Flow:
-        return unrolled(dict(lengths), Scope(Faults(), find_function, shapes=Shapes(loaded=scope.shapes)))
+        return unrolled(
+            dict(lengths), Scope(Faults(), find_function, anothers=anothers, shapes=Shapes(loaded=scope.shapes))
+        )
 
     def resize(answers: Values) -> Flow:
         return with_lengths(tuple(_lengths(loaded, answers).items()))
 
-    scope = Scope(faults, find_function)
+    scope = Scope(faults, find_function, anothers=anothers)
     loaded = unrolled({}, scope)
     check_types(scope.compiled, faults)
     check_rows(loaded.lists, faults)
@@ -104,6 +106,14 @@ def _imply(spec: FlowSpec, namespace: Namespace) -> dict[str, dict[str, Json]]:
                     outcome = spec.fields[name] = FieldSpec.model_validate({})
                     outcome._node = step._node
     return implied
+
+
+def _anothers(spec: FlowSpec, namespace: Namespace) -> Iterator[str]:
+    for step in each_spec(spec.steps):
+        if isinstance(step, EachSpec) and step.another:
+            yield namespace.qualified(step.another)
+        elif isinstance(step, SubflowSpec) and (linked := step._linked):
+            yield from _anothers(linked.flow, linked.namespace)
 
 
 def _need_currencies(flow: Flow) -> None:

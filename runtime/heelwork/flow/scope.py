@@ -42,6 +42,10 @@ class Declared:
         return self.lineage[-1][0]
 
     @property
+    def scope(self) -> "Scope":
+        return self.lineage[-1][1]
+
+    @property
     def is_list(self) -> bool:
         return self.spec.fields is not None
 
@@ -57,6 +61,8 @@ class Scope:
     """Their types are judged once all fields are compiled."""
     built_ins: set[str] = field(default_factory=set)
     """Which of TODAY, NOW and SESSION_ID the flow reads."""
+    anothers: frozenset[str] = frozenset()
+    """The names of the fields that ask for one more item."""
     item: Item | None = None
     namespace: Namespace = Namespace()  # noqa: RUF009
     caller: "tuple[Step, Scope] | None" = None
@@ -115,14 +121,19 @@ class Scope:
     def leaves(self, name: str) -> dict[str, str]:
         """The fields at or under a name, each by its path as seen from here. Raises ExpressionError if none.
 
-        A sub-flow's fields are no part of the list's item that it runs for: they count only under its own name.
+        A sub-flow's fields are no part of the list's item that it runs for, and neither is the question that adds to
+        a list within the item: they count only under their own name.
         """
         whole = f"{self.namespace.qualified(name)}."
         return {
             seen: path
             for seen, path in self.under(name).items()
-            if whole.startswith(self.declared[path].lineage[-1][1].namespace.fields) and not path.endswith(MEMORY)
+            if whole.startswith(self.declared[path].scope.namespace.fields)
+            and not (path.endswith(MEMORY) or (seen != name and self._adds_to_an_item(self.declared[path])))
         }
+
+    def _adds_to_an_item(self, declared: Declared) -> bool:
+        return declared.name in self.anothers and declared.scope.item is not None
 
     def under(self, name: str) -> dict[str, str]:
         path = self._meant(name)

@@ -20,6 +20,7 @@ from heelwork.flow.paths import is_within
 from heelwork.payloads import digest
 
 T = TypeVar("T")
+_NO_SUCH_ROWS = ("",)
 
 
 def with_new_rows(walked: Walk) -> Session | None:
@@ -34,6 +35,9 @@ def with_new_rows(walked: Walk) -> Session | None:
         if len(rows) > MAX_ITEMS:
             raise CallError("flow_failed", f"'{field.name}' is given {len(rows)} rows, and holds at most {MAX_ITEMS}.")
         seen = tuple(digest(row, 6) for row in rows)
+        if key in session.rows and key not in session.facts.answers:
+            # The list was forgotten, so nothing that was said of its rows stays.
+            session = replace(session, rows=session.rows | {key: _NO_SUCH_ROWS})
         if seen != session.rows.get(key, ()) or session.facts.answers.get(key, 0) < _kept(session, key, len(seen)):
             session = _refilled(session, field, key, seen)
             refilled.append(field.path)

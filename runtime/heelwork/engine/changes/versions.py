@@ -31,7 +31,7 @@ def adopt(flow: Flow, session: Session) -> Session:
     session = _Renaming(moves).session(session) if moves else session
     # What a model could write is not the host's word, even if this version takes the field from the host.
     hosted = tuple(name for name in session.hosted if name not in flow.fields or flow.fields[name].origin == "host")
-    unusable = {field.path for field in flow.hosted}.difference(hosted) | _reshaped(flow, session.facts)
+    unusable = {field.path for field in flow.hosted}.difference(hosted) | _reshaped(flow, session)
     facts = replace(session.facts, answers=without(session.facts.answers, unusable))
     new_effects = _new_effects(flow, session)
     session = replace(
@@ -62,9 +62,11 @@ def _aliases(flow: Flow, session: Session) -> dict[str, str]:
     return aliases
 
 
-def _reshaped(flow: Flow, facts: Facts) -> set[str]:
+def _reshaped(flow: Flow, session: Session) -> set[str]:
     """The answers whose field has become a list of objects, or has stopped being one."""
+    facts = session.facts
     with_items = {field for key in facts.by_path(facts.answers) for field in _lists_in(key)}
+    with_items.update(facts.by_path(session.rows))
     return {
         path
         for path, field in flow.fields.items()

@@ -77,7 +77,13 @@ class ListEdit:
         for path in self._updates.strays:
             if is_within(path, self._path) and is_within(self._updates.shape(path), f"{self._field.path}.0"):
                 given.setdefault(self._place(path), [])
-        length = self._admit(given) if given or self._path in self._updates.sizes else 0
+        is_given = bool(given) or self._path in self._updates.sizes
+        if self._is_forgotten and self._field.has_rows and not is_given:
+            # As any field falls back to its default, so the list falls back to its rows.
+            self._edit.forgotten.add(self._path)
+            self._removed = set()
+            self._note_removals()
+        length = self._admit(given) if is_given else 0
         for path in (path for place in given if place >= length for path in given[place]):
             del self._updates.pieces[path]
 
