@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from heelwork.engine import exits, timers
 from heelwork.engine.changes import disputes, refusals
 from heelwork.engine.walk import Walk
-from heelwork.service import claims, memories, sessions
+from heelwork.service import claims, entries, memories, sessions
 from heelwork.stores.memory import MemoryStore
 
 SAMPLE = range(0, 1200, 3)
@@ -149,7 +149,7 @@ def test_the_simulation_fails_if_a_subjects_session_is_unlisted_before_it_is_era
     erase = sessions.Sessions.erase
 
     async def unlisting_first(self, session):
-        await self.store.remove(*sessions._subject_entry(session))
+        await self.store.remove(*entries.under_subject(session))
         await erase(self, session)
 
     monkeypatch.setattr(sessions.Sessions, "erase", unlisting_first)

@@ -30,6 +30,11 @@ async def list_case(store: Store, role: str, case: str, urgency: float, ttl: flo
     await store.add(references_name(role), case, reference_rank(reference(case.partition(" ")[0])), ttl)
 
 
+async def unlist_case(store: Store, role: str, case: str) -> None:
+    await store.remove(references_name(role), case)
+    await store.remove(inbox_name(role), case)
+
+
 def stuck_index(flow: str) -> str:
     return f"stuck:{flow}"
 

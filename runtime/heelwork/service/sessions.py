@@ -15,21 +15,11 @@ from heelwork.engine.walk import Walk
 from heelwork.errors import CallError, unknown_session
 from heelwork.flow.compiled import Flow
 from heelwork.payloads import encode
-from heelwork.service import alarms, counts
-from heelwork.service.indexes import (
-    ATTESTATIONS,
-    decided_at,
-    inbox_name,
-    list_case,
-    references_name,
-    stuck_index,
-    subject_index,
-    waiting_since,
-)
+from heelwork.service import alarms, counts, entries
+from heelwork.service.indexes import ATTESTATIONS, decided_at
 from heelwork.service.upgrade import from_format_1
 from heelwork.stores import REVISION_LENGTH, Member, Record, Store, members
 
-_NO_DEADLINE = 36_500 * timers.DAY
 _OUTLIVES = 7 * timers.DAY
 """A worker removes an expired session once it has told of it. This is for a store whose workers are all down."""
 
@@ -96,8 +86,9 @@ class Sessions:
         data, ttl = encode(session), _ttl(flow, session, now)
         if len(data) > self._max_bytes and _has_grown(old.session, session):
             raise CallError("too_large", f"A session is at most {self._max_bytes} bytes. This call was not applied.")
-        # Listed first and unlisted last: a crash can leave an entry too many, but never one too few.
-        await self._list(old.session, session, ttl)
+        await entries.add(self.store, flow, old.session, session, ttl)
+        if len(keys := old.session.call_keys) >= MAX_CALL_KEYS:  # With every write, to last as long as the session.
+            await self.store.add(_older_calls(session), keys[0], 0, ttl)
         record = Record(os.urandom(REVISION_LENGTH), data)
         current = await self.store.swap(_key(session.id), old.revision, record, ttl)
         if current is None or current.revision != record.revision:
@@ -107,18 +98,6 @@ class Sessions:
         await self._follow_up(old, session, now)
         return Loaded(record.revision, session, len(data))
 
-    async def _list(self, old: Session, new: Session, ttl: float) -> None:
-        if new.pause and (case := inbox_entry(new)):
-            await list_case(self.store, new.pause.role, case[1], urgency(self.flows[new.flow], new), ttl)
-        if stuck := stuck_entry(new):
-            await self.store.add(*stuck, waiting_since(stuck[1]), ttl)
-        if new.alarm and new.alarm != old.alarm:
-            await self.store.add(*alarms.entry(new, new.alarm), new.alarm.at, ttl)
-        if new.subject:
-            await self.store.add(*_subject_entry(new), -new.started, ttl + 60)
-        if len(old.call_keys) >= MAX_CALL_KEYS:  # With every write, so that the index lasts as long as the session.
-            await self.store.add(_older_calls(new), old.call_keys[0], 0, ttl)
-
     async def _follow_up(self, old: Loaded, new: Session, began: float) -> None:
         if old.revision is None or old.session.cohort != new.cohort:
             await counts.count(self.store, old.session, new, is_first=old.revision is None)
@@ -127,9 +106,7 @@ class Sessions:
         if new.alarm and self._clock() > began + alarms.GRACE:
             # The write has taken so long that a worker may have given up on its entry.
             await self.store.add(*alarms.entry(new, new.alarm), new.alarm.at, timers.KEPT_FOR)
-        for was, now in zip(_entries(old.session), _entries(new), strict=True):
-            if was and was != now:
-                await self.store.remove(*was)
+        await entries.remove(self.store, old.session, new)
 
     async def rearm(self, loaded: Loaded) -> Loaded:
         """Stores the session again if its entry in the due index does not fit it. Raises LostRace."""
@@ -149,10 +126,7 @@ class Sessions:
             await self.store.delete(key)
             await self.store.remove(_older_calls(session), key)
         await self.store.delete(*session.call_keys, _key(session.id))
-        for entry in filter(None, _entries(session)):
-            await self.store.remove(*entry)
-        if session.subject:
-            await self.store.remove(*_subject_entry(session))
+        await entries.remove(self.store, session, None)
 
     async def file_attestations(self, session: Session) -> None:
         """Filing one twice changes nothing."""
@@ -170,33 +144,6 @@ def _has_grown(old: Session, new: Session) -> bool:
     """By what a caller has sent. What steps return, and the session's own records, are kept whatever their size."""
     before, after = ((each.facts, each.change, each.events, each.receipts) for each in (old, new))
     return not old.lease and len(encode(after)) > len(encode(before))
-
-
-def _entries(session: Session) -> tuple[tuple[str, str] | None, ...]:
-    case = inbox_entry(session)
-    by_reference = (references_name(session.pause.role), case[1]) if case and session.pause else None
-    return by_reference, case, stuck_entry(session), alarms.entry(session, session.alarm) if session.alarm else None
-
-
-def stuck_entry(session: Session) -> tuple[str, str] | None:
-    since = session.unfinished and session.unfinished.stuck_at
-    return (stuck_index(session.flow), f"{session.id} {since}") if since else None
-
-
-def inbox_entry(session: Session) -> tuple[str, str] | None:
-    pause = session.pause
-    return (inbox_name(pause.role), f"{session.id} {pause.id} {pause.since}") if pause and pause.role else None
-
-
-def urgency(flow: Flow, session: Session) -> float:
-    """A case's rank: its deadline. Those without one come last, the oldest first."""
-    assert session.pause
-    step = flow.step.get(session.pause.step)
-    return session.pause.since + ((step and step.patience) or _NO_DEADLINE)
-
-
-def _subject_entry(session: Session) -> tuple[str, str]:
-    return subject_index("sessions", session.owner, session.subject), f"{session.id} {session.flow}"
 
 
 def _key(id: str) -> str:

@@ -9,9 +9,9 @@ from heelwork.engine.output.result import TurnResult
 from heelwork.errors import CallError
 from heelwork.payloads import Json
 from heelwork.service import alarms
+from heelwork.service.entries import among_stuck
 from heelwork.service.executor import Executor
 from heelwork.service.indexes import stuck_index
-from heelwork.service.sessions import stuck_entry
 from heelwork.stores import Member, members
 
 
@@ -44,7 +44,7 @@ class Stuck:
     async def _verified(self, flow: str, entry: Member) -> dict[str, Json] | None:
         loaded = await self._sessions.load(entry.name.partition(" ")[0])
         unfinished = loaded and loaded.session.unfinished
-        if not (loaded and unfinished and stuck_entry(loaded.session) == (stuck_index(flow), entry.name)):
+        if not (loaded and unfinished and among_stuck(loaded.session) == (stuck_index(flow), entry.name)):
             if self._executor.clock() > entry.rank + alarms.GRACE:
                 await self._store.remove(stuck_index(flow), entry.name)
             return None

@@ -14,8 +14,8 @@ from heelwork.presentation.cases import Case, Query, as_reference
 from heelwork.presentation.failures import as_call_error
 from heelwork.presentation.standing import Standing
 from heelwork.service import indexes
+from heelwork.service.entries import in_inbox, urgency
 from heelwork.service.executor import Executor
-from heelwork.service.sessions import inbox_entry, urgency
 from heelwork.stores import Member, StoreUnavailable
 from heelwork.stores.base import FIRST, PAGE
 
@@ -125,15 +125,14 @@ class Worklist:
     async def _read(self, entry: _Entry) -> _Read:
         index, name = indexes.inbox_name(entry.role), entry.member.name
         loaded = await self._sessions.load(name.partition(" ")[0])
-        if not loaded or inbox_entry(loaded.session) != (index, name):
+        if not loaded or in_inbox(loaded.session) != (index, name):
             # Left by a crash or a lost race, unless its session is being written just now.
             if self._executor.clock() > indexes.waiting_since(name) + _LISTING_GRACE:
-                await self._store.remove(indexes.references_name(entry.role), name)
-                await self._store.remove(index, name)
+                await indexes.unlist_case(self._store, entry.role, name)
             return _Read()
         flow = self._sessions.flow_of(loaded.session)
         session = (await self._executor.up_to_date(flow, loaded)).session
-        if inbox_entry(session) != (index, name):
+        if in_inbox(session) != (index, name):
             return _Read(has_moved=True)
         return _Read(Case.of(Standing(standing(flow, session))), urgency(flow, session))
 
