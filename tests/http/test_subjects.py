@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from uuid import UUID
 
 import pytest
 from typer.testing import CliRunner
@@ -130,6 +131,14 @@ async def test_a_sign_in_cannot_take_the_body_from_the_call(serve):
 async def test_the_hosts_own_code_finds_the_sessions_and_values_of_its_users(serve, runtime):
     id = (await call(await serve(identify=identify), "flows", START, cookie("ann")))["sessionId"]
     assert (await runtime.session(id, subject="ann"))["state"] == {"customer": "C-1"}
+
+
+async def test_a_sign_in_may_name_its_user_by_a_uuid(serve, runtime):
+    async def by_uuid(_):
+        return {"subject": UUID(int=7), "host": {"customer": UUID(int=8)}}
+
+    id = (await call(await serve(identify=by_uuid), "flows", START, {}))["sessionId"]
+    assert (await runtime.session(id, subject=str(UUID(int=7))))["state"] == {"customer": str(UUID(int=8))}
 
 
 async def test_without_a_subject_the_hosts_values_still_keep_users_apart(serve):

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import to_jsonable_python
 from starlette.requests import Request
 
 from heelwork.errors import CallError
@@ -23,6 +24,12 @@ class User(BaseModel):
     host: dict[str, Json] | None = None
     person: str | None = None
     roles: frozenset[str] | None = None
+
+    @field_validator("subject", "host", mode="before")
+    @classmethod
+    def _as_json(cls, value: object) -> Json:
+        """An app's ids are often UUIDs."""
+        return to_jsonable_python(dict(value) if isinstance(value, Mapping) else value)
 
 
 async def signed_in(identify: Identify, request: Request) -> User | None:
