@@ -378,3 +378,10 @@ def test_an_amount_with_a_fraction_is_not_asked_for_as_a_whole_number(scenario):
 def test_a_field_has_the_type_that_its_all_of_shows(scenario, parts, value):
     chat = scenario(f"fields: {{x: {{allOf: [{parts}]}}}}\nsteps: [ask: x, {{end: done, result: [x]}}]")
     assert chat.start({"x": value})["result"] == {"x": value}
+
+
+@pytest.mark.parametrize("counts", [{"38": 2}, {"0": 1}, {"bySize": {"0": 1, "1": 2}}])
+def test_an_object_whose_keys_are_numbers_stays_an_object(scenario, counts):
+    chat = scenario("fields: {counts: {type: object}}\nsteps: [ask: counts, {end: done, result: [counts]}]")
+    assert chat.start({"counts": counts})["result"] == {"counts": counts}
+    assert chat.start({"counts.38": 2})["result"] == {"counts": {"38": 2}}

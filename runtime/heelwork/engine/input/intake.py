@@ -209,8 +209,9 @@ class _Intake:
         if kind not in ("object", "array") or any(len(keys) > self.limits.nesting for keys, _ in pieces):
             raise Refuse(path, "This is a single value, without parts.")
         current = None if path in self.edit.forgotten else self.state.answers.get(path, self.state.in_force().get(path))
+        whole = {} if current is None and kind == "object" else as_given(current)
         try:
-            return merged(as_given(current), [(keys, value if keys else unpacked(value)) for keys, value in pieces])
+            return merged(whole, [(keys, value if keys else unpacked(value)) for keys, value in pieces])
         except IndexError:
             raise Refuse(path, NO_ITEM) from None
         except ValueError:

@@ -114,16 +114,16 @@ def split(key: str) -> Keys:
 
 def merged(current: Json, pieces: list[tuple[Keys, Json]]) -> Json:
     """An object or array with these parts changed. Raises ValueError if two disagree, IndexError if one is nowhere."""
-    leaves = sorted((leaf for keys, value in pieces for leaf in _leaves(keys, value)), key=_position)
+    leaves = sorted(((*leaf, len(keys)) for keys, value in pieces for leaf in _leaves(keys, value)), key=_position)
     root = {"": copy.deepcopy(current)}
-    for keys, value in leaves:
-        _put(root, ("", *keys), copy.deepcopy(value))
-    if not all(same(dig(root[""], keys), value) for keys, value in leaves):
+    for keys, value, dotted in leaves:
+        _put(root, ("", *keys), copy.deepcopy(value), dotted)
+    if not all(same(dig(root[""], keys), value) for keys, value, _ in leaves):
         raise ValueError
     return root[""]
 
 
-def _position(leaf: tuple[Keys, Json]) -> list[tuple[int, str]]:
+def _position(leaf: tuple[Keys, Json, int]) -> list[tuple[int, str]]:
     return [(len(key), key) for key in leaf[0]]
 
 
@@ -133,7 +133,8 @@ def _leaves(keys: Keys, value: Json) -> Iterable[tuple[Keys, Json]]:
     return [(keys, value)]
 
 
-def _put(node: Json, keys: Keys, value: Json) -> None:
+def _put(node: Json, keys: Keys, value: Json, dotted: int) -> None:
+    """A number makes a list only in the `dotted` keys after the first: beyond them it is an object's own key."""
     key: Json = keys[0]
     if isinstance(node, list):
         if not key.isdecimal() or len(key) > 6 or (key := int(key)) > len(node):
@@ -143,5 +144,5 @@ def _put(node: Json, keys: Keys, value: Json) -> None:
         node[key] = value
         return
     if not isinstance(child := node[key] if isinstance(node, list) else node.get(key), dict | list):
-        child = node[key] = [] if keys[1].isdecimal() else {}
-    _put(child, keys[1:], value)
+        child = node[key] = [] if dotted > 0 and keys[1].isdecimal() else {}
+    _put(child, keys[1:], value, dotted - 1)
