@@ -89,7 +89,7 @@ class Case:
 
     @property
     def text(self) -> str:
-        return self.standing.wording.say(self.step.text) if self.step.text else ""
+        return self.standing.wording.say(self.step.text) if self.step.text and not self.is_stalled else ""
 
     @property
     def data(self) -> dict[str, Json]:
