@@ -64,8 +64,25 @@ def test_check_tries_the_items_that_a_comprehension_looks_for(load):
     assert "no proof" in report.verdict
 
 
-def test_check_mends_a_list_to_get_past_its_rule(load):
-    report = check(load(BAGS))
+ORDERS = """
+    fields:
+      orders: {type: array}
+      id: {choices: "[each.id for each in orders if each.status == 'sent' and each.paid]", question: Q}
+      order: {value: "[each for each in orders if each.id == id][0]"}
+      items: {type: array, default_from: order.items, fields: {name: {}, back: {type: boolean, question: Q}}}
+    steps:
+      - {id: read, http: "GET ${URL}", sets: [orders], pure: true}
+      - ask: id
+      - {end: late, when: now - order.sent > 30 * 86400}
+      - {each: items, steps: [ask: items.back]}
+      - {end: large, when: sum(each.price for each in order.items) > 5000}
+      - end: small
+"""
+
+
+@pytest.mark.parametrize("text", [BAGS, RETURNS, ORDERS], ids=["a total", "rows", "rows within rows"])
+def test_check_gets_past_list_rules_and_rows_of_no_declared_shape(load, text):
+    report = check(load(text))
     assert "cut short" not in report.verdict and "no way was found" not in str(report)
 
 

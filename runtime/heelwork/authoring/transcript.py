@@ -65,9 +65,10 @@ class Exchange(NamedTuple):
 
     def values(self, before: Mapping[str, Json], session_id: str | None) -> dict[str, Json]:
         """The values that it led to, as expectations. Of the state, those that differ from `before`."""
-        reply, offers = self.reply, {each["field"]: each["fieldSchema"].get("values") for each in questions(self.reply)}
+        reply, schemas = self.reply, {each["field"]: each["fieldSchema"] for each in questions(self.reply)}
+        offers = {field: schema["values"] for field, schema in schemas.items() if "values" in schema}
         found = {
-            "offers": {field: values for field, values in offers.items() if 0 < len(values or ()) <= _MOST_OFFERS},
+            "offers": {field: values for field, values in offers.items() if len(values) <= _MOST_OFFERS},
             "says": [*filter(None, [reply.get("notice")]), *self.worked_out],
             "inputs": {without_item(run.step): run.inputs for run in self.ran if run.inputs},
             "state": _changed(before, self.state),

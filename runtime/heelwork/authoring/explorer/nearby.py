@@ -25,8 +25,6 @@ from heelwork.payloads import Json, canonical, same
 MAX_TRIES = 2000
 """In one search."""
 _MOST_ITEMS = 3
-_SMALL = 4
-"""A comparison's sides count as near up to this, so that a count can be brought to its limit one item at a time."""
 _FAR, _FAR_IN_DAYS = 2**25, 2**16
 
 Changes = dict[str, Json]
@@ -85,7 +83,7 @@ class Nearby:
                 yield path, repr(value)
         for number, gap in enumerate(self._gaps):
             sizes = [each for each in _sizes(gap, state.values) if each is not None]
-            yield from ((number, max(-_SMALL, min(round(each), _SMALL))) for each in sizes)
+            yield from ((number, each > 0, _magnitude(each)) for each in sizes)
 
     def _one_more(self, changes: Changes, state: State) -> Iterator[Changes]:
         for field in self._sources:
@@ -94,7 +92,7 @@ class Nearby:
                 def changed(new: Json, path: str = field.path, keys: Keys = keys) -> Changes:
                     return changes | {path: _with(state.values[path], keys, new)}
 
-                others = _options(state, field, keys) or self._others(part, changed)
+                others = _options(state, field, keys) or [*self._others(part, changed), *_bounds(field, keys)]
                 yield from (changed(new) for new in others if not same(new, part))
 
     def _others(self, part: Json, changed: Callable[[Json], Changes]) -> list[Json]:
@@ -125,6 +123,12 @@ class Nearby:
             for index, (near, there) in enumerate(zip(here, sides(end), strict=False)):
                 if {near, there} == {True, False}:
                     yield _last(partial(is_as_here, index), end)
+
+
+def _magnitude(size: float) -> int:
+    """Small ones all differ, so that a count can be brought to its limit one item at a time."""
+    whole = round(abs(size))
+    return min(whole, 2 + whole.bit_length())
 
 
 def _last(holds: Callable[[int], bool], end: int) -> int:
@@ -174,6 +178,11 @@ def _options(state: State, field: Field, keys: Keys) -> list[Json]:
     if rules.choices and not keys and rules.schema.get("type") != "array":
         return [each.value for each in state.wording.options(field, rules) or ()]
     return finite_values(within(rules.schema, keys)) or []
+
+
+def _bounds(field: Field, keys: Keys) -> list[Json]:
+    schema = within(field.rules.schema, keys)
+    return [schema[key] for key in ("minimum", "maximum") if key in schema]
 
 
 def _parts(value: Json, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from heelwork.actions import Refuse
 from heelwork.authoring.explorer.atoms import Atom, slot_of
 from heelwork.authoring.explorer.samples import COMMON_TEXTS, around, ordinary, others, within
+from heelwork.authoring.explorer.sketches import Sketches
 from heelwork.flow.choices import offered
 from heelwork.flow.compiled import Flow
 from heelwork.flow.expressions import UNDECIDED
@@ -38,6 +39,7 @@ class Pools:
         self, flow: Flow, today: date, atoms: Mapping[str, list[Atom]], seeds: Mapping[str, list[Json]]
     ) -> None:
         self._flow, self._today, self._atoms, self._seeds = flow, today, atoms, seeds
+        self._sketches = Sketches(flow)
         self._triggers = {flow.source_of(flow.fields[path]).path for path in flow.triggers}
         self.incomplete: set[str] = set()
         """Fields for which no value was found, or too many."""
@@ -71,8 +73,9 @@ class Pools:
         context = Context(self._flow.language("en"), zone=self._flow.zone)
         seeds = [read(each, schema, context) for each in self._seeds.get(field.name, ())]
         seeds = [each for each in seeds if not isinstance(each, Unreadable)]
-        plain = ordinary(schema, self._today, field.name.rpartition(".")[2])
-        usual = _fitting(field, rules, [*(seeds if items is None else ()), plain])[:1]
+        name = field.name.rpartition(".")[2]
+        sketched, plain = (ordinary(each, self._today, name) for each in (self._sketches.filled(field, schema), schema))
+        usual = _fitting(field, rules, [*(seeds if items is None else ()), sketched, plain])[:1]
         usual = usual or _fitting(field, rules, COMMON_TEXTS)[:1]
         varied = _fitting(field, rules, self._varied(field, schema, [*usual, plain][0], near))
         pool = distinct(varied + usual if self._offers_a_trigger(field) else usual + varied)
