@@ -38,7 +38,9 @@ def stay(code, asked):
     return f"flow: stay\nlanguage: {code}\nfields: {json.dumps(fields | {'agreed': {}})}\nsteps: {json.dumps(steps)}"
 
 
-FLOWS = {(code, asked): stay(code, asked) for code in CODES for asked in ("guests", "day", "hour", "food", "name")}
+FLOWS = {
+    (code, asked): stay(code, asked) for code in CODES for asked in ("guests", "dogs", "day", "hour", "food", "name")
+}
 
 
 def cases(text):
@@ -65,6 +67,8 @@ def check(talk):
     rooms 2 dogs 1 | rum 2 hundar 1 | chambres 2 chiens 1 | Zimmer 2 Hunde 1 | rooms: 2, dogs: 1
     two double rooms | två dubbelrum | deux chambres doubles | zwei Doppelzimmer | rooms: 2
     one room, no dogs | ett rum, inga hundar | une chambre, pas de chiens | ein Zimmer, keine Hunde | rooms: 1, dogs: 0
+    we have no dogs | vi har inga hundar | nous n'avons pas de chiens | wir haben keine Hunde | dogs: 0
+    for a party of 6 | för ett sällskap på 6 | pour un groupe de 6 | für eine Gruppe von 6 | guests: 6
     7 June, 4 people | 7 juni, 4 personer | 7 juin, 4 personnes | 7. Juni, 4 Personen | day: "2026-06-07", guests: 4
     at 7 pm 10 people | kl 19 10 personer | à 19 heures 10 personnes | um 19 Uhr 10 Personen | hour: "19:00:00", guests: 10
 """)
@@ -78,10 +82,23 @@ def test_a_number_goes_to_what_it_counts(check, said, values):
     me and three friends | jag och tre vänner | moi et trois amis | ich und drei Freunde |
     one more person | en person till | une personne de plus | noch eine Person |
     2 adults and 2 kids | 2 vuxna och 2 barn | 2 adultes et 2 enfants | 2 Erwachsene und 2 Kinder |
+    3 + 1 | 2 x 4 | 2+2 | 3 + 1 |
+    just me, my son and Kim | bara jag, min son och Kim | juste moi, mon fils et Kim | nur ich, mein Sohn und Kim |
+    for a moment | för ett ögonblick | pour un moment | für einen Moment |
     aged 5 and 7 years | 5 och 7 år | 5 et 7 ans | 5 und 7 Jahre |
 """)
 def test_a_range_a_difference_or_a_part_is_no_count(check, said, values):
     check("guests", said, values)
+
+
+@cases("""
+    none | inga | aucun | keine | dogs: 0
+    no thanks | nej tack | non merci | nein danke | dogs: 0
+    no, I don't know | nej vet inte | non je ne sais pas | nein weiß nicht |
+    that's wrong | det är fel | c'est faux | das ist falsch |
+""")
+def test_a_plain_no_counts_none(check, said, values):
+    check("dogs", said, values)
 
 
 @cases("""
@@ -93,6 +110,7 @@ def test_a_range_a_difference_or_a_part_is_no_count(check, said, values):
     a Friday in July | en fredag i juli | un vendredi en juillet | ein Freitag im Juli |
     a week from Friday | en vecka från fredag | vendredi en huit | Freitag in einer Woche |
     the 5th or 6th of June | 5 eller 6 juni | le 5 ou 6 juin | am 5. oder 6. Juni |
+    the 30th to the 2nd of July | den 30 till den 2 juli | du 30 au 2 juillet | vom 30. bis 2. Juli |
     Sunday at the latest | senast söndag | dimanche au plus tard | spätestens Sonntag |
     Friday, that doesn't work | fredag, det går inte | vendredi, ça ne marche pas | Freitag, das geht nicht |
     I'm away on Friday | jag är bortrest på fredag | je suis absent vendredi | am Freitag bin ich weg |
@@ -132,6 +150,7 @@ def test_a_choice_is_the_users_own_and_not_denied(check, said, values):
 @cases("""
     I am Kim | jag är Kim | je suis Kim | ich bin Kim | name: Kim
     my name is kim | jag heter kim | je m'appelle kim | ich heiße kim | name: kim
+    Jean de la Tour | Jean de la Tour | Jean de la Tour | Jean de la Tour | name: Jean de la Tour
     I am hungry | jag är hungrig | je suis fatigué | ich bin müde |
     a rabbit | en kanin | un lapin | ein Kaninchen |
     start over | börja om | recommencer | von vorne |

@@ -38,10 +38,11 @@ def _is_rank(finder: Finder, span: list[Word]) -> bool:
 
 
 def _only_looks_like_one(finder: Finder, span: list[Word]) -> bool:
-    """As "juillet au 9" and "am Morgen" do, and a small word or two."""
+    """As "juillet au 9" and "am Morgen" do, and two numbers or small words."""
     is_morning = span[-1] in finder.periods and span[-1].key in finder.known.days_or_periods
     is_small = len(span) < 3 and all(word.roles for word in span) and not _has_month(finder, span)
-    return is_morning or is_small or any("until" in word.roles for word in span[1:])
+    is_numbers = len(span) == 2 and all(word.key.isdecimal() for word in span)
+    return is_morning or is_small or is_numbers or any("until" in word.roles for word in span[1:])
 
 
 def _has_month(finder: Finder, span: list[Word]) -> bool:
@@ -70,7 +71,7 @@ def share_months(finder: Finder) -> None:
             bare.readings = finder.readings("date", " ".join((_as_day(finder, bare.words), month, *years)))
             early, late = (max(each.readings.values(), default=[]) for each in pair)
             if not early < late:
-                bare.readings = {}
+                bare.readings = full.readings = {}
 
 
 def _is_day_of_month(finder: Finder, span: list[Word]) -> bool:

@@ -39,12 +39,13 @@ def _is_shifted(message: Message, mention: Mention) -> bool:
 
 
 def _is_difference(message: Message, mention: Mention) -> bool:
-    """As in "2 more", "me and 3 friends" and "en person till"."""
+    """As in "2 more", "2 + 1", "me and 3 friends" and "en person till"."""
     if mention.kind not in ("number", "amount"):
         return False
     after = message.after(mention.words[-1], 3)
     is_dangling = 0 < len(after) < 3 and "until" in after[-1].roles
-    return is_dangling or any("more" in word.roles for word in (message.lead(mention.words[0]), *after[:2]))
+    is_sum = any("+" in word.gap + word.text for word in (mention.words[0], *after[:1]))
+    return is_dangling or is_sum or any("more" in word.roles for word in (message.lead(mention.words[0]), *after[:2]))
 
 
 def _range_ending_in(finder: Finder, last: Mention, by_word: dict[Word, Mention]) -> list[Mention]:

@@ -13,6 +13,7 @@ Key = TypeVar("Key")
 
 _FILE = "assistant.toml"
 _SHORTEST_STEM = 3
+_LONGEST_WORD = 50
 _NEVER = "(?!)"
 _WORD = r"""
       [\w.+-]{1,64}@[\w.-]*\w | https?://\S*[^\s.,!?]
@@ -66,7 +67,7 @@ class Lexicon:
 
     def stem(self, key: str) -> str:
         """Endings come off until none is left, so that "person" and "personer" end up the same."""
-        while ending := self._ending.search(key, _SHORTEST_STEM):
+        while len(key) <= _LONGEST_WORD and (ending := self._ending.search(key, _SHORTEST_STEM)):
             key = key[: ending.start()]
         return key
 

@@ -91,7 +91,8 @@ def _by_noun(message: Message, number: Mention) -> list[Slot] | None:
 def _is_part_of_party(message: Message, slot: Slot) -> bool:
     """In "2 adults and 2 children", neither number is that of all the guests."""
     is_everyone = slot.counts_people and slot.groups.isdisjoint(("adults", "children"))
-    return is_everyone and any("children" in message.lexicon.groups(word.stem) for word in message.words)
+    present = (word for word in message.words if "zero" not in message.previous(word).roles)
+    return is_everyone and any("children" in message.lexicon.groups(word.stem) for word in present)
 
 
 def _neighbours(message: Message, mention: Mention) -> Iterator[Word]:

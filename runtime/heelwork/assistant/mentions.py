@@ -135,18 +135,20 @@ def parties(message: Message, slots: list[Slot]) -> Iterator[Mention]:
     runs = groupby(message.words, lambda word: "party" in word.roles and not word.is_used)
     for words in (list(run) for is_party, run in runs if is_party):
         size, following = message.lexicon.parties.get(" ".join(word.key for word in words)), message.next(words[-1])
-        if size and following.roles and following.roles.isdisjoint(("and", "with")):
+        if size and following.roles and following.roles.isdisjoint(("and", "with")) and not message.has("relative"):
             yield Mention(words, {slot: [size] for slot in slots if slot.counts_people}, has_unit=True).use()
 
 
 def absences(message: Message, slots: list[Slot]) -> Iterator[Mention]:
-    """As in "no children", but not in "no children's menu"."""
+    """As in "no children", but not in "no children under 5"."""
     countable = [slot for slot in slots if slot.kind == "integer" or slot.is_list]
     for noun in (word for word in message.words if word.is_free and "zero" in message.previous(word).roles):
         readings = {slot: [slot.nothing] for slot in counting(noun, countable) if slot.nothing is not None}
-        if readings and not message.next(noun).is_free:
-            zero = takewhile(lambda word: "zero" in word.roles, message.before(noun, 2))
-            yield Mention([*reversed(list(zero)), noun], readings, kind="none").use()
+        if readings and message.next(noun).roles & {"edge", "and", "thanks", "subject"}:
+            zero = list(takewhile(lambda word: "zero" in word.roles, message.before(noun, 2)))[::-1]
+            # French has two halves to one negation: "je n'ai pas d'enfants".
+            is_stated = not noun.is_aside and (not zero[0].is_denied or "negation" in zero[0].roles)
+            yield Mention([*zero, noun], readings, is_stated=is_stated, kind="none").use()
 
 
 def topics(message: Message, slots: list[Slot], subject: frozenset[str]) -> Iterator[Mention]:
@@ -202,7 +204,7 @@ def mark_denied(message: Message, mentions: list[Mention], *, awaits_no: bool = 
         trailing |= {clause for clause, following in pairwise(message.clauses) if _is_bare_no(following)}
     for each in mentions:
         first, kinds = each.words[0], {slot.kind for slot in each.readings}
-        if kinds != {"boolean"}:
+        if kinds != {"boolean"} and each.kind != "none":
             is_refused = "no" in message.previous(first).roles and "option" in kinds
             each.is_stated = first.is_stated and not is_refused and first.clause not in trailing
 

@@ -22,7 +22,7 @@ def names(message: Message, slots: list[Slot]) -> list[Mention]:
     if not slots:
         return []
     found = [_mention(message, words, slots) for words in _quoted(message)]
-    if is_one_name(message):
+    if is_one_name(message) or _is_persons_name(message, slots):
         return [_mention(message, message.words, slots)]
     found += [_mention(message, words, slots) for words in _capitalised(message)]
     if any(word.is_free for word in message.words):
@@ -41,12 +41,15 @@ def _in_small_letters(message: Message, slots: list[Slot], has_no_rival: bool) -
     asked = [slot for slot in slots if slot.is_asked]
     yield from (_mention(message, words, slots) for words in _route(message))
     for words in filter(None, [_rest(message, clause, cues) for clause in message.clauses]):
-        # The capital of "Lund would be fine" says little, but enough to make it a rival.
-        is_opening = words[0].is_first and words[0].text.istitle()
         if _is_announced(message, words[0]):
             yield _mention(message, words, slots)
-        elif asked and (is_opening or (has_no_rival and left <= len(words))):
+        elif asked and (_is_praised(words[0]) or (has_no_rival and left <= len(words))):
             yield _mention(message, words, asked)
+
+
+def _is_praised(word: Word) -> bool:
+    """The capital of "Lund would be fine" says little, but enough to make it a rival."""
+    return word.is_first and word.text.istitle() and "yes" in word.clause.roles
 
 
 def _route(message: Message) -> list[list[Word]]:
@@ -75,6 +78,18 @@ def is_one_name(message: Message) -> bool:
     is_titled = len(words) == 2 and all(word.text.istitle() or word.key.isdecimal() for word in words)
     has_lead = bool(message.lexicon.groups(words[0].stem) and words[0].roles) or words[0].roles & _OPENING
     return all(word.is_free for word in words) or (is_titled and not has_lead and not message.has(*_ACTS))
+
+
+def _is_persons_name(message: Message, slots: list[Slot]) -> bool:
+    """Where one is asked for, it may hold small words: "Jean de la Tour", and "Hans" in Swedish."""
+    words = message.words
+    if not words or "?" in message.text or not any(slot.is_asked and "name" in slot.groups for slot in slots):
+        return False
+    if len(words) == 1:
+        return words[0].text.istitle() and words[0].roles == {"article"}
+    first, *middle, last = words
+    is_linked = all(word.key in message.lexicon.name_links for word in middle)
+    return is_linked and all(word.is_free and word.text.istitle() for word in (first, last))
 
 
 def _capitalised(message: Message) -> Iterator[list[Word]]:

@@ -72,9 +72,12 @@ def _is_article(finder: Finder, span: list[Word]) -> bool:
     if not all("one" in word.roles for word in span):
         return False
     lead, after = finder.message.lead(span[0]), finder.message.after(span[-1], 2)
-    is_alone = "edge" in lead.roles and all(word.roles & {"party", "thanks"} for word in after)
-    has_noun = any(counting(noun, finder.counts) for noun in finder.message.nouns_after(span[-1]))
-    return not (has_noun or is_alone or "counting" in lead.roles)
+    if any(counting(noun, finder.counts) for noun in finder.message.nouns_after(span[-1])):
+        return False
+    is_last = all(word.roles & {"party", "thanks", "subject"} for word in after)
+    if "counting" in lead.roles:
+        return "article" in span[0].roles and not is_last and after[0].roles.isdisjoint(("at", "from"))
+    return not ("edge" in lead.roles and is_last)
 
 
 def _beside_figures(finder: Finder) -> frozenset[str]:

@@ -173,8 +173,8 @@ def _add_acts(reading: Reading, message: Message, mentions: list[Mention], scene
 def _decline(reading: Reading, message: Message, asked: list[Slot]) -> None:
     """A no skips an optional question, or else counts none. A skip of any other is sent, to be refused."""
     optional = [slot for slot in asked if slot.input.optional]
-    empty = [slot for slot in asked if slot.nothing is not None and message.has("zero", "no")]
-    if len(empty) == 1 and not optional:
+    empty = [slot for slot in asked if slot.nothing is not None]
+    if len(empty) == 1 and not optional and message.has("zero") and not message.has("negation", "unsure"):
         reading.found.append(Found(empty[0], empty[0].nothing, message.words))
     else:
         reading.skip = next(iter(optional or (asked if message.has("skip") else ())), None)

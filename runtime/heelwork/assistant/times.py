@@ -28,9 +28,11 @@ def _on_the_clock(finder: Finder, text: str, span: list[Word]) -> list[Json]:
 
 
 def _has_count(finder: Finder, span: list[Word]) -> bool:
-    """As in "for 2 at 11 am", which is not 2:11, in "19 Uhr 10 Personen" and "one night"."""
+    """As in "for 2 at 11 am", "à 10 minutes", "19 Uhr 10 Personen" and "one night"."""
     figures = [word.index for word in span if word in finder.figures]
-    if any(map(finder.counts_a_thing, span)):
+    following = finder.message.next(span[-1])
+    has_unit = following.is_free and following.key in finder.known.durations and following.key not in finder.known.times
+    if has_unit or any(map(finder.counts_a_thing, span)):
         return True
     if "one" in span[0].roles and len(span) == 2 and span[1].is_free and len(span[1].key) > 3:
         return "at" not in finder.message.previous(span[0]).roles
