@@ -47,6 +47,12 @@ def test_an_item_is_removed_if_the_message_names_just_one(user, said, left):
     assert user.outcome is None
 
 
+@pytest.mark.parametrize("said", ["fewer guests", "no other guests", "can I add a guest later?"])
+def test_no_item_is_added_that_was_not_asked_for(user, said):
+    user.say(said)
+    assert user.answer["reply"]["status"] == "widget"
+
+
 def test_the_user_is_told_which_item_went(user):
     assert user.say("remove the second guest").startswith("Removed: Bo Ek\n")
 

@@ -22,7 +22,7 @@ def day(finder: Finder, span: list[Word]) -> Readings | None:
     for text in dict.fromkeys((finder.message.quote(span), _as_day(finder, span))):
         readings = finder.readings("date", text)
         if readings or not isinstance(read_date(text, finder.context), Unreadable):
-            # A field that cannot tell which Friday is meant gets the words, and says so itfinder.
+            # A field that cannot tell which Friday is meant gets the words, and says so itself.
             unread: Readings = {slot: [text] for slot in finder.slots if slot.kind == "date" and slot.is_asked}
             return unread | readings
     return None

@@ -46,14 +46,11 @@ def _score(message: Message, flow: Flow) -> tuple[int, float]:
     """The words that it shares with all of the flow's texts, and then how much of its title it has."""
     lexicon = message.lexicon
     title = terms(flow.language(lexicon.code).say(flow.spec.title) or flow.id, lexicon)
-    is_example = tuple(word.stem for word in message.words) in (
-        terms(each, lexicon).stems for each in flow.spec.examples
-    )
-    if is_example or ("person" in title.roles and _wants_person(message)):
+    examples = (terms(each, lexicon).stems for each in flow.spec.examples)
+    if tuple(word.stem for word in message.words) in examples or ("person" in title.roles and _wants_person(message)):
         return _EXAMPLE, 0
-    return len(_shared(message, _subject(message, flow))), len(_shared(message, title.topics)) / max(
-        len(title.topics), 1
-    )
+    of_title = len(_shared(message, title.topics)) / max(len(title.topics), 1)
+    return len(_shared(message, _subject(message, flow))), of_title
 
 
 def _wants_person(message: Message) -> bool:
