@@ -16,7 +16,7 @@ from heelwork.payloads import Json, encode
 SIZES = [int(size) for size in os.environ.get("BENCH_CASES", "100,10000").split(",")]
 FLOW, ROLES = "victim_support_referrals", ["advocate"]
 START = {"action": "start", "needs": ["counseling", "Spanish"]}
-PAGE, AT_ONCE, VISITS = 25, 100, 5
+PAGE, AT_ONCE, VISITS = 25, 20, 5
 
 
 async def measure(run: Run) -> Table:

@@ -1,6 +1,5 @@
 """One browser and two servers for the whole run. Playwright's async API leaves other tests' event loops alone."""
 
-import os
 import shutil
 
 import pytest
@@ -10,7 +9,7 @@ from playwright.async_api import async_playwright, expect
 from heelwork.flow.bundled import FLOWS
 from servers import Serving
 from web.other_site import HERE, Site
-from web.visitor import PATIENCE, Visitor
+from web.visitor import FIREFOX, PATIENCE, Visitor
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 # Without motion, a colour is never measured halfway through its change.
@@ -20,13 +19,12 @@ USUAL = {"locale": "en-GB", "reduced_motion": "reduce"}
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def browser():
     """Chromium, or the Firefox that TEST_FIREFOX names."""
-    firefox = os.environ.get("TEST_FIREFOX")
-    program = shutil.which(firefox) if firefox else shutil.which("chromium") or shutil.which("chromium-browser")
+    program = shutil.which(FIREFOX) if FIREFOX else shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
-        pytest.skip(f"there is no {firefox or 'chromium'} on PATH")
+        pytest.skip(f"there is no {FIREFOX or 'chromium'} on PATH")
     expect.set_options(timeout=PATIENCE)
     async with async_playwright() as playwright:
-        if firefox:
+        if FIREFOX:
             yield await playwright.firefox.launch(executable_path=program, channel="moz-firefox")
         else:
             yield await playwright.chromium.launch(executable_path=program, args=FLAGS)

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from docs import blocks
 from servers import add_key, bearer
-from web.visitor import MARKUP, swedish_cat
+from web.visitor import MARKUP, chromium_only, swedish_cat
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 FOR_VISITORS, FOR_CUSTOMERS = blocks("docs/how-to/add-the-chat-to-a-site.md", "html")
@@ -85,6 +85,7 @@ async def test_a_site_that_was_not_named_is_turned_away(visit, site, served):
     await expect(visitor.find(".card")).to_have_count(0)
 
 
+@chromium_only
 async def test_a_sites_own_back_end_names_the_customer_and_the_next_one_begins_anew(visit, site):
     headers = bearer(add_key(site.keys, "shop")) | {"Heelwork-Host": '{"customerId": "C-7"}'}
 
@@ -100,7 +101,7 @@ async def test_a_sites_own_back_end_names_the_customer_and_the_next_one_begins_a
     await visitor.page.route("**/help/v1/views/**", back_end)
     await visitor.page.goto(embed(site, site.home.rstrip("/"), FOR_CUSTOMERS.replace("order_refund", "account")))
     await visitor.box("What is it about, C-7?").fill("A bill")
-    assert "A bill" not in await visitor.page.evaluate("JSON.stringify(sessionStorage)")
+    assert "A bill" not in await visitor.stored()
     await visitor.press("Continue")
     await visitor.sees("All done.")
     headers["Heelwork-Host"] = '{"customerId": "C-8"}'

@@ -6,7 +6,7 @@ import csv
 import pytest
 from playwright.async_api import expect
 
-from web.visitor import MARKUP, lose_the_reply
+from web.visitor import MARKUP
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -181,7 +181,7 @@ async def test_a_decision_is_reported_as_it_stands_and_a_stuck_session_is_tried_
     released.set()
     await person.sees("We could not reach the service.", ".notice")
 
-    await person.page.route("**/decisions", lose_the_reply, times=1)
+    await person.loses_the_next_reply()
     await person.press("Decline", "Cancel", "Decline")
     assert (await site.runtime.session(ann["sessionId"]))["reply"]["status"] == "waiting"
     await person.press("Decline")

@@ -32,7 +32,7 @@ async def test_a_message_fills_the_cards_and_the_page_shows_what_was_understood(
 async def test_a_message_answers_only_what_is_on_the_screen_and_is_reported_as_a_press_is(visit, site):
     visitor = await visit(f"{site.home}?flow=pet_insurance_quote")
     await swedish_cat(visitor)
-    session = visitor.calls[-1].post_data_json["sessionId"]
+    session = (await visitor.view())["sessionId"]
     await site.runtime.call("pet_insurance_quote", {"action": "reset", "sessionId": session, "petName": "Tiger"})
     await visitor.write("yes")
     await visitor.sees("This has changed in the meantime.", ".notice")

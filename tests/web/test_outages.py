@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
-from web.visitor import lose_the_reply, swedish_cat
+from web.visitor import chromium_only, swedish_cat
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -22,14 +22,15 @@ async def test_a_reload_resumes_with_what_was_typed(visit, site):
     await visitor.page.reload()
     await expect(visitor.box(NAME)).to_have_value("Mis")
     await expect(visitor.box("Cat")).to_be_checked()
-    assert [call.post_data_json["action"] for call in visitor.calls] == ["start", "continue"]
+    assert len(visitor.calls) == 2
 
 
+@chromium_only
 @pytest.mark.parametrize("way_on", ["Try again", "Continue", "a reload"])
 async def test_a_call_whose_reply_was_lost_is_sent_again_under_the_same_key(visit, site, way_on):
     visitor = await visit(f"{site.home}?flow=order")
     await visitor.box("Which flavour?").wait_for()
-    await visitor.page.route(CALLS, lose_the_reply, times=1)
+    await visitor.loses_the_next_reply()
     await visitor.answer({"Which flavour?": "lemon"})
     await visitor.sees("We could not reach the service.", ".notice")
     await expect(visitor.button("Try again")).to_be_focused()
@@ -38,6 +39,7 @@ async def test_a_call_whose_reply_was_lost_is_sent_again_under_the_same_key(visi
     await visitor.sees("Cakes cannot be returned.")
     _, lost, again = visitor.calls
     assert (again.headers["idempotency-key"], again.post_data) == (lost.headers["idempotency-key"], lost.post_data)
+    assert lost.post_data_json["pauseId"]
 
 
 async def test_a_proxys_error_page_and_a_rate_limit_can_be_tried_again(visit, site):
@@ -86,7 +88,7 @@ async def test_an_expired_session_goes_on_with_its_answers_and_what_was_typed(vi
 async def test_a_yes_to_a_summary_that_has_changed_elsewhere_does_not_count(visit, site):
     visitor = await visit(site.home + PET)
     await swedish_cat(visitor)
-    session = visitor.calls[-1].post_data_json["sessionId"]
+    session = (await visitor.view())["sessionId"]
     await site.runtime.call("pet_insurance_quote", {"action": "reset", "sessionId": session, "petName": "Tiger"})
     await visitor.press("Confirm")
     await visitor.sees("Look again before you answer.", ".refusal")
@@ -109,5 +111,5 @@ async def test_options_moved_during_a_call_are_all_priced_and_no_yes_slips_in(vi
     await visitor.button("Choose this cover").click()
     released.set()
     await visitor.settled()
-    view = await visitor.find("heelwork-chat").evaluate("chat => chat.view")
+    view = await visitor.view()
     assert (view["kind"], view["data"]["copay"], view["data"]["limit"]) == ("widget", 0.15, 16000000)

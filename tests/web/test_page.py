@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from web.other_site import OPEN
-from web.visitor import MARKUP, swedish_cat, whole_quote
+from web.visitor import MARKUP, chromium_only, swedish_cat, whole_quote
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -15,7 +15,6 @@ async def test_a_quote_is_made_corrected_and_adjusted_and_a_name_stays_text(visi
     visitor = await visit(served.url)
     await visitor.page.get_by_role("link", name="Start: Pet insurance quote").click()
     await whole_quote(visitor, MARKUP)
-    assert all(call.post_data_json["pauseId"] for call in visitor.calls[1:])
     assert len({call.headers["idempotency-key"] for call in visitor.calls}) == len(visitor.calls)
 
 
@@ -92,6 +91,7 @@ async def test_a_keyboard_is_enough(visit, site):
     await expect(visitor.button("No (Change: Insured today)")).to_be_focused()
 
 
+@chromium_only
 async def test_a_phone_in_the_dark_fits_every_card_and_hears_the_new_price(visit, site):
     visitor = await visit(site.home + PET, viewport={"width": 320, "height": 640}, color_scheme="dark")
 

@@ -6,16 +6,10 @@ from datetime import date, timedelta
 import pytest
 from playwright.async_api import expect
 
-from web.visitor import lose_the_reply
-
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 CALLS = "**/v1/views/**"
 WHO = "Who is coming?"
-
-
-async def view_of(visitor):
-    return await visitor.find("heelwork-chat").evaluate("chat => chat.view")
 
 
 async def test_a_correction_outlasts_a_reload_and_stays_with_its_item(visit, site):
@@ -83,7 +77,7 @@ async def test_a_press_that_was_not_sent_is_never_dropped_in_silence(visit, site
 async def test_a_waiting_request_is_found_by_its_number_alone_followed_through_an_outage_and_withdrawn(visit, site):
     visitor = await visit(f"{site.home}?flow=expense")
     await visitor.answer({"What was it for?": "A kite"})
-    first = await view_of(visitor)
+    first = await visitor.view()
     await visitor.until("localStorage.length")
     await visitor.in_a_new_tab()
     await expect(visitor.box("What was it for?")).to_have_value("")
@@ -102,7 +96,7 @@ async def test_a_waiting_request_is_found_by_its_number_alone_followed_through_a
     await visitor.answer({"What was it for?": "A sledge"})
     assert (await site.runtime.session(first["sessionId"]))["reply"]["outcome"] == "cancelled"
 
-    second = await view_of(visitor)
+    second = await visitor.view()
     await visitor.page.route(CALLS, lambda route: route.abort(), times=1)
     await visitor.press("Check for news")
     await site.runtime.decide(second["sessionId"], second["pauseId"], "refused", person="Ada", roles=["manager"])
@@ -121,7 +115,7 @@ async def test_a_booking_is_not_discarded_unasked_and_leads_on_to_its_cancellati
     email = {"What is your email address?": "robin@example.com"}
     await visitor.answer({"Whose name should the booking be in?": "Robin"} | email)
     await visitor.finds_no_word_broken()
-    await visitor.page.route(CALLS, lose_the_reply, times=1)
+    await visitor.loses_the_next_reply()
     await visitor.press("Confirm", "Start over")
     await visitor.sees("may have gone through", ".notice")
     await visitor.press("Find out", "Start over")

@@ -1,13 +1,27 @@
 """A person at the screen: finds things by their role and their words, as a screen reader does."""
 
 import asyncio
+import os
 
+import pytest
 from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PATIENCE = 90_000
 """Milliseconds. Only a test that fails waits so long."""
+FIREFOX = os.environ.get("TEST_FIREFOX")
+chromium_only = pytest.mark.skipif(bool(FIREFOX), reason="in Firefox, Playwright has no request bodies or dark mode")
+
+LOSE_A_REPLY = """() => {
+  const send = fetch;
+  window.fetch = async (address, options) => {
+    if (options.method !== "POST") return send(address, options);
+    window.fetch = send;
+    await send(address, options);
+    throw new TypeError("The reply was lost.");
+  };
+}"""
 
 BROKEN_WORDS = """chat => {
   const [texts, broken] = [document.createTreeWalker(chat.shadowRoot, NodeFilter.SHOW_TEXT), []];
@@ -75,6 +89,12 @@ class Visitor:
         await self.box("Or write in your own words").fill(text)
         await self.keys("Enter")
 
+    async def view(self):
+        return await self.find("heelwork-chat").evaluate("chat => chat.view")
+
+    async def loses_the_next_reply(self):
+        await self.page.evaluate(LOSE_A_REPLY)
+
     async def stored(self):
         return await self.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
 
@@ -114,11 +134,6 @@ async def eventually(check):
     async with asyncio.timeout(PATIENCE / 1000):
         while not await check():  # noqa: ASYNC110 - another process has no event to wait for.
             await asyncio.sleep(0.02)
-
-
-async def lose_the_reply(route):
-    await route.fetch(max_retries=2)
-    await route.abort()
 
 
 async def swedish_cat(visitor, name="Misse"):
