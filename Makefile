@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 INSTALLER := $(BIN)/python -m pip install --no-compile --disable-pip-version-check
 INSTALL := $(INSTALLER) --quiet --constraint constraints.txt --editable
 
-.PHONY: chat serve test lint bench lock lowest
+.PHONY: chat serve test firefox lint bench lock lowest
 
 serve: .venv/.installed
 	$(BIN)/heelwork serve $(ARGS)
@@ -16,6 +16,12 @@ chat: .venv/.installed
 
 test: lint
 	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# Playwright 1.65 and later send a command that Firefox 157 does not know.
+TEST_FIREFOX ?= firefox-esr
+firefox: .venv/.installed-dev
+	test -d .venv/for-firefox || $(INSTALLER) --quiet --target .venv/for-firefox 'playwright==1.64.1'
+	TEST_FIREFOX=$(TEST_FIREFOX) PYTHONPATH=.venv/for-firefox $(BIN)/pytest $(or $(ARGS),tests/web)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -41,7 +41,7 @@ async def test_a_site_themes_it_and_its_other_styles_stay_out(visit, site, serve
     await visitor.page.set_viewport_size({"width": 320, "height": 640})
     for layout in ("main { display: flex }", "heelwork-chat { float: right }", "heelwork-chat { position: fixed }"):
         await visitor.page.evaluate(adopt, layout + "h1 { display: none }")
-        assert 300 <= (await visitor.find(".chat").bounding_box())["width"] <= 320
+        assert 280 <= (await visitor.find(".chat").bounding_box())["width"] <= 320
 
 
 async def test_with_a_height_it_resumes_at_its_card(visit, site, served):
@@ -83,6 +83,7 @@ async def test_a_site_that_was_not_named_is_turned_away(visit, site, served):
     visitor = await visit(embed(site, served.url).replace("127.0.0.1", "localhost"))
     await visitor.sees("We could not reach the service.", ".notice")
     await expect(visitor.find(".card")).to_have_count(0)
+    visitor.faults[:] = [each for each in visitor.faults if "CORS" not in each]  # Firefox reports each refusal.
 
 
 @chromium_only

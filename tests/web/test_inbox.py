@@ -6,7 +6,7 @@ import csv
 import pytest
 from playwright.async_api import expect
 
-from web.visitor import MARKUP
+from web.visitor import MARKUP, chromium_only
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -42,6 +42,7 @@ def claim(site):
     return make
 
 
+@chromium_only
 async def test_an_advocate_finishes_a_referral_and_the_waiting_page_follows(visit, served):
     visitor = await visit(f"{served.url}/?flow=victim_support_referrals")
     for need in ("counseling", "Spanish"):

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.async_api import expect
 
-from web.visitor import MARKUP, whole_quote
+from web.visitor import MARKUP, chromium_only, whole_quote
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -23,6 +23,7 @@ async def heard(visitor, method):
     return [each["params"] for each in await visitor.page.evaluate("heard") if each.get("method") == method]
 
 
+@chromium_only
 async def test_a_quote_is_made_in_the_card_and_the_model_is_told(visit, site):
     visitor = await in_a_host(visit, site, "pet_insurance_quote", {"action": "start"})
     await whole_quote(visitor, MARKUP)
@@ -53,6 +54,7 @@ async def test_the_card_takes_the_hosts_look_and_answers_its_requests(visit, sit
     assert (unknown["error"]["code"], teardown) == (-32601, {"jsonrpc": "2.0", "id": 2, "result": {}})
 
 
+@chromium_only
 async def test_a_call_that_the_host_drops_is_tried_again_and_a_flows_widget_is_drawn(visit, site):
     visitor = await in_a_host(visit, site, "order", {"action": "start", "flavour": "lemon"})
     await visitor.page.route("**/mcp-client", lambda route: route.abort(), times=1)
@@ -62,6 +64,7 @@ async def test_a_call_that_the_host_drops_is_tried_again_and_a_flows_widget_is_d
     assert dropped == again
 
 
+@chromium_only
 async def test_an_old_card_changes_nothing_and_the_model_hears_no_private_value(visit, site):
     visitor = await in_a_host(visit, site, "note", {"action": "start"})
     await visitor.answer({"Name?": "Ann", "Note? (optional)": "secret words"})

@@ -11,7 +11,8 @@ MARKUP = "<img src=x onerror=alert(1)>"
 PATIENCE = 90_000
 """Milliseconds. Only a test that fails waits so long."""
 FIREFOX = os.environ.get("TEST_FIREFOX")
-chromium_only = pytest.mark.skipif(bool(FIREFOX), reason="in Firefox, Playwright has no request bodies or dark mode")
+chromium_only = pytest.mark.skipif(bool(FIREFOX), reason="Playwright cannot do this in Firefox")
+"""For request bodies, dark mode, downloads, and clicks in another origin's frame."""
 
 LOSE_A_REPLY = """() => {
   const send = fetch;
