@@ -108,7 +108,7 @@ async def test_delete_leaves_nothing_of_a_session_in_redis(flows, connect, redis
         waiting = await http.call("claim", "continue", sessionId=id, headers={"Idempotency-Key": "2"})
         assert waiting["status"] == "waiting"
         await runtime.tick()
-        assert [redis_server.client.ttl(key) > 0 for key in sessions_keys()] == [True] * 5
+        assert [redis_server.client.ttl(key) > 0 for key in sessions_keys()] == [True] * 6
         assert (await http.delete(f"/v1/sessions/{id}")).json() == {"sessionId": id, "erased": True}
         assert sessions_keys() == []
         assert error_of(await http.delete(f"/v1/sessions/{id}")) == (404, "unknown_session")
