@@ -242,6 +242,13 @@ def test_a_use_that_cannot_work_does_not_load(project, step, fault):
         load_flows(project(f"fields: {{a: {{}}}}\nsteps: [{step}, end: done]", **others))
 
 
+def test_a_failure_that_has_no_edge_does_not_load(project):
+    failing = SIGN_IN.replace("{end: wrong,", "{end: wrong, success: false,")
+    with pytest.raises(FlowError, match=r"after 'sign_in' has failed with 'wrong': add `on: \{wrong: STEP}`"):
+        load_flows(project(TASK, sign_in=failing))
+    assert load_flows(project(TASK.replace("remember: 30m", "on: {wrong: stranger}"), sign_in=failing))
+
+
 def test_check_and_the_graph_follow_values_through_a_sub_flow(project):
     (flow,) = load_flows(project(PARCEL.replace("SE, FR, NO", "SE, FR")))
     report = check(flow)

@@ -141,6 +141,10 @@ def _check_returns(
 ) -> None:
     for name in spec.on.keys() - outcomes:
         faults.add(spec.at("on", name), unknown("outcome", name, outcomes, f"'{spec.flow}' has no such end"))
+    for end in (step.spec for step in returns if isinstance(step.spec, specs.EndSpec)):
+        if end.success is False and end.end not in spec.on:
+            problem = f"this flow would go on after '{spec.flow}' has failed with '{end.end}'"
+            faults.add(spec.at("flow"), f"{problem}: add `on: {{{end.end}: STEP}}`")
     given = {part.name for step in returns for part in step.passes}
     for field in (field for field in sets if field.path not in given):
         fix = "add it to one's `result`, or map the field to a name that is there"

@@ -17,4 +17,4 @@ steps:
       401: {goto: identify, forget: [pin], max: 2, text: That number and PIN do not match.}
       4xx: locked_out
   - {end: signed_in, result: [member, tier]}
-  - {end: locked_out, text: We could not sign you in.}
+  - {end: locked_out, success: false, text: We could not sign you in.}

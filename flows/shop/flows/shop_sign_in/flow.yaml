@@ -37,4 +37,4 @@ steps:
       401: {goto: enter_code, forget: [code], max: 2, text: That code is not right.}
       4xx: locked_out
   - {end: signed_in, text: You are signed in., result: [customerId]}
-  - {end: locked_out, text: We could not sign you in.}
+  - {end: locked_out, success: false, text: We could not sign you in.}
