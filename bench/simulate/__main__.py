@@ -19,13 +19,12 @@ def _world(seed: int) -> World:
 def play(seed: int) -> tuple[str | None, Counter[str], float]:
     """The seed's first breach, the situations that it met, and its CPU time."""
     logging.disable(logging.WARNING)
-    began = time.process_time()
+    began, world = time.process_time(), _world(seed)
     try:
-        found = breaches(world := _world(seed).play())
+        message = next((breach.message for breach in breaches(world.play())), None)
     except Exception as error:
-        error.add_note(f"in seed {seed}")
-        raise
-    return found[0].message if found else None, world.record.situations, time.process_time() - began
+        message = f"the simulation raised {error!r}"
+    return message, world.record.situations, time.process_time() - began
 
 
 def show(seed: int) -> None:
