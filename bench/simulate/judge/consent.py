@@ -113,7 +113,7 @@ def a_decision_covers_what_is_paid(world: World) -> Findings:
             decision.outcome == "done"
             and decision.began < payment.moment
             and decision.ended > known_since
-            and payment.body["amount"] - decision.shown["price"] in FEES
+            and decision.shown.get("price") in [payment.body["amount"] - fee for fee in FEES]
             for decision in record.decisions
         ):
             yield payment.moment, NOT_APPROVED
