@@ -28,7 +28,7 @@ class Backends:
         """Reads the environment now, and raises FlowError for each request that it could never make."""
         self._limits = limits
         self._environment = Environment(os.environ)
-        self._functions = Functions()
+        self._functions = Functions(self._environment)
         self._requests: Requests | None = None
         faults = Faults()
         for step in (step for flow in flows for step in flow.requests):

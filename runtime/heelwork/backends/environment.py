@@ -1,54 +1,47 @@
-"""The ${NAME}s of `http` steps. Their values are secrets, as far as anyone here can tell.
+"""The ${NAME}s of `http` steps. Their values are secrets, as far as anyone here can tell."""
 
-A secret can come back shortened or encoded, so searching for it does not work. Of a back end that was sent one, only
-what is known to be harmless is passed on: words, short figures, and the values that it was sent.
-"""
-
+import base64
+import html
 import re
-import string
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from urllib.parse import unquote_plus
 
-from heelwork.flow.authored import MASK
-from heelwork.flow.step_kinds import Http
 from heelwork.flow.steps import ENVIRONMENT
 
-_ORIGIN = re.compile(r"\w+://[\w.:\[\]-]+/?")
-_UNSPACED = re.compile(r"[!-~]+")
-_PUNCTUATION = "".join(set(string.punctuation) - set("%&\\"))
-"""Those that are left out begin an escape."""
-_WORDS = re.compile(r"[A-Z]?[a-z]{1,24}([-'/.][A-Z]?[a-z]{1,24})?")
-_FIGURE = re.compile(r"([A-Z0-9][-.,:/]?){1,7}([a-z]{1,2}|%)?|[0-9]{4}-[0-9]{2}-[0-9]{2}|&")
+_TRACE = 8
+"""This many characters in a row give a secret away. A shorter setting, such as `eu`, is none."""
+_PLAIN_WORDS = re.compile(r"(?:[A-Z]?[a-z]+|[\W_])+")
 
 
 class Environment:
     def __init__(self, variables: Mapping[str, str]) -> None:
         # A secret that was read from a file tends to end in a line break.
         self._values = {name: value.strip() for name, value in variables.items()}
+        self._traces: dict[str, set[str]] = {}
 
-    def missing(self, step: Http) -> list[str]:
-        return [name[1] for name in _names(step) if name[2] is None and not self._values.get(name[1])]
+    def missing(self, text: str) -> list[str]:
+        return [name[1] for name in ENVIRONMENT.finditer(text) if name[2] is None and not self._values.get(name[1])]
 
     def expand(self, text: str) -> str:
-        return ENVIRONMENT.sub(lambda name: self._values.get(name[1]) or name[2] or "", text)
+        return ENVIRONMENT.sub(self._value, text)
 
-    def settings(self, step: Http) -> list[str]:
-        """Those that the step is given, the longest first. A default stands in the flow, and is no secret."""
-        return sorted(filter(None, (self._values.get(name[1]) for name in _names(step))), key=len, reverse=True)
+    def is_quoted(self, text: str) -> bool:
+        """Whether someone else's text holds a trace of a setting that was used. None of such a text is passed on."""
+        readings = "\n".join([text, unquote_plus(text), html.unescape(text)]).lower()
+        return any(trace in readings for traces in list(self._traces.values()) for trace in traces)
 
-    def masked(self, message: str, step: Http, sent: str) -> str:
-        """What may be shown of a back end's message. `sent` holds the session's values that it was given."""
-        settings = self.settings(step)
-        for setting in settings:
-            message = re.sub(rf"(?<![^\W_]){re.escape(setting)}(?![^\W_])", MASK, message, flags=re.I | re.ASCII)
-        if all(map(_ORIGIN.fullmatch, settings)):
-            return message
-        return _UNSPACED.sub(lambda piece: _if_harmless(piece[0], sent), message)
+    def _value(self, name: re.Match[str]) -> str:
+        value = self._values.get(name[1], "")
+        if len(value) >= _TRACE and value not in self._traces:
+            self._traces[value] = {trace.lower() for trace in _traces(value)}
+        return value or name[2] or ""
 
 
-def _names(step: Http) -> list[re.Match[str]]:
-    return list(ENVIRONMENT.finditer(" ".join([step.url.source, *step.headers.values()])))
-
-
-def _if_harmless(piece: str, sent: str) -> str:
-    core = piece.strip(_PUNCTUATION)
-    return piece if core in sent or _WORDS.fullmatch(core) or _FIGURE.fullmatch(core) else piece.replace(core, MASK)
+def _traces(secret: str) -> Iterator[str]:
+    """The secret, and each stretch of it, of its hex and of its Base64 that no ordinary sentence would hold."""
+    yield secret
+    raw = secret.encode(errors="replace")
+    # Base64 spells a text in one of three ways, by where it begins.
+    for spelling in (secret, raw.hex(), *(base64.b64encode(raw[shift:]).decode() for shift in range(3))):
+        stretches = (spelling[start : start + _TRACE] for start in range(len(spelling) - _TRACE + 1))
+        yield from (each for each in stretches if not _PLAIN_WORDS.fullmatch(each))

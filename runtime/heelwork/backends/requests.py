@@ -15,7 +15,7 @@ from heelwork.backends.client import Client
 from heelwork.backends.environment import Environment
 from heelwork.backends.examples import Examples, NoExample
 from heelwork.backends.failures import Failure
-from heelwork.backends.functions import Functions, crashed
+from heelwork.backends.functions import Functions
 from heelwork.engine.effects import Effect, Failed, Outcome, Refused
 from heelwork.flow.authored import NOT_ALLOWED
 from heelwork.flow.language import PLACEHOLDER
@@ -38,7 +38,7 @@ class Requests:
 
     def problems(self, step: Http) -> Iterator[str]:
         """What keeps this step from ever being sent. They quote no value of the environment."""
-        if missing := self._environment.missing(step):
+        if missing := self._environment.missing(" ".join([step.url.source, *step.headers.values()])):
             yield from (f"the environment has no {name}: set it before the server starts" for name in missing)
             return
         for name, value in step.headers.items():
@@ -65,17 +65,13 @@ class Requests:
                 return Refused(slot.name, NOT_ALLOWED)
         outcome = await self._exchange(step, effect, {name: quote(text, safe="") for name, text in segments.items()})
         if isinstance(outcome, Refused):
-            return Refused(outcome.field, NOT_ALLOWED if effect.is_private else self._safe(outcome, step, effect))
+            message = outcome.message[:_MAX_MESSAGE]
+            return Refused(outcome.field, NOT_ALLOWED if self._functions.may_leak(effect, message) else message)
         return outcome
 
     async def close(self) -> None:
         if self._client:
             await self._client.aclose()
-
-    def _safe(self, refused: Refused, step: Http, effect: Effect) -> str:
-        sent = _as_text([*effect.inputs.values(), *effect.segments.values(), *effect.query.values()])
-        # Cut last, or the start of a setting would be left.
-        return self._environment.masked(refused.message, step, sent)[:_MAX_MESSAGE]
 
     async def _exchange(self, step: Http, effect: Effect, segments: dict[str, str]) -> Outcome:
         try:
@@ -127,7 +123,7 @@ class Requests:
             response = await self._functions.run(partial(function, request), effect)
             return await read_answer(step, response, self._max_answer)
         except Exception as error:
-            return crashed(step, error, is_secret=effect.is_private or bool(self._environment.settings(step)))
+            return self._functions.failed(effect, error)
 
 
 def _is_url(address: str) -> bool:
