@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from calendar import monthrange
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from functools import cache
@@ -24,8 +25,8 @@ _MIDNIGHT = re.compile(r"[t ]00:00(:00(\.0+)?)?(z|[-+][0-9:]{2,5})?$")
 _ORDINAL = Token("ordinal")
 _PROBES = (1, 7, 30, 365, 30 * 365)
 """How many days from today a field's rules are tried, to learn which way they look."""
-_EIGHT_YEARS = 8 * 366
-"""The longest wait for a 29 February."""
+_EIGHT_YEARS = 8 * 12
+"""In months, the longest wait for a 29 February."""
 
 
 class _Parts(NamedTuple):
@@ -146,14 +147,27 @@ def _nearest(parts: _Parts, context: Context) -> date | None:
         return None
     found = []
     for sign in (1, -1):
-        days = (today + timedelta(sign * distance) for distance in range(_EIGHT_YEARS))
-        fitting = (day for day in days if (parts.fits(day) if parts.day else day.weekday() == parts.weekday))
+        fitting = _fitting(parts, today, sign)
         nearest = next(fitting)
         other = next(fitting, nearest) if nearest == today else nearest
         probes = [other, *(today + timedelta(sign * distance) for distance in _PROBES)]
         if any(context.allows(day.isoformat()) for day in probes):
             found.append(nearest if context.allows(nearest.isoformat()) else other)
     return found[0] if len(found) == 1 else None
+
+
+def _fitting(parts: _Parts, today: date, sign: int) -> Iterator[date]:
+    """Such days from today on, or back."""
+    if not parts.day:
+        days = (today + timedelta(sign * distance) for distance in range(14))
+        yield from (day for day in days if day.weekday() == parts.weekday)
+        return
+    for distance in range(_EIGHT_YEARS + 1):
+        years, month = divmod(today.month - 1 + sign * distance, 12)
+        if parts.month in (None, month + 1) and parts.day <= monthrange(today.year + years, month + 1)[1]:
+            day = date(today.year + years, month + 1, parts.day)
+            if sign * (day - today).days >= 0:
+                yield day
 
 
 @cache
