@@ -105,6 +105,22 @@ def test_items_are_corrected_added_and_removed(chat):
     assert run.state["drivers"] == [{"name": "Cy", "born": "1992-05-06"}]
 
 
+def test_a_list_that_breaks_its_rule_asks_what_to_change_and_not_for_every_item_again(chat):
+    flow = """
+        fields:
+          bags:
+            type: array
+            minItems: 2
+            fields: {kilos: {type: integer}, spare: {type: integer, default: 0}}
+            check: {that: "sum(bag.kilos + bag.spare for bag in bags) <= 30", message: Too heavy.}
+        steps: [{each: bags, steps: [ask: bags.kilos]}, end: done]
+    """
+    result = chat(flow, ["20", "15", "Bags kilos (2)", "10"])
+    menu = result.out.partition("Too heavy.")[2]
+    assert "What would you like to change?" in menu and "Bags spare (1)" in menu
+    assert [bag["kilos"] for bag in result.state["bags"]] == [20, 10] and "Finished: done" in menu
+
+
 def test_removing_the_same_position_twice_is_no_retry_at_a_question_either(chat):
     remove = ["/change", "remove: driver (1)"]
     fields = "{drivers: {type: array, label: Driver, fields: {name: {}}}, more: {}, x: {}}"

@@ -53,6 +53,8 @@ class PersonChat:
         self.console.write()
         try:
             match self.view["kind"]:
+                case "questions" if self._items_in_question():
+                    self._change()
                 case "questions":
                     self._questions()
                 case "summary":
@@ -100,6 +102,11 @@ class PersonChat:
             console.warn(": ".join(filter(None, (refusal["label"], refusal["message"]))))
         if self.view["cleared"]:
             console.warn(console.say("Cleared by this change: {names}", names=", ".join(self.view["cleared"])))
+
+    def _items_in_question(self) -> list[View]:
+        """As rows, the fields of a list that breaks its rule. Only the person knows which of them is wrong."""
+        of_items = (each for each in self.view["inputs"] if "number" in each.get("item", ()))
+        return [{"name": each["field"], "text": "", "input": each} for each in of_items]
 
     def _questions(self) -> None:
         answers = {}
@@ -222,7 +229,8 @@ class PersonChat:
 
     def _changes(self) -> Iterator[Control]:
         """All that the person can change now, as options."""
-        rows = {row["name"]: row for row in (*self.view["answers"], *self.view["rows"]) if _is_changeable(row)}
+        shown = (*self._items_in_question(), *self.view["answers"], *self.view["rows"])
+        rows = {row["name"]: row for row in shown if _is_changeable(row)}
         inputs = {row["input"]["field"]: row for row in rows.values()}
         for row in inputs.values():
             yield {"label": row["input"]["label"], "text": row["text"], "input": row["input"]}
