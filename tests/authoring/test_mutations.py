@@ -29,6 +29,12 @@ def test_mutate_lists_by_line_the_changes_that_no_dialogue_notices(author):
     assert re.search(r"test: \d+% of changes noticed \(\d+ of \d+\)", output)
 
 
+def test_a_dropped_step_is_told_from_the_others_on_its_line(author):
+    author.flow("fields: {a: {}, b: {}}\nsteps: [ask: a, ask: b, end: done]")
+    output = author.test("dialogue: d\nturns: [{start: {}, asks: a}]", "--mutate").output
+    assert "not noticed: step 'ask b' is dropped" in output and "'ask a'" not in output
+
+
 def test_fail_under_holds_for_the_changes_too(author):
     author.flow("fields: {n: {type: integer}}\nsteps: [ask: n, {end: many, when: n > 5}, end: few]")
     both = "dialogue: a\nturns: [{start: {n: 9}, ends: many}]\n---\ndialogue: b\nturns: [{start: {n: 1}, ends: few}]"

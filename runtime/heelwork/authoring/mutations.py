@@ -12,7 +12,8 @@ from heelwork.authoring.rewrites import near_miss, rewrites, without_operand, wr
 from heelwork.authoring.transcript import one_line
 from heelwork.flow.faults import Place
 from heelwork.flow.keywords import with_options_as_written
-from heelwork.flow.spec import FieldSpec, FlowSpec, Keywords, Spec, WaitSpec
+from heelwork.flow.spec import FieldSpec, FlowSpec, Keywords, Spec, StepSpec, WaitSpec
+from heelwork.flow.steps import default_id
 from heelwork.flow.syntax import parsed
 from heelwork.payloads import Json
 
@@ -118,12 +119,14 @@ def _dropped_entries(spec: Spec) -> Iterator[Mutation]:
         elif key != "ask" or entries[1:]:
             for index, entry in enumerate(entries):
                 place = entry.at() if isinstance(entry, Spec) else spec.at(name, index)
-                text = (
-                    f"this {name.removesuffix('s')} is dropped"
-                    if isinstance(entry, Spec)
-                    else f"`{name}` loses {entry}"
-                )
-                yield Mutation(place, text, spec, {key: entries[:index] + entries[index + 1 :]})
+                yield Mutation(place, _loss(name, entry), spec, {key: entries[:index] + entries[index + 1 :]})
+
+
+def _loss(name: str, entry: Json) -> str:
+    """A step is named, since its line may hold others."""
+    if isinstance(entry, StepSpec):
+        return f"step '{entry.id or default_id(entry)}' is dropped"
+    return f"this {name.removesuffix('s')} is dropped" if isinstance(entry, Spec) else f"`{name}` loses {entry}"
 
 
 def _of_numbers(spec: Spec) -> Iterator[Mutation]:

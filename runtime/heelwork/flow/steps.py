@@ -75,7 +75,7 @@ class StepCompiler:
             taken[spec.id or ""] += 1
         ids = {}
         for spec in each_spec(top):
-            name = _default_id(spec)
+            name = default_id(spec)
             taken[name] += spec.id is None
             ids[id(spec)] = spec.id or (name if taken[name] == 1 else f"{name}#{taken[name]}")
         return ids
@@ -358,7 +358,7 @@ class StepCompiler:
         return found
 
 
-def _default_id(spec: specs.StepSpec) -> str:
+def default_id(spec: specs.StepSpec) -> str:
     verb = next(verb for verb, kind in specs.STEPS.items() if type(spec) is kind)
     subject = getattr(spec, verb)
     if verb in ("call", "http", "confirm", "widget", "person", "wait", "flow", "end"):
