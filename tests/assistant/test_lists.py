@@ -76,3 +76,11 @@ def test_an_item_is_added_and_the_others_stay(user):
 def test_an_option_is_added_to_a_list_or_taken_off_it(user, said, extras):
     user.say(said)
     assert user.state["extras"] == extras
+
+
+@pytest.mark.parametrize("rules", ["", ", currency: EUR"])
+@pytest.mark.parametrize("said", ["100,200", "they are 100 200", "100,200 and 300"])
+def test_a_figure_that_could_be_one_item_or_two_is_asked_about(talk, rules, said):
+    flow = "flow: sums\nfields: {x: {type: array, items: {type: integer}RULES}}\nsteps: [ask: x, end: done]"
+    user = talk(flow.replace("RULES", rules)).start()
+    assert "could be one number or several" in user.say(said)

@@ -11,6 +11,7 @@ from heelwork.assistant.quantities import quantities
 from heelwork.assistant.slots import MAX_LISTED, NUMBERS, Scene, Slot, terms
 from heelwork.payloads import same
 from heelwork.values.context import Unreadable
+from heelwork.values.number_lists import numbers_in
 
 
 @dataclass(slots=True)
@@ -47,7 +48,7 @@ def read(message: Message, scene: Scene) -> Reading:
         return Reading(wish=wish)
     reading = Reading()
     _take(reading, message, mentions, scene)
-    reading.found = lists.edited(message, mentions, reading.found)
+    reading.found = [_or_as_typed(each, message, mentions) for each in lists.edited(message, mentions, reading.found)]
     if prose := _prose(message, scene, reading):
         return Reading([prose])
     mentions += _take_names(reading, message, scene)
@@ -67,6 +68,17 @@ def _mentions(message: Message, scene: Scene) -> list[Mention]:
     ]
     message.mark_stances()
     return mentions
+
+
+def _or_as_typed(found: Found, message: Message, mentions: list[Mention]) -> Found:
+    """A figure that could be one item of a list or several is sent as it was typed, to be refused."""
+    slot = found.slot
+    for mention in mentions:
+        if slot.is_list and mention.kind == "number" and slot in mention.readings:
+            text = message.quote(mention.words)
+            if isinstance(numbers_in(message.text, [text], slot.reader, slot.context), Unreadable):
+                return Found(slot, text, found.words)
+    return found
 
 
 def _take_names(reading: Reading, message: Message, scene: Scene) -> list[Mention]:

@@ -26,6 +26,11 @@ class Context(NamedTuple):
     """Makes a number an amount of this currency. Empty for an amount whose currency is not known."""
     allows: Callable[[Json], bool] = anything
     """Whether the field's rules would take a value. They tell which way a weekday lies from today."""
+    groups_digits: bool = True
+
+    def in_list(self) -> "Context":
+        """In a list, `100,200` could be two numbers."""
+        return self._replace(groups_digits=False)
 
     def refuse(self, message: str, /, **values: object) -> Unreadable:
         return Unreadable(self.language.say(message, **values))

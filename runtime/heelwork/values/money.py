@@ -57,6 +57,12 @@ def read_money(text: str, context: Context) -> int | Unreadable:
     return context.refuse("Give an amount in {currency}.", currency=currency) if minor is None else minor
 
 
+def mixes_units(texts: list[str]) -> bool:
+    """In "10 and 20 euros", the 10 is more likely euros than the cents that digits alone would be."""
+    figures = {fold(text) for text in texts} - {"", "0"}
+    return len({_MINOR_UNITS.fullmatch(figure) is None for figure in figures}) > 1
+
+
 def in_major_units(typed: str, currency: str) -> str:
     """An amount that a person typed is in major units, with or without a sign. This is how it is passed on."""
     return f"{typed} {currency}"

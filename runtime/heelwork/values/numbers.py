@@ -110,7 +110,8 @@ def as_decimal(number: float) -> Decimal:
 
 def write_number(number: float, context: Context) -> str:
     # Four digits stay ungrouped: they are as often a year as an amount.
-    digits = notation(context.language.code).digits(as_decimal(number), grouped=abs(number) >= 10_000)
+    grouped = context.groups_digits and abs(number) >= 10_000
+    digits = notation(context.language.code).digits(as_decimal(number), grouped=grouped)
     return f"-{digits}" if number < 0 else digits
 
 

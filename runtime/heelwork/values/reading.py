@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from heelwork.payloads import Json, unpacked, unstated
 from heelwork.values.context import Context, Unreadable, anything
 from heelwork.values.kinds import MONEY, TEXT, Kind, kind_of, write_single
+from heelwork.values.money import mixes_units
+from heelwork.values.number_lists import numbers_in, with_plain_marks
 from heelwork.values.options import Options
 from heelwork.values.text import clean, fold, spelled
 from heelwork.values.vocabulary import any_of, understood
@@ -92,6 +94,8 @@ def _read_list(value: Json, schema: dict[str, Json], context: Context, options: 
         options = _options_of(each, context)
     if isinstance(value, str) and len(value) <= MAX_TEXT:
         value = _items_in(clean(value), each, context, options)
+        if isinstance(value, Unreadable):
+            return value
     items = value if isinstance(value, list) else [value]
     stated = [item for item in items if not unstated(item)]
     if len(stated) > schema.get("maxItems", len(stated)):
@@ -111,14 +115,24 @@ def _read_each(items: list[Json], schema: Json, context: Context, options: Optio
     return readings
 
 
-def _items_in(text: str, schema: dict[str, Json], context: Context, options: Options | None) -> list[str]:
+def _items_in(text: str, schema: dict[str, Json], context: Context, options: Options | None) -> list[str] | Unreadable:
     """A list that was given as text. Free text is one item, since its commas may be its own."""
     kind = kind_of(schema, is_money=context.currency is not None)
     if options is None and kind is TEXT:
         return [text]
+    if options is None and int in kind.stored:
+        text = with_plain_marks(text)
+        items = numbers_in(text, _cut(text, kind, context, None), kind, context)
+        if kind is MONEY and context.currency and isinstance(items, list) and mixes_units(items):
+            return context.refuse("Give each amount with its currency.")
+        return items
+    return _cut(text, kind, context, options)
+
+
+def _cut(text: str, kind: Kind, context: Context, options: Options | None) -> list[str]:
     joining = any_of(word for words in understood(context.language.locale) for word in words.conjunctions)
     # Between digits, a comma is part of a number.
-    comma = "," if options is not None and kind is not MONEY else "(?<![0-9]),|,(?![0-9])"
+    comma = "," if options is not None and kind is not MONEY else r"(?<!\d),|,(?!\d)"
     pieces = re.split(f"((?:{comma}|[;、，\n])(?: (?:{joining}) )?| (?:{joining}) )", text)
     if not text or _is_item(text, kind, context, options):
         return [text]

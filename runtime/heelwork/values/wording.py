@@ -99,14 +99,15 @@ class Wording:
             return self.written(value, {})
         named = [self.options(field, rules) for rules in _naming(field)]
         if isinstance(value, list):
-            return self._listed(self._single(item, field, named) for item in value)
+            return self._listed(self._single(item, field, named, is_item=True) for item in value)
         return self._single(value, field, named)
 
-    def _single(self, value: Json, field: Field, named: list[Options | None]) -> str:
+    def _single(self, value: Json, field: Field, named: list[Options | None], *, is_item: bool = False) -> str:
         for options in named:
             if options and (label := options.label(value)):
                 return label
-        return self._named(value, field, _item_schema(field.rules), self._writing(field))
+        context = self._writing(field)
+        return self._named(value, field, _item_schema(field.rules), context.in_list() if is_item else context)
 
     def _writing(self, field: Field | None) -> Context:
         """Writers need no day and no rules."""
@@ -116,6 +117,7 @@ class Wording:
         """A value as its JSON Schema describes it."""
         schema = schema if isinstance(schema, dict) else {}
         if isinstance(value, list):
+            context = (context or self._writing(None)).in_list()
             return self._listed(self.written(item, schema.get("items"), context) for item in value)
         if isinstance(value, dict):
             known = schema.get("properties", {})
