@@ -273,3 +273,26 @@ async def test_a_service_that_keeps_a_command_from_scripts_is_unfit(store, monke
     monkeypatch.setattr(redis_scripts, "PROBE", redis_scripts.script("", "redis.call('SAVE')"))
     with pytest.raises(StoreUnfit, match="its scripts"):
         await store.ping()
+
+
+async def test_a_cluster_that_is_not_created_yet_is_named_and_works_once_it_is(tmp_path, patient):
+    with RedisServer(tmp_path, "cluster-enabled yes", f"cluster-port {free_port()}") as server:
+        async with opened(f"redis+cluster://{server.address}") as store:
+            with pytest.raises(StoreUnavailable, match="cluster create"):
+                await store.ping()
+            server.client.execute_command("CLUSTER ADDSLOTS", *range(16384))
+            wait_until(lambda: server.client.execute_command("CLUSTER INFO")["cluster_state"] == "ok")
+            await store.ping()
+
+
+async def test_a_database_that_is_not_there_is_named(redis_server):
+    async with opened(f"redis://{redis_server.address}/99") as store:
+        with pytest.raises(StoreUnfit, match="no database of that number"):
+            await store.ping()
+
+
+async def test_a_cluster_that_cannot_be_reached_gives_its_address():
+    port = free_port()
+    async with opened(f"redis+cluster://{HOST}:{port}") as store:
+        with pytest.raises(StoreUnavailable, match=str(port)):
+            await store.ping()

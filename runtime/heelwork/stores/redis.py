@@ -114,8 +114,10 @@ async def in_time(call: Awaitable[T]) -> T:
 
 def explained(error: Exception) -> StoreUnavailable:
     """Only an error of the connection is quoted in full: others can repeat the command, with a session's key."""
-    if isinstance(error, TimeoutError):
-        return StoreUnavailable(f"Redis: no answer in {TIMEOUT} s")
+    if isinstance(error, exceptions.RedisClusterException) and isinstance(error.__cause__, FAILURES):
+        return explained(error.__cause__)
+    if isinstance(error, TimeoutError | exceptions.TimeoutError):
+        return StoreUnavailable("Redis: no answer in time. It may be down, or differ from the URL about TLS.")
     if isinstance(error, exceptions.ConnectionError):
         return StoreUnavailable(f"Redis: {error}")
     if isinstance(error, exceptions.NoPermissionError) or FORBIDDEN.search(str(error)):
@@ -129,6 +131,8 @@ def explained(error: Exception) -> StoreUnavailable:
             "This Redis keeps from its scripts a command that Heelwork needs, as some managed services do. "
             f"Only the checks of durability call INFO there. {ACCEPT_LOSS}"
         )
+    if "DB index is out of range" in str(error):
+        return StoreUnfit("This Redis has no database of that number: end the URL with /0.")
     code = str(error).partition(" ")[0]
     return StoreUnavailable(f"Redis: {code if code.isalpha() and code.isupper() else type(error).__name__}")
 

@@ -190,8 +190,9 @@ class Cluster(Topology):
     def __init__(self, nodes: list[Address], settings: Settings, durable: bool) -> None:
         super().__init__(settings, durable)
         # It looks for a new master only after a time-out of its own.
-        options: Settings = settings | {"socket_timeout": 1, "require_full_coverage": False}
-        self._cluster = RedisCluster(startup_nodes=[ClusterNode(*node) for node in nodes], **options)
+        self._options: Settings = settings | {"socket_timeout": 1, "require_full_coverage": False}
+        self._nodes = nodes
+        self._cluster = self._new_client()
         self._turn = asyncio.Semaphore(CONNECTIONS)  # Its pools raise when they are full.
         self._poll = Poll[list[Any]](lambda node: node.execute_command("CLUSTER", "SLOTS"), settings)
 
@@ -240,6 +241,9 @@ class Cluster(Topology):
         await self._poll.close()
         await close(self._cluster)
 
+    def _new_client(self) -> RedisCluster:
+        return RedisCluster(startup_nodes=[ClusterNode(*node) for node in self._nodes], **self._options)
+
     async def _map(self) -> None:
         try:
             await self._cluster.initialize()
@@ -249,6 +253,9 @@ class Cluster(Topology):
             if "Cluster mode is not enabled" in str(error):
                 raise StoreUnfit("This Redis is no Cluster, or its user may not run CLUSTER SLOTS.") from None
             raise
+        except IndexError:  # The client fails on an empty map, and has then forgotten the URL's nodes.
+            self._cluster = self._new_client()
+            raise Unconfirmed("no node of the Cluster has a slot yet: run `redis-cli --cluster create`") from None
 
     def _is_mapped(self, key: str) -> bool:
         try:
