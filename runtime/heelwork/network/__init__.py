@@ -12,6 +12,9 @@ from urllib.request import getproxies
 
 import httpx
 
+# Lists come from Windows with semicolons, from Java with bars, and from an env file with their quotes.
+_ENTRY = re.compile(r"""[^\s,;|"']+""")
+_SHORT_RANGE = re.compile(r"([0-9]+(?:\.[0-9]+){0,2})(?:(/[0-9]+)|(?:\.\*)+)")
 _HOST_AND_PORT = re.compile(r"(\[.*\]|[^:]*):([0-9]+)")
 
 
@@ -26,7 +29,7 @@ class Network:
         self._proxies = {
             name: _proxy(name, value) for name, value in settings.items() if name in ("http", "https", "all")
         }
-        self._direct = [_exemption(entry) for entry in settings.get("no", "").lower().replace(",", " ").split()]
+        self._direct = [_exemption(entry) for entry in _ENTRY.findall(settings.get("no", "").lower())]
         self.certificates = _certificates(os.environ.get("SSL_CERT_FILE", ""), os.environ.get("SSL_CERT_DIR", ""))
 
     def proxy_for(self, url: httpx.URL) -> httpx.Proxy | None:
@@ -59,6 +62,9 @@ def _exemption(entry: str) -> tuple[IPv4Network | IPv6Network | str, int | None]
     hosts, port = entry.rpartition("://")[2].rstrip("/"), None
     if parts := _HOST_AND_PORT.fullmatch(hosts):
         hosts, port = parts[1], int(parts[2])
+    if short := _SHORT_RANGE.fullmatch(hosts):  # As in 172.16/12 and 192.168.*
+        given = short[1].count(".") + 1
+        hosts = short[1] + ".0" * (4 - given) + (short[2] or f"/{8 * given}")
     try:
         return ip_network(re.sub(r"[\[\]]", "", hosts), strict=False), port
     except ValueError:
