@@ -127,6 +127,16 @@ async def test_a_token_counts_only_if_it_is_the_issuers_for_this_server_and_in_t
         assert await status(http, issuer.token(RESOURCE, **fault)) == 401, fault
 
 
+async def test_a_refused_token_is_told_what_it_should_have_had(guarded, issuer):
+    http = await guarded()
+    for token, reason in [
+        (issuer.token(f"{RESOURCE}/"), f"its audience is not {RESOURCE}."),
+        (issuer.token(RESOURCE, iss=f"{issuer.name}/"), f"its issuer is not {issuer.name}."),
+        (issuer.token(RESOURCE, sub=7), "its sub is no text."),
+    ]:
+        assert (await http.get("/v1/sessions", headers=bearer(token))).json()["error"].endswith(reason)
+
+
 def by_hand(issuer, header, secret):
     """A token that PyJWT would refuse to make."""
     signed = b".".join(base64url_encode(json.dumps(part).encode()) for part in (header, issuer.claims(RESOURCE)))

@@ -5,6 +5,7 @@ import json
 from uuid import UUID
 
 import pytest
+from fastapi import HTTPException
 from typer.testing import CliRunner
 
 from heelwork import Runtime, load_flows
@@ -165,6 +166,21 @@ async def test_keys_work_beside_the_sign_in_and_each_user_has_a_rate_limit(serve
 async def test_a_misspelt_answer_of_the_sign_in_lets_nobody_in(serve, caplog):
     reply = await call(await serve(identify=identify), "flows", START, cookie("typo"))
     assert reply["code"] == "flow_failed" and "subjcet" in caplog.text and "ann@" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("status", "code"), [(401, "unauthorized"), (307, "unauthorized"), (403, "forbidden"), (503, "flow_failed")]
+)
+async def test_a_sign_in_may_refuse_as_fastapi_does(serve, status, code):
+    async def refuse(_):
+        raise HTTPException(status)
+
+    assert (await call(await serve(identify=refuse), "flows", START, {}))["code"] == code
+
+
+async def test_a_sign_in_that_is_not_async_is_named_in_the_log(serve, caplog):
+    reply = await call(await serve(identify=lambda _: {"subject": "ann"}), "flows", START, {})
+    assert reply["code"] == "flow_failed" and "identify must be an async function" in caplog.text
 
 
 async def test_a_person_decides_under_the_hosts_sign_in(connect, tmp_path):

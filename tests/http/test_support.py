@@ -246,6 +246,7 @@ def test_an_operator_does_the_same_by_command(shop, tmp_path, monkeypatch):
             return (await runtime.call("test", {"action": "start", **CARD}))["sessionId"]
 
     assert "there is no store here" in run("report").output
+    assert "no command can read it" in run("sessions", "stuck", folder, "--store", "memory://").output
     id = asyncio.run(start())
     monkeypatch.delenv("SHOP")  # Only sending needs the server's environment.
     assert run("sessions", "stuck", folder).stdout.split("\t")[::2] == [id, "ship", "Step 'ship' answered 403.\n"]

@@ -48,6 +48,8 @@ def existing_store(store: str | None) -> str:
     from heelwork_api.http.settings import DEFAULT_STORE
 
     url = store or DEFAULT_STORE
+    if url.startswith("memory://"):
+        sys.exit("memory:// is inside the server's own process, where no command can read it")
     file = url.removeprefix("sqlite:///").partition("?")[0]
     if url.startswith("sqlite:///") and not Path(file).is_file():
         sys.exit(f"{file}: there is no store here: name the server's with --store")

@@ -32,7 +32,8 @@ class ResourceServer:
         try:
             claims = await self._claims(token)
         except jwt.PyJWTError as error:
-            raise self.challenge("unauthorized", f"This token is refused: {_why(error)}.", "invalid_token") from None
+            message = f"This token is refused: {_why(error, self._audience, self._issuer.url)}."
+            raise self.challenge("unauthorized", message, "invalid_token") from None
         if "cnf" in claims:
             # It counts only with a proof of its holder's key (RFC 9449, RFC 8705), and this server checks none.
             message = "This token is bound to a key, as by DPoP. Ask the issuer for a bearer token."
@@ -71,14 +72,16 @@ def _scopes(claims: dict[str, Json]) -> set[str]:
     return set(map(str, granted) if isinstance(granted, list) else str(granted).split())
 
 
-def _why(error: jwt.PyJWTError) -> str:
+def _why(error: jwt.PyJWTError, audience: str, issuer: str) -> str:
     match error:
         case jwt.ExpiredSignatureError() | jwt.ImmatureSignatureError():
             return "it has expired, or is not valid yet"
         case jwt.InvalidAudienceError():
-            return "its audience is not this server"
+            return f"its audience is not {audience}"
         case jwt.InvalidIssuerError():
-            return "it is from another issuer"
+            return f"its issuer is not {issuer}"
+        case jwt.exceptions.InvalidSubjectError():
+            return "its sub is no text"
         case jwt.MissingRequiredClaimError():
             return f"it has no {error.claim}"
     return "it is no JWT that the issuer has signed"
