@@ -121,13 +121,15 @@ def test_a_list_that_breaks_a_rule_is_asked_item_by_item(scenario):
           parts:
             type: array
             maxItems: 3
-            fields: {share: {type: integer}}
+            fields: {share: {type: integer}, tags: {type: array, items: {type: string}}}
             check: {that: sum(each.share for each in parts) == 10, message: They must add up to 10.}
         steps: [{each: parts, another: more, steps: [ask: parts.share]}, end: split]
         """
     )
     talk.start({"parts": [{"share": 1}, {"share": 2}], "more": False})
-    assert [each["item"]["number"] for each in view_of(talk)["inputs"] if "item" in each] == [1, 2]
+    inputs = view_of(talk)["inputs"]
+    assert [each["of"]["number"] for each in inputs if "of" in each] == [1, 1, 2, 2]
+    assert [each["item"]["kind"] for each in inputs if each["kind"] == "list"] == ["text", "text"]
 
 
 def test_an_items_key_follows_it_and_every_spare_item_can_be_removed(scenario):

@@ -107,8 +107,8 @@ def _answer(standing: Standing, each: Input) -> View:
     return row | _item(standing, each) | ({"input": input_view(each)} if each.can_correct else {})
 
 
-def _item(standing: Standing, each: Input, may_remove: bool = True) -> View:
-    """The list's item that the field is of, if any."""
+def _item(standing: Standing, each: Input, may_remove: bool = True, key: str = "item") -> View:
+    """The list's item that the field is of, if any. A control needs another `key`: an array's has an `item`."""
     if not each.field.owner:
         return {}
     whole = standing.input(standing.flow.fields[each.field.owner])
@@ -116,7 +116,7 @@ def _item(standing: Standing, each: Input, may_remove: bool = True) -> View:
     count = standing.wording.values[whole.path]
     has_spare = isinstance(count, int) and count > whole.rules.default
     item = {"path": f"{whole.path}.{index}", "label": whole.label, "number": index + 1}
-    return {"item": item | {"removable": may_remove and has_spare and not whole.is_locked}}
+    return {key: item | {"removable": may_remove and has_spare and not whole.is_locked}}
 
 
 class _Screen:
@@ -178,7 +178,7 @@ class _Screen:
         another = [path for path, of in self.flow.another.items() if of == asked.path]
         inputs = [each for each in map(self._at, [*self.flow.groups[asked.path], *another]) if each.can_correct]
         # An item that could not be added again is not offered for removal here.
-        return [input_view(each) | _item(self.standing, each, may_remove=bool(another)) for each in inputs]
+        return [input_view(each) | _item(self.standing, each, may_remove=bool(another), key="of") for each in inputs]
 
     def _widget_input(self, asked: Input) -> View:
         drawn: View = input_view(asked) | ({} if asked.rules.question else {"question": ""})

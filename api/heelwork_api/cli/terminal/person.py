@@ -105,7 +105,7 @@ class PersonChat:
 
     def _items_in_question(self) -> list[View]:
         """As rows, the fields of a list that breaks its rule. Only the person knows which of them is wrong."""
-        of_items = (each for each in self.view["inputs"] if "number" in each.get("item", ()))
+        of_items = (each for each in self.view["inputs"] if "of" in each)
         return [{"name": each["field"], "text": "", "input": each} for each in of_items]
 
     def _questions(self) -> None:

@@ -55,8 +55,8 @@ function questions({ inputs }, desk) {
   const card = form(asked, desk, desk.t("Continue"), (answers) => desk.answer(answers), skip);
   // A list that breaks a rule is asked as a whole, and its items' questions look alike.
   const fields = [...card.children];
-  for (const [index, { item }] of inputs.entries())
-    if (item && item.path !== inputs[index - 1]?.item?.path) fields[index].before(itemHeading(item, desk));
+  for (const [index, { of: item }] of inputs.entries())
+    if (item && item.path !== inputs[index - 1]?.of?.path) fields[index].before(itemHeading(item, desk));
   return card;
 }
 
