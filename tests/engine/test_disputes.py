@@ -94,6 +94,29 @@ def test_a_reason_that_only_the_copy_of_a_call_heard_is_told_again(scenario):
     assert (rejected(talk.say({"name": "Ada"})), talk.inputs("hire")) == ({"bikes": "invalid"}, [])
 
 
+def test_a_refused_correction_brings_back_no_older_decision_that_did_not_rest_on_it(scenario):
+    talk = scenario(
+        """
+        fields: {bikes: {type: integer}, size: {}, name: {}}
+        steps:
+          - ask: [bikes, size]
+          - {person: ok, role: clerk, show: [size]}
+          - ask: name
+          - {id: hire, http: "POST ${URL}", with: [bikes, size], once: true}
+          - end: hired
+        """,
+        hire=at_most(3),
+    )
+    talk.start({"bikes": 2, "size": "s"})
+    talk.decide("done", "clerk")
+    talk.reset({"bikes": 4})
+    talk.reset({"size": "l"})
+    talk.decide("done", "clerk")
+    assert rejected(talk.say({"name": "Ada"})) == {"bikes": "invalid"}
+    assert talk.say({"bikes": 2})["outcome"] == "hired"
+    assert talk.inputs("hire")[-1] == {"bikes": 2, "size": "l"}
+
+
 def test_a_decision_is_no_answer_from_the_user(scenario):
     talk = hiring(scenario, APPROVED)
     talk.reset({"bikes": 4})

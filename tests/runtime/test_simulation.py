@@ -81,12 +81,6 @@ def test_a_crash_at_any_boundary_breaks_no_promise(seed):
         assert not breaches(world), str(world)
 
 
-@pytest.mark.parametrize("seed", [2545, 3038])
-def test_a_refused_correction_brings_back_no_older_decision_that_did_not_rest_on_it(seed):
-    world = World(seed).play()
-    assert len(world.record.decisions) > 1 and not breaches(world), str(world)
-
-
 @pytest.mark.parametrize("kind", [World, Desk])
 def test_a_seed_always_plays_the_same_down_to_its_keys(kind):
     def story(seed):

@@ -211,11 +211,12 @@ class _Intake:
         current = None if path in self.edit.forgotten else self.state.answers.get(path, self.state.in_force().get(path))
         whole = {} if current is None and kind == "object" else as_given(current)
         try:
-            return merged(whole, [(keys, value if keys else unpacked(value)) for keys, value in pieces])
+            whole = merged(whole, [(keys, value if keys else unpacked(value)) for keys, value in pieces])
         except IndexError:
             raise Refuse(path, NO_ITEM) from None
         except ValueError:
             raise Refuse(path, TWO_VALUES) from None
+        return None if whole == {} else whole  # An object full of padding states nothing.
 
     def _forget(self, path: str) -> None:
         flow = self.state.flow
