@@ -11,8 +11,8 @@ from heelwork.payloads import same
 Wish = Literal["", "stop", "person"]
 
 _OBJECTIONS = frozenset(
-    {"no", "negation", "contrast", "but", "change", "unsure", "stop", "skip", "person", "shift"}
-) | {"more", "remove"}
+    {"no", "negation", "contrast", "but", "change", "unsure", "stop", "skip", "person", "shift", "more", "remove"}
+)
 
 
 def _left(clause: Clause, scene: Scene) -> list[Word]:

@@ -31,7 +31,7 @@ def note(turn: Turn, cleared: Iterable[str], *, is_running: bool = False) -> Non
         tuple(map(_run, turn.runs[-_MOST_ITEMS:])),
     )
     past = tuple(each for each in session.history if each != turn.noted) if turn.noted else session.history
-    if entry.by == _TIMER and len(past) > 1 and _is_same_retry(past[-2], past[-1], entry):
+    if len(past) > 1 and _is_same_retry(past[-2], past[-1], entry):
         past = past[:-1]
     turn.noted = entry
     turn.update(history=(*past[1 - MOST_TURNS :], entry))

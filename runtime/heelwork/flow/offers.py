@@ -7,6 +7,7 @@ from heelwork.flow import bundled
 from heelwork.flow.faults import Faults, unknown
 from heelwork.flow.linking import Linker
 from heelwork.flow.parse import Parser
+from heelwork.flow.paths import without_indexes
 from heelwork.flow.spec import EndSpec, FieldSpec, FlowSpec, NextSpec
 from heelwork.flow.steps import each_spec
 
@@ -26,8 +27,7 @@ def _check_answers(offer: NextSpec, file: Path, others: Sequence[Path], faults: 
     if (flow := Parser(Faults()).flow(file)) is None or Linker(flow, others).faults:
         return
     known = set(_paths(flow.fields))
-    for path in offer.inputs:
-        named = ".".join(name for name in path.split(".") if not name.isdecimal())
+    for named in map(without_indexes, offer.inputs):
         if named not in known:
             faults.add(offer.at("with"), f"in '{offer.flow}': {unknown('field', named, known)}")
 

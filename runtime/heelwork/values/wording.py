@@ -99,15 +99,15 @@ class Wording:
             return self.written(value, {})
         named = [self.options(field, rules) for rules in _naming(field)]
         if isinstance(value, list):
-            return self._listed(self._single(item, field, named, is_item=True) for item in value)
-        return self._single(value, field, named)
+            context = self._writing(field).in_list()
+            return self._listed(self._single(item, field, named, context) for item in value)
+        return self._single(value, field, named, self._writing(field))
 
-    def _single(self, value: Json, field: Field, named: list[Options | None], *, is_item: bool = False) -> str:
+    def _single(self, value: Json, field: Field, named: list[Options | None], context: Context) -> str:
         for options in named:
             if options and (label := options.label(value)):
                 return label
-        context = self._writing(field)
-        return self._named(value, field, _item_schema(field.rules), context.in_list() if is_item else context)
+        return self._named(value, field, _item_schema(field.rules), context)
 
     def _writing(self, field: Field | None) -> Context:
         """Writers need no day and no rules."""
